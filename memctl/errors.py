@@ -1,0 +1,17 @@
+"""How memctl reports trouble."""
+
+import logging
+
+log = logging.getLogger("memctl")
+
+
+class MemctlError(Exception):
+    """A failure the caller can fix. The message says how."""
+
+
+def explain(error: Exception) -> str:
+    """One line with the cause and the next step, for a failure that is not a bug."""
+    if isinstance(error, OSError):
+        where = f" {error.filename}" if error.filename else " a file"
+        return f"Cannot use{where}: {error.strerror or error}. Check the path, its permissions and the free space."
+    return str(error)

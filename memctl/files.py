@@ -1,0 +1,77 @@
+"""Reading and writing files, within the limits that keep bad input cheap."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from memctl.errors import MemctlError
+
+MAX_FILE_BYTES = 64 * 2**20
+MAX_NESTING = 100
+
+
+def read_text(path: Path) -> str:
+    """The file exactly as it is, with its byte order mark and line ends."""
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise MemctlError(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MB. Split it into smaller files.")
+    return decode(path.read_bytes(), str(path))
+
+
+def decode(data: bytes, name: str) -> str:
+    try:
+        if b"\0" not in data:
+            return data.decode()
+    except UnicodeDecodeError:
+        pass
+    raise MemctlError(f"{name} is not UTF-8 text. Save it as UTF-8, or move it away.")
+
+
+def plain(text: str) -> str:
+    """The text without a byte order mark, and with Unix line ends."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_durably(path: Path, text: str, mode: int = 0o600) -> None:
+    with open(path, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        file.write(text.encode())
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def replace(path: Path, text: str) -> None:
+    """Write so that a reader sees the old file or the new one, never a part."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # Beside the target, because a rename cannot cross filesystems.
+    staged = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        write_durably(staged, text, path.stat().st_mode & 0o777 if path.exists() else 0o600)
+        staged.replace(path)
+    finally:
+        staged.unlink(missing_ok=True)
+
+
+def load_json(text: str, name: str) -> Any:
+    try:
+        return json.loads(plain(text))
+    except (ValueError, RecursionError) as error:
+        raise MemctlError(f"{name} is not valid JSON ({error}). Correct it and try again.") from None
+
+
+def load_yaml(text: str, name: str) -> Any:
+    """Parse YAML with every scalar as a string, so that `no` and `3.10` stay as typed."""
+    import yaml
+
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+    text, depth = plain(text), 0
+    try:
+        # A first pass, because aliases can expand without bound and deep nesting overflows the loader's stack.
+        for event in yaml.parse(text, loader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if isinstance(event, yaml.AliasEvent):
+                raise MemctlError(f"{name} uses a YAML alias. Write the value out in full.")
+            if depth > MAX_NESTING:
+                raise MemctlError(f"{name} is nested over {MAX_NESTING} levels deep. Flatten it.")
+        return yaml.load(text, loader)
+    except yaml.YAMLError as error:
+        raise MemctlError(f"{name} is not valid YAML ({' '.join(str(error).split())}). Correct it.") from None

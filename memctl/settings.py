@@ -1,0 +1,70 @@
+"""Settings: one YAML file in the user's config folder, then MEMCTL_* variables.
+
+They never come from the store, because a synced store must not be able to name a command to run.
+"""
+
+import math
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import platformdirs
+
+from memctl import files
+from memctl.errors import MemctlError, log
+
+_SWITCHES = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
+
+
+class Settings(NamedTuple):
+    store: str = "~/.memctl"
+    model: str = "Xenova/all-MiniLM-L6-v2"
+    auto_consolidate: bool = True
+    similarity_weight: float = 0.6
+    confidence_weight: float = 0.4
+    model_command: str = ""
+    model_timeout: float = 120.0
+    max_removed_share: float = 0.1
+
+    @property
+    def uses_model(self) -> bool:
+        return self.model.lower() not in ("none", "off", "0")
+
+
+def settings_path() -> Path:
+    return platformdirs.user_config_path("memctl", appauthor=False) / "config.yaml"
+
+
+def cache_folder() -> Path:
+    return platformdirs.user_cache_path("memctl", appauthor=False)
+
+
+def load_settings() -> Settings:
+    path, values = settings_path(), {}
+    written = (files.load_yaml(files.read_text(path), str(path)) if path.is_file() else None) or {}
+    if not isinstance(written, dict):
+        raise MemctlError(f"{path} must hold `name: value` lines. Correct it or delete it.")
+    for key, value in written.items():
+        name = key.strip().lower().replace("-", "_")
+        if name not in Settings._fields:
+            log.warning("%s: unknown setting `%s`. Known: %s.", path, key, ", ".join(Settings._fields))
+        elif value != "":
+            values[name] = _convert(name, value, f"`{key}` in {path}")
+    for name in Settings._fields:
+        variable = f"MEMCTL_{name.upper()}"
+        if value := os.environ.get(variable):
+            values[name] = _convert(name, value, variable)
+    return Settings(**values)
+
+
+def _convert(name: str, value: object, origin: str) -> Any:
+    kind = type(Settings._field_defaults[name])
+    try:
+        if isinstance(value, str):
+            result = _SWITCHES[value.strip().lower()] if kind is bool else kind(value)
+            if kind is str or 0 <= result < math.inf:
+                return result
+    except (KeyError, ValueError):
+        pass
+    wanted = {bool: "1 or 0", str: "text", int: "a whole number from 0", float: "a number from 0"}[kind]
+    raise MemctlError(f"{origin} is {value!r}. Set it to {wanted}.")

@@ -1,0 +1,1 @@
+"""The files and their git history: entries, topics, the index, locking and merging."""

@@ -1,0 +1,24 @@
+"""archive.md: every entry that was removed, with its date, topic and reason."""
+
+from datetime import date
+
+from memctl.store import secrets
+from memctl.store.entry import Entry, render
+from memctl.store.topic import read_topic
+
+ARCHIVE = "archive.md"
+
+
+def archive_line(entry: Entry, reason: str, today: date, by: str | None = None) -> str:
+    tagged = entry.retagged(archived=today, topic=entry.topic, under=entry.headings, reason=reason, by=by)
+    return render(tagged._replace(text=secrets.redact(entry.text)))
+
+
+def archived_entries(text: str) -> list[Entry]:
+    """The archived entries, each with the topic, and so the id, that it had."""
+    entries = read_topic("archive", text).entries
+    return [e._replace(topic=e.tags.topic, headings=e.tags.under) for e in entries if e.tags.archived and e.tags.topic]
+
+
+def revived(entry: Entry) -> Entry:
+    return entry.retagged(archived=None, topic=None, under=(), reason=None, by=None)

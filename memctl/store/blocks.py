@@ -1,0 +1,70 @@
+"""Finds the blocks of a markdown text, with their line positions."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from memctl.store.tags import Tags, split_tags
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+# A numbered list longer than this is a catalogue, not one procedure.
+_PROCEDURE_CHARS = 4000
+
+
+class Block(NamedTuple):
+    kind: Literal["heading", "item", "paragraph", "other"]
+    start: int
+    end: int
+    lines: list[str]  # Without the bullet and its indent, or the heading marks.
+    level: int = 0
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    # Only top-level positions are needed, so inline parsing is off.
+    # Link references stay paragraphs, because the parser would otherwise drop a line like `[port]: 8443`.
+    return MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable(["inline", "reference", "text_join"])
+
+
+def find_blocks(lines: list[str], start: int) -> Iterator[Block]:
+    """The top-level blocks from line `start` on. Rules and comments are not blocks."""
+    lines = [re.sub(r"^( ?)[•◦▪‣●–・][ \t\xa0]", r"\1- ", line) if not line.isascii() else line for line in lines]
+    tokens = _parser().parse("\n" * start + "\n".join(lines[start:]) + "\n")
+    whole_until = 0
+    for at, token in enumerate(tokens):
+        if token.map is None or token.level > (token.type == "list_item_open") or token.map[0] < whole_until:
+            continue
+        first, end = token.map[0], min(token.map[1], len(lines))
+        while end > first + 1 and not lines[end - 1].strip(" \t"):
+            end -= 1
+        body = lines[first:end]
+        if token.type == "heading_open":
+            yield Block("heading", first, end, [" ".join(tokens[at + 1].content.split())], int(token.tag[1]))
+        elif token.type == "list_item_open":
+            yield Block("item", first, end, _without_marker(body))
+        elif token.type == "ordered_list_open":
+            if _is_procedure(body):
+                whole_until = end
+                yield Block("other", first, end, body)
+        elif token.type == "html_block" and re.fullmatch(r"<!--(?:(?!-->).)*-->", token.content.strip(), re.S):
+            continue
+        elif token.type not in ("bullet_list_open", "hr"):
+            yield Block("paragraph" if token.type == "paragraph_open" else "other", first, end, body)
+
+
+def _is_procedure(lines: list[str]) -> bool:
+    """Whether a numbered list is one entry. Items with tags are separate facts that someone numbered."""
+    steps = [line for line in lines if line.lstrip()[:1].isdigit()]
+    return sum(map(len, lines)) <= _PROCEDURE_CHARS and all(split_tags(step)[1] == Tags() for step in steps)
+
+
+def _without_marker(lines: list[str]) -> list[str]:
+    marker = re.match(r" *(?:[-*+]|\d+[.)])(?: {1,4}(?! )|[ \t]?)", lines[0])
+    width = marker.end() if marker else 0
+    rest = [line[min(width, len(line) - len(line.lstrip(" "))) :] for line in lines[1:]]
+    return [lines[0][width:], *rest]

@@ -1,0 +1,120 @@
+"""An entry: one markdown block, its tags and its place."""
+
+import hashlib
+import re
+from typing import Any, NamedTuple
+
+from memctl import files
+from memctl.errors import MemctlError
+from memctl.store.tags import Tags, split_tags
+
+MAX_ENTRY_CHARS = 1_000_000
+_ID_DIGITS = "0123456789abcdefghjkmnpqrstvwxyz"
+
+
+class Entry(NamedTuple):
+    text: str
+    tags: Tags = Tags()
+    topic: str = ""
+    headings: tuple[str, ...] = ()
+    line: int = 0
+    # The paragraph that introduces a hand-written list, such as "On staging:".
+    lead: str = ""
+
+    @property
+    def project(self) -> str:
+        return project_of(self.topic)
+
+    @property
+    def id(self) -> str:
+        return short_hash(project_key(self.project), self.text)
+
+    @property
+    def path(self) -> str:
+        return "archive.md" if self.tags.archived else topic_path(self.topic)
+
+    @property
+    def context(self) -> tuple[str, ...]:
+        return (*self.headings, self.lead) if self.lead else self.headings
+
+    def retagged(self, **tags: Any) -> "Entry":
+        return self._replace(tags=self.tags._replace(**tags))
+
+    def to_json(self) -> dict[str, Any]:
+        place = {"topic": self.topic, "path": self.path, "line": self.line, "headings": list(self.headings)}
+        return {"id": self.id, "text": self.text, **place, "tags": self.tags.to_json()}
+
+
+def short_hash(*parts: str) -> str:
+    number = int.from_bytes(hashlib.blake2b("\0".join(parts).encode(), digest_size=5).digest())
+    return "".join([_ID_DIGITS[number >> shift & 31] for shift in range(0, 40, 5)])
+
+
+def topic_path(topic: str) -> str:
+    return f"topics/{topic}.md"
+
+
+def topic_name(path: str) -> str:
+    return path.removeprefix("topics/")[:-3]
+
+
+def is_topic_path(path: str) -> bool:
+    return path.startswith("topics/") and path.lower().endswith(".md")
+
+
+def project_of(topic: str) -> str:
+    return topic.partition("/")[0] if "/" in topic else ""
+
+
+def project_key(project: str) -> str:
+    """The part of a project folder's name on which all machines agree."""
+    return project[-8:] if project and re.search(r"-[0-9a-z]{8}$", project) else project
+
+
+def clean_text(text: str) -> str:
+    """Text as it will read back: Unix line ends, and no blank space around it but a code block's indent."""
+    if len(text) > MAX_ENTRY_CHARS:
+        raise MemctlError(f"The text is over {MAX_ENTRY_CHARS:,} characters. Split it, or use `memctl import`.")
+    if re.search("[\0\ud800-\udfff]", text):
+        raise MemctlError("The text holds bytes that are not UTF-8 text. Convert it to UTF-8 and try again.")
+    if not (text := trim(files.plain(text))):
+        raise MemctlError('The text is empty. Say what to remember, as in: memctl add "Prefers tabs"')
+    return text
+
+
+def trim(text: str) -> str:
+    bare = text.strip()
+    if "\n" not in bare:
+        return bare
+    start = len(text) - len(text.lstrip())
+    return text[text.rfind("\n", 0, start) + 1 :].rstrip()
+
+
+def read_block(lines: list[str]) -> tuple[str, Tags]:
+    """The text and tags of a block whose bullet and indent are already removed."""
+    # People who wrap a long entry put the tags at its end, so the last line is tried too.
+    for at in (0, len(lines) - 1):
+        bare, tags = split_tags(lines[at])
+        if tags != Tags() and (text := trim("\n".join([*lines[:at], bare, *lines[at + 1 :]]))):
+            return text, tags
+    return trim("\n".join(lines)), Tags()
+
+
+def render(entry: Entry) -> str:
+    """The entry as a list item that reads back with the same text."""
+    first, *rest = entry.text.split("\n")
+    tags = str(entry.tags)
+    if not tags and read_block([first, *rest])[1] == Tags() and first[0].isalnum():
+        head = first
+    else:
+        tags = tags or "[persistent]"
+        head = f"{first} {tags}"
+        # Tags stand alone where they would spoil a table or fence, or run into tag-shaped text.
+        if first[0].isspace() or first.startswith(("```", "~~~", "|")) or split_tags(head)[0] != first:
+            head, rest = tags, [first, *rest]
+    return f"- {head}\n" + "".join(f"  {line}\n" if line else "\n" for line in rest)
+
+
+def one_line(text: str, width: int = 72) -> str:
+    flat = " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text[: width * 8]).split())
+    return flat if len(flat) <= width else flat[: width - 1].rstrip() + "…"

@@ -1,0 +1,103 @@
+"""Runs git on the store, unaffected by the caller's repository, hooks, identity or signing."""
+
+import os
+import shlex
+import subprocess
+from collections.abc import Iterable
+from pathlib import Path
+
+from memctl import files
+from memctl.errors import MemctlError
+from memctl.processes import python_module
+
+_NAME, _EMAIL = "memctl", "memctl@localhost"
+_OPTIONS = {
+    "core.hooksPath": os.devnull,
+    "core.excludesFile": os.devnull,
+    "core.attributesFile": os.devnull,
+    "core.fsmonitor": "false",
+    "core.fsync": "committed",
+    "commit.gpgSign": "false",
+    "maintenance.auto": "false",
+}
+# These say how to reach a remote. Every other GIT_* variable may point at someone else's repository.
+_TRANSPORT = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_PROXY", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM")
+
+
+def environment() -> dict[str, str]:
+    return {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith(_TRANSPORT)}
+
+
+def run_git(
+    folder: Path, *arguments: str, env: dict[str, str] | None = None, stdin: bytes = b"", timeout: float | None = None
+) -> subprocess.CompletedProcess[bytes]:
+    try:
+        return subprocess.run(
+            ["git", *arguments],
+            cwd=folder,
+            env=env or environment(),
+            input=stdin,
+            capture_output=True,
+            timeout=timeout,
+            check=False,
+        )
+    except FileNotFoundError:
+        raise MemctlError("git was not found on PATH. Install git, or add its folder to PATH.") from None
+
+
+class Git:
+    """The store's repository. GitPython takes longer to import than a commit takes, so writes do without it."""
+
+    def __init__(self, root: Path) -> None:
+        self.root, self.folder = root, root / ".git"
+
+    def environment(self, user_config: bool = False) -> dict[str, str]:
+        # Naming the repository outright stops git from finding one that the store lies inside.
+        env = environment() | {"GIT_DIR": str(self.folder), "GIT_WORK_TREE": str(self.root), "LC_ALL": "C"}
+        env |= {"GIT_LITERAL_PATHSPECS": "1", "GIT_OPTIONAL_LOCKS": "0", "GIT_CONFIG_COUNT": str(len(_OPTIONS))}
+        for number, (key, value) in enumerate(_OPTIONS.items()):
+            env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        for role in ("AUTHOR", "COMMITTER"):
+            env |= {f"GIT_{role}_NAME": _NAME, f"GIT_{role}_EMAIL": _EMAIL}
+        return env if user_config else env | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+
+    def __call__(self, *arguments: str, stdin: str = "", check: bool = True) -> str:
+        done = run_git(self.root, *arguments, env=self.environment(), stdin=stdin.encode(errors="surrogateescape"))
+        if check and done.returncode:
+            reason = (done.stderr or done.stdout).decode(errors="replace").strip().partition("\n")[0]
+            raise MemctlError(f"git {arguments[0]} failed in {self.root}: {reason} Run `memctl doctor`.")
+        return done.stdout.decode(errors="surrogateescape")
+
+    def head(self) -> str:
+        return self("rev-parse", "--quiet", "--verify", "HEAD", check=False).strip()
+
+    def show(self, revision: str, path: str) -> str:
+        return self("cat-file", "blob", f"{revision}:{path}", check=False)
+
+    def uncommitted(self, paths: Iterable[str]) -> list[str]:
+        rows = self("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--", *paths)
+        return [row[3:] for row in rows.split("\0") if row]
+
+    def commit(self, paths: Iterable[str], message: str) -> None:
+        """Commit these paths as they are on disk, and nothing else that someone has staged."""
+        listed = "\0".join(paths)
+        only = []
+        if listed:
+            self("update-index", "--add", "--remove", "-z", "--stdin", stdin=listed + "\0")
+            # Listed in a file because a large run names more paths than a command line holds.
+            (paths_file := self.folder / "memctl" / "paths").write_bytes(os.fsencode(listed))
+            only = [f"--pathspec-from-file={paths_file}", "--pathspec-file-nul"]
+        self("commit", "--quiet", "--only", "--allow-empty", "--cleanup=whitespace", "--file=-", *only, stdin=message)
+
+    def configure(self) -> None:
+        """Set what a clone does not bring along: the merge driver that `git revert` needs."""
+        driver = f"{shlex.join(python_module('memctl.store.merge'))} %O %A %B %P"
+        if driver.replace("\\", "\\\\").replace('"', '\\"') in (self.folder / "config").read_text("utf-8", "replace"):
+            return
+        # These attributes outrank the store's own, so a remote cannot switch on a filter that runs a command.
+        files.replace(self.folder / "info" / "attributes", "* -text -filter -ident merge=memctl\n")
+        if not run_git(self.root, "config", "user.email", env=self.environment(user_config=True)).stdout:
+            # Without an identity, a person's plain `git revert` would stop before its commit.
+            self("config", "user.name", _NAME)
+            self("config", "user.email", _EMAIL)
+        self("config", "merge.memctl.driver", driver)

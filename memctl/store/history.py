@@ -1,0 +1,77 @@
+"""Reads the store's git history."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from memctl.errors import MemctlError
+from memctl.store.layout import Store, is_tracked
+
+if TYPE_CHECKING:
+    import git
+
+POST = "post-consolidation"
+
+
+class Commit(NamedTuple):
+    id: str
+    date: str
+    subject: str
+    body: str
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict()
+
+
+@contextmanager
+def _repository(store: Store) -> Iterator["git.Repo"]:
+    if not store.git.folder.is_dir() or not store.git.head():
+        raise MemctlError(f"{store.root} has no history yet. Start one with `memctl add`.")
+    import git
+
+    with git.Repo(store.root, expand_vars=False) as repo:
+        # GitPython passes on the caller's environment, so what a git hook exports must be overridden.
+        own = {"GIT_COMMON_DIR": store.git.folder, "GIT_OBJECT_DIRECTORY": store.git.folder / "objects"}
+        repo.git.update_environment(**store.git.environment(), **{key: os.fspath(path) for key, path in own.items()})
+        yield repo
+
+
+def _record(commit: "git.Commit") -> Commit:
+    subject, _, body = str(commit.message).partition("\n")
+    return Commit(commit.hexsha, commit.committed_datetime.isoformat(timespec="minutes"), subject, body.strip())
+
+
+def commits(store: Store, limit: int, grep: str = "") -> list[Commit]:
+    with _repository(store) as repo:
+        return [_record(commit) for commit in repo.iter_commits("HEAD", max_count=limit, grep=grep or None)]
+
+
+def find_commit(store: Store, name: str) -> Commit:
+    with _repository(store) as repo:
+        found = store.git("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}", check=False)
+        if not re.fullmatch(r"[0-9a-f]+\n", found):
+            raise MemctlError(f"No change is named {name!r}. `memctl log` lists them.")
+        return _record(repo.commit(found.strip()))
+
+
+def is_reverted(store: Store, commit: str) -> bool:
+    reverts = store.git("rev-list", "-1", f"--grep=^This reverts commit {commit}", f"{commit}..HEAD").strip()
+    return bool(reverts) and not is_reverted(store, reverts)
+
+
+def changed_files(store: Store, old: str, new: str) -> dict[str, tuple[bytes | None, bytes | None]]:
+    """The store's files that differ between two commits. Links and submodules count as absent."""
+    with _repository(store) as repo:
+        rows = store.git("diff-tree", "-r", "-z", "--no-renames", old, new).split("\0")
+        changed = {}
+        for row, path in zip(rows[::2], rows[1::2], strict=False):
+            if is_tracked(path) and path.isprintable():
+                old_mode, new_mode, old_blob, new_blob, _ = row[1:].split()
+                before, after = (
+                    repo.odb.stream(bytes.fromhex(blob)).read() if mode.startswith("100") else None
+                    for mode, blob in ((old_mode, old_blob), (new_mode, new_blob))
+                )
+                changed[path] = (before, after)
+        return changed

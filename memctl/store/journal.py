@@ -1,0 +1,117 @@
+"""Applies a set of file changes and commits them, so that a crash or a full disk leaves all or none.
+
+The new files are staged first, with a manifest. Once the manifest exists, the next writer can finish the job.
+"""
+
+import json
+import os
+import shutil
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from memctl import files
+from memctl.errors import MemctlError
+from memctl.store.layout import Store
+
+# A path's text as it was read, and as it should become. None is a file that does not exist.
+Changes = Mapping[str, tuple[str | None, str | None]]
+_STALE_LOCK_SECONDS = 600
+
+
+def _folder(store: Store) -> Path:
+    return store.private / "journal"
+
+
+def interrupted(store: Store) -> bool:
+    return (_folder(store) / "manifest").exists()
+
+
+def apply(store: Store, changes: Changes, message: str) -> None:
+    folder = _folder(store)
+    try:
+        folder.mkdir(exist_ok=True)
+        for number, (path, (_, new)) in enumerate(changes.items()):
+            target = store.inside(path)
+            if new is not None:
+                files.write_durably(folder / str(number), new, target.stat().st_mode if target.exists() else 0o600)
+        files.replace(folder / "manifest", json.dumps({"message": message, "changes": changes}))
+        _install(store, changes)
+        store.git.commit(changes, message)
+    except (OSError, MemctlError):
+        if interrupted(store):
+            # If this fails too, the manifest stays and the next writer completes the change instead.
+            _roll_back(store, changes)
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    (folder / "manifest").unlink()
+
+
+def recover(store: Store) -> None:
+    """Finish the write of a process that was killed."""
+    if not interrupted(store):
+        return
+    manifest = _folder(store) / "manifest"
+    pending = json.loads(manifest.read_bytes())
+    clear_git_locks(store, abandoned=True)
+    _install(store, pending["changes"], resuming=True)
+    if paths := [path for path in store.uncommitted() if path in pending["changes"]]:
+        store.git.commit(paths, pending["message"])
+    else:
+        # Killed between the commit and git's update of its own index.
+        store.git("reset", "--quiet", check=False)
+    manifest.unlink()
+
+
+def _install(store: Store, changes: Changes, resuming: bool = False) -> None:
+    folders = set()
+    # Files that grow go first, so that a reader never finds a moved entry in neither place.
+    order = sorted(enumerate(changes.items()), key=lambda row: len(row[1][1][0] or "") - len(row[1][1][1] or ""))
+    for number, (path, (old, new)) in order:
+        target, staged = store.inside(path), _folder(store) / str(number)
+        if resuming and new is not None and not staged.exists():
+            continue
+        target.parent.mkdir(parents=True, exist_ok=True)
+        folders.add(target.parent)
+        if (now := store.read(path)) not in (old, new):
+            # Someone saved the file since it was read. Their edit is kept.
+            from memctl.store.merge import merge_file
+
+            files.write_durably(staged, merge_file(path, old or "", now or "", new or ""))
+        elif new is None:
+            target.unlink(missing_ok=True)
+            continue
+        staged.replace(target)
+    if os.name == "posix":
+        for folder in folders:
+            descriptor = os.open(folder, os.O_RDONLY)
+            os.fsync(descriptor)
+            os.close(descriptor)
+
+
+def _roll_back(store: Store, changes: Changes) -> None:
+    for path, (old, new) in changes.items():
+        if store.read(path) != new:
+            continue
+        if old is None:
+            store.inside(path).unlink(missing_ok=True)
+        else:
+            files.replace(store.inside(path), old)
+    store.git("reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", stdin="\0".join(changes), check=False)
+
+
+def git_locks(store: Store) -> list[Path]:
+    return [*store.git.folder.glob("*.lock"), *store.git.folder.glob("refs/heads/*.lock")]
+
+
+def clear_git_locks(store: Store, abandoned: bool = False) -> None:
+    """Wait briefly for another git process, then remove its locks if they are certainly left over."""
+    deadline = time.monotonic() + 2
+    while (locks := git_locks(store)) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    for lock in locks:
+        with suppress(FileNotFoundError):
+            if not abandoned and time.time() - lock.stat().st_mtime < _STALE_LOCK_SECONDS:
+                raise MemctlError(f"git is busy: {lock} exists. If no git command is running, run `memctl doctor --fix`.")
+            lock.unlink()

@@ -1,0 +1,107 @@
+"""Where a store's files are, and reading them safely."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from memctl import files
+from memctl.errors import MemctlError
+from memctl.store.archive import ARCHIVE
+from memctl.store.git import Git
+from memctl.store.index import INDEX
+from memctl.store.records import Record, parse_records
+
+FORMAT = 1
+FORMAT_FILE = ".meta/format"
+TESTS = ".meta/retrieval-test.yaml"
+LOG = ".meta/consolidation-log.md"
+# All that memctl ever commits. Other files in the folder are not its business.
+TRACKED = ("topics", "indexes", ".meta", INDEX, ARCHIVE, ".gitignore", ".gitattributes")
+LOCAL = (".meta/cache/", ".meta/consolidation-health.json", ".meta/writes-since-consolidation")
+
+
+def is_tracked(path: str) -> bool:
+    first, *rest = path.split("/")
+    hidden = any(part.startswith(".") or not part or "\\" in part for part in rest)
+    wrong_kind = first in ("topics", "indexes") and not path.lower().endswith(".md")
+    return first in TRACKED and not hidden and not wrong_kind and not path.startswith(LOCAL)
+
+
+def require_format(text: str, where: str) -> None:
+    version = files.plain(text).strip()
+    if not version.isdecimal():
+        raise MemctlError(f"{FORMAT_FILE} in {where} is damaged. It should hold the number {FORMAT}.")
+    if int(version) > FORMAT:
+        raise MemctlError(
+            f"{where} has format {version}, and this memctl reads up to {FORMAT}. "
+            "Upgrade memctl by installing it again from its repository."
+        )
+
+
+def stamp(status: os.stat_result) -> str:
+    return f"{status.st_ctime_ns} {status.st_mtime_ns} {status.st_size} {status.st_ino}"
+
+
+class Store:
+    def __init__(self, root: Path) -> None:
+        self.root = root.expanduser().resolve()
+        self.git = Git(self.root)
+        self.cache = self.root / ".meta" / "cache"
+        # Locks and the journal: unlike the cache, not safe to delete at any time.
+        self.private = self.git.folder / "memctl"
+
+    def check_format(self) -> None:
+        if self.root.exists() and not self.root.is_dir():
+            raise MemctlError(f"{self.root} is a file, not a store. Give a folder to --store.")
+        if (version := self.read(FORMAT_FILE)) is not None:
+            require_format(version, str(self.root))
+
+    def exists(self) -> bool:
+        return (self.root / FORMAT_FILE).exists() or (self.root / "topics").is_dir()
+
+    def inside(self, path: str) -> Path:
+        """The file's real place, which must be in the store."""
+        real = Path(os.path.realpath(self.root / path))
+        if real != self.root / path and (not real.is_relative_to(self.root) or real.is_relative_to(self.git.folder)):
+            raise MemctlError(f"{self.root / path} links to a place outside the store. Replace the link with a copy.")
+        return real
+
+    def read(self, path: str) -> str | None:
+        try:
+            return files.read_text(self.inside(path))
+        except FileNotFoundError:
+            return None
+
+    def records(self, path: str) -> set[Record]:
+        return parse_records(self.read(path) or "")
+
+    def uncommitted(self) -> list[str]:
+        return [path for path in self.git.uncommitted(TRACKED) if is_tracked(path)]
+
+    def scan(self, folder: str, suffix: str) -> Iterator[tuple[str, str]]:
+        """Each file's path and a stamp that changes with it. Reading a link later says what is wrong with it."""
+        try:
+            with os.scandir(f"{self.root}/{folder}") as listing:
+                found = [item for item in listing if item.name[0] != "." and item.name.isprintable()]
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        except OSError:
+            yield folder, "unreadable"
+            return
+        for item in found:
+            try:
+                if item.is_dir(follow_symlinks=False):
+                    yield from self.scan(f"{folder}/{item.name}", suffix)
+                elif item.name.lower().endswith(suffix) and item.is_file():
+                    yield f"{folder}/{item.name}", stamp(item.stat())
+                elif item.is_symlink():
+                    yield f"{folder}/{item.name}", "link"
+            except OSError:
+                continue  # Removed since the listing.
+
+    def projects(self) -> list[str]:
+        try:
+            with os.scandir(self.root / "topics") as listing:
+                return [item.name for item in listing if item.is_dir()]
+        except OSError:
+            return []

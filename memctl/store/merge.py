@@ -1,0 +1,157 @@
+"""Three-way merging by entry. It never conflicts, and git runs it as the store's merge driver."""
+
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from rapidfuzz.distance import Indel
+
+from memctl import files
+from memctl.errors import MemctlError
+from memctl.store import index
+from memctl.store.archive import ARCHIVE
+from memctl.store.entry import Entry, is_topic_path
+from memctl.store.tags import Tags
+from memctl.store.topic import Topic
+
+T = TypeVar("T")
+# What identifies a stretch of a file, and its exact text.
+Piece = tuple[str, str]
+
+
+def merge_file(path: str, base: str, ours: str, theirs: str) -> str:
+    if base == theirs or ours in (base, theirs):
+        return _pick(base, ours, theirs)
+    if index.is_index_path(path):
+        return _merge_index(base, ours, theirs)
+    if is_topic_path(path) or path == ARCHIVE:
+        return _merge_topic(Topic("", base), Topic("", ours), Topic("", theirs))
+    if path.endswith(".jsonl"):
+        was, mine, other = (set(text.split("\n")) - {""} for text in (base, ours, theirs))
+        return "".join(f"{line}\n" for line in sorted((mine & other) | ((mine | other) - was)))
+    return _weave(*(_line_pieces(text, yaml=path.endswith(".yaml")) for text in (base, ours, theirs)))
+
+
+def _pick(base: T, ours: T, theirs: T) -> T:
+    return theirs if ours == base else ours
+
+
+def _line_pieces(text: str, yaml: bool) -> list[Piece]:
+    """Lines, or in YAML whole list items, so that two sides' items are never interleaved."""
+    chunks: list[str] = []
+    for line in text.removesuffix("\n").split("\n") if text else []:
+        if yaml and chunks and line[:1].isspace() and not (line.lstrip().startswith("- ") and ":" in line):
+            chunks[-1] += line + "\n"
+        else:
+            chunks.append(line + "\n")
+    return [(chunk, chunk) for chunk in chunks]
+
+
+def _weave(base: Sequence[Piece], ours: Sequence[Piece], theirs: Sequence[Piece]) -> str:
+    """Keep what both sides kept and what either inserted, in order."""
+    mine, my_inserts = _differences(base, ours)
+    other, their_inserts = _differences(base, theirs)
+    parts = []
+    for at in range(len(base) + 1):
+        first, second = my_inserts[at], their_inserts[at]
+        shared = 0
+        while shared < min(len(first), len(second)) and first[shared][0] == second[shared][0]:
+            shared += 1
+        parts += [text for _, text in (*second, *first[shared:])]
+        if at in mine and at in other:
+            parts.append(_pick(base[at][1], mine[at], other[at]))
+    return "".join(parts)
+
+
+def _differences(base: Sequence[Piece], side: Sequence[Piece]) -> tuple[dict[int, str], dict[int, list[Piece]]]:
+    kept, inserted = {}, defaultdict(list)
+    for change in Indel.opcodes([key for key, _ in base], [key for key, _ in side]):
+        pieces = side[change.dest_start : change.dest_end]
+        if change.tag == "equal":
+            kept |= {at: text for at, (_, text) in enumerate(pieces, change.src_start)}
+        else:
+            inserted[change.src_start] += pieces
+    return kept, inserted
+
+
+def _topic_pieces(topic: Topic) -> list[Piece]:
+    starts = {entry.line - 1: entry for entry in topic.entries}
+    lines = [line if line.endswith(("\n", "\r")) else line + topic.newline for line in topic.lines]
+    pieces, at = [], topic.header.length
+    while at < len(lines):
+        end = topic.ends.get(at + 1, at + 1)
+        pieces.append((f"\0{starts[at].text}" if at in starts else lines[at].strip(), "".join(lines[at:end])))
+        at = end
+    return pieces
+
+
+def _merge_topic(base: Topic, ours: Topic, theirs: Topic) -> str:
+    sides = (base, ours, theirs)
+    header = _pick(*(side.bom + "".join(side.lines[: side.header.length]) for side in sides))
+    woven = Topic("", header + _weave(*map(_topic_pieces, sides)))
+    wanted = _surviving(*(side.entries for side in sides))
+    # Weaving goes by position. This pass goes by entry, and settles moves, repeats and tags.
+    changes: dict[int, Entry | None] = {}
+    for entry in woven.entries:
+        copies = wanted[entry.text]
+        if not copies:
+            changes[entry.line] = None
+            continue
+        copy = copies.pop(next((n for n, c in enumerate(copies) if c.headings == entry.headings), 0))
+        if copy.tags != entry.tags:
+            changes[entry.line] = copy
+    return woven.replaced(changes).appended([entry for copies in wanted.values() for entry in copies]).text
+
+
+def _surviving(base: list[Entry], ours: list[Entry], theirs: list[Entry]) -> dict[str, list[Entry]]:
+    """The copies of each text that the result must hold."""
+    by_text: dict[str, tuple[list[Entry], ...]] = defaultdict(lambda: ([], [], []))
+    for side, entries in enumerate((base, ours, theirs)):
+        for entry in entries:
+            by_text[entry.text][side].append(entry)
+    wanted = defaultdict(list)
+    for text, (was, mine, other) in by_text.items():
+        if len(mine) == len(other) == 1 and (was or mine[0].headings == other[0].headings):
+            tags = merge_tags(was[0].tags if was else Tags(), mine[0].tags, other[0].tags)
+            wanted[text] = [mine[0]._replace(tags=tags)]
+        elif len(was) in (len(mine), len(other)):
+            wanted[text] = other if len(mine) == len(was) else mine
+        elif min(len(mine), len(other)) > len(was):
+            extra = Counter(e.headings for e in other) - Counter(e.headings for e in mine)
+            wanted[text] = mine + [entry for entry in other if extra[entry.headings]]
+        else:
+            wanted[text] = min(mine, other, key=len)
+    return wanted
+
+
+def merge_tags(base: Tags, ours: Tags, theirs: Tags) -> Tags:
+    return Tags._make(map(_pick, base, ours, theirs))
+
+
+def _merge_index(base: str, ours: str, theirs: str) -> str:
+    """Merge by topic. The driver cannot see the merged topics, so the next write corrects the wording."""
+    versions = []
+    for text in (base, ours, theirs):
+        rows: dict[str, str] = {}
+        key = ""
+        for line in text.splitlines():
+            key = key if line.startswith("  ") else index.pointer_target(line) or line
+            rows[key] = rows.get(key, "") + line + "\n"
+        versions.append(rows)
+    keys = dict.fromkeys([*versions[1], *versions[2]])
+    merged = "".join(_pick(*(rows.get(key, "") for rows in versions)) for key in keys)
+    return merged if index.fits(merged) else ours
+
+
+def main(base: str, ours: str, theirs: str, path: str) -> None:
+    try:
+        merged = merge_file(path, *(files.read_text(Path(name)) for name in (base, ours, theirs)))
+    except MemctlError as error:
+        sys.exit(f"memctl cannot merge {path}: {error}")
+    Path(ours).write_bytes(merged.encode())
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,78 @@
+"""Recognises credentials, so that none reaches a file or git history."""
+
+import re
+from collections.abc import Iterator
+
+from memctl.errors import MemctlError
+
+# Each rule is (what it finds, lower-case words of which one must occur, pattern). The words are a cheap first test
+# that lets large transcripts skip the patterns. Group 1, if there is one, is the secret part.
+_RULES = (
+    (
+        "a private key",
+        ("private key",),
+        r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----(?:[\w\s+/=:,\\]|-(?!--))*+(?:-----END [A-Z ]+-----)?",
+    ),
+    ("an AWS access key", ("akia", "asia"), r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b"),
+    (
+        "an access token",
+        ("_",),
+        r"\b(?:gh[pousr]_\w{20,}|github_pat_\w{20,}|(?:npm|hf|gsk|shpat|dop_v1)_[A-Za-z0-9]{30,}"
+        r"|(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,})",
+    ),
+    (
+        "an access token",
+        ("sk-", "xox", "glpat-", "pypi-", "xapp-", "xai-"),
+        r"(?<![\w-])(?:sk|xox[abeprs]|glpat|pypi|xapp|xai)-(?=[a-z_-]*+[A-Z0-9])(?=[\w-]*?[A-Za-z0-9]{12})[\w-]{20,}",
+    ),
+    ("an API key", ("aiza", "sg.", "ya29."), r"\b(?:AIza[\w-]{30,}|SG\.[\w-]{16,}\.[\w-]{16,}|ya29\.[\w-]{30,})"),
+    ("a signed token", ("eyj",), r"(?<![\w-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}"),
+    ("a webhook address", ("hooks",), r"(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/([\w/-]{24,})"),
+    ("a password in an address", ("://",), r"://[^\s/:@]{0,100}:([^\s/@]{3,200})@"),
+    ("an authorization header", ("bearer", "basic"), r"\b(?:[Bb]earer|: Basic) +((?=[\w.+/=~-]*\d)[\w.+/=~-]{20,})"),
+    (
+        "a password",
+        ("pass", "pwd"),
+        r"(?i:pass(?:word|wd|phrase)|[_.]pass|[_.]pwd)(?:(?: (?:for|of|to) [\w .-]{1,30}?)? is:? |[\"'*]{0,2} ?[:=]\** ?)"
+        r"[\"'`]?((?=[^\s\"'`]{0,99}[\d!@#])(?=[^\s\"'`]{0,99}[A-Za-z])[^\s\"'`,;]{6,200})",
+    ),
+    (
+        "a secret",
+        ("key", "secret", "token"),
+        r"(?i:(?:api|access|secret|private|account|auth)[ _-]?key|secret|token)(?: is:? |[\"'*]{0,2} ?[:=]\** ?)"
+        r"[\"'`]?((?=[\w+/=-]{0,99}\d)(?=[\w+/=-]{0,99}[A-Za-z])[\w+/=-]{16,})",
+    ),
+)
+# Values that name, compute or describe a secret rather than being one.
+_HARMLESS = (
+    r"[$<{%*~/\[(].*|.*[(\[].*[)\]]\.?|(?:\./|\w+://).*|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\.?|[a-z]+(?:[-_/.][a-z]+\d?)+\.?"
+    r"|(?i:pass(?:word)?|secret|pwd|1password|(?:sha|md|base|argon|pbkdf|aes|utf)-?\d+(?:id)?(?:-[a-z]+)?|\d+-[a-z]+)\.?"
+)
+
+
+def _find(text: str) -> Iterator[tuple[str, int, int]]:
+    lower = text.lower()
+    for name, words, pattern in _RULES:
+        if any(word in lower for word in words):
+            for found in re.finditer(pattern, text):
+                if not (found.lastindex and re.fullmatch(_HARMLESS, found[1])):
+                    yield name, *found.span(found.lastindex or 0)
+
+
+def find_secret(text: str) -> str | None:
+    """What kind of credential the text seems to hold, if any."""
+    return next((name for name, _, _ in _find(text)), None)
+
+
+def refuse_secret(text: str) -> None:
+    if kind := find_secret(text):
+        raise MemctlError(f"Nothing was stored: the text looks like a credential ({kind}). Say where it is kept instead.")
+
+
+def redact(text: str) -> str:
+    parts, done = [], 0
+    for start, end in sorted(span[1:] for span in _find(text)):
+        if start >= done:
+            parts += [text[done:start], "<redacted>"]
+        done = max(done, end)
+    return "".join(parts) + text[done:]

@@ -1,0 +1,178 @@
+"""The bracketed tags at the end of an entry's first line."""
+
+import datetime
+import re
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from memctl.errors import MemctlError
+from memctl.store.dates import parse_date, require_date
+
+STALE_AFTER_DAYS = 60
+
+
+class Tags(NamedTuple):
+    date: datetime.date | None = None
+    persistent: bool = False
+    temporal: datetime.date | None = None
+    expires: datetime.date | None = None
+    derivable: bool = False
+    pinned: bool = False
+    stale: bool = False
+    priority: int | None = None
+    confidence: float | None = None
+    kind: str | None = None
+    keys: tuple[str, ...] = ()
+    source: tuple[str, ...] = ()
+    # Only in archive.md.
+    archived: datetime.date | None = None
+    topic: str | None = None
+    under: tuple[str, ...] = ()
+    reason: str | None = None
+    by: str | None = None
+    # Tags with a bad value, kept as typed so that a rewrite does not lose them.
+    unread: tuple[str, ...] = ()
+
+    @property
+    def as_of(self) -> datetime.date | None:
+        return self.temporal or self.date
+
+    def expired(self, today: datetime.date) -> bool:
+        return self.expires is not None and self.expires < today
+
+    def may_be_stale(self, today: datetime.date) -> bool:
+        return self.stale or (self.temporal is not None and (today - self.temporal).days > STALE_AFTER_DAYS)
+
+    def __str__(self) -> str:
+        return _render(self)
+
+    def to_json(self) -> dict[str, Any]:
+        given = {name: value for name, value in self._asdict().items() if value != self._field_defaults[name]}
+        return {name: str(value) if isinstance(value, datetime.date) else value for name, value in given.items()}
+
+
+def _number(kind: Callable[[str], float], low: int, high: int) -> Callable[[str], float]:
+    def read(text: str) -> float:
+        try:
+            if low <= (value := kind(text.replace(",", "."))) <= high:
+                return value
+        except ValueError:
+            pass
+        raise ValueError(f"{text} is not a number from {low} to {high}; give one that is")
+
+    return read
+
+
+def _list(text: str) -> tuple[str, ...]:
+    return tuple(unquote(part.strip()) for part in re.split("[,，]", text) if part.strip())
+
+
+_FLAGS = {"persistent": "persistent", "derivable": "derivable", "pinned": "pinned", "stale?": "stale"}
+_READERS: dict[str, Callable[[str], Any]] = {
+    "temporal": require_date,
+    "expires": require_date,
+    "priority": _number(int, 1, 10),
+    "confidence": _number(float, 0, 1),
+    "kind": unquote,
+    "keys": _list,
+    "source": _list,
+    "archived": require_date,
+    "topic": unquote,
+    "under": _list,
+    "reason": unquote,
+    "by": unquote,
+}
+
+
+def _read(tag: str) -> tuple[str, Any] | None:
+    """The field and value of one tag, or None if it is ordinary bracketed text."""
+    name, colon, value = tag.partition(":")
+    name = name.strip().lower()
+    if not colon and name in _FLAGS:
+        return _FLAGS[name], True
+    if colon and name in _READERS:
+        return name, _READERS[name](value.strip())
+    return ("date", day) if (day := parse_date(tag)) else None
+
+
+def split_tags(line: str) -> tuple[str, Tags]:
+    """Separate a line into its text and its trailing tags."""
+    found: dict[str, Any] = {}
+    line = line.rstrip()
+    end = len(line)
+    while line.endswith("]", 0, end) and (start := line.rfind("[", 0, end)) >= 0:
+        tag = line[start + 1 : end - 1]
+        if "]" in tag or (start and line[start - 1].isascii() and line[start - 1].isalnum()):
+            break
+        try:
+            pair = _read(tag)
+        except ValueError:
+            found["unread"] = (tag, *found.get("unread", ()))
+        else:
+            if pair is None or pair[0] in found:
+                break
+            found[pair[0]] = pair[1]
+        end = start
+        while end and line[end - 1].isspace():
+            end -= 1
+    return line[:end], Tags(**found)
+
+
+@lru_cache(maxsize=4096)
+def read_tags(rendered: str) -> Tags:
+    return split_tags(rendered)[1]
+
+
+def tag_problem(tag: str) -> str:
+    """Why a tag in `Tags.unread` could not be read."""
+    try:
+        _read(tag)
+    except ValueError as error:
+        return f"[{tag}] is ignored: {error}"
+    return ""
+
+
+def make_tags(values: Mapping[str, Any]) -> Tags:
+    """Tags from a caller's values, checked as they would be in a file."""
+    checked: dict[str, Any] = {}
+    for name, value in values.items():
+        if value is None or value is False or value == "":
+            continue
+        try:
+            if name in _FLAGS.values():
+                checked[name] = bool(value)
+            elif name != "date" and name not in _READERS:
+                raise ValueError("no such tag; leave it out")
+            elif isinstance(value, list | tuple):
+                checked[name] = _READERS[name](", ".join(_escape(str(part), ",，") for part in value))
+            else:
+                checked[name] = _READERS.get(name, require_date)(_escape(str(value)))
+        except ValueError as error:
+            raise MemctlError(f"{name}: {error}.") from None
+    return Tags(**checked)
+
+
+def _escape(text: str, also: str = "") -> str:
+    text = re.sub("%(?=[0-9a-fA-F]{2})", "%25", text.strip())
+    return re.sub(rf"[\[\]\x00-\x1f{also}]", lambda found: "%" + found[0].encode().hex("%").upper(), text)
+
+
+@lru_cache(maxsize=4096)
+def _render(tags: Tags) -> str:
+    parts = []
+    for name, value in tags._asdict().items():
+        if value == Tags._field_defaults[name]:
+            continue
+        if name == "unread":
+            parts += value
+        elif name == "date":
+            parts.append(str(value))
+        elif value is True:
+            parts.append("stale?" if name == "stale" else name)
+        elif isinstance(value, tuple):
+            parts.append(f"{name}:{', '.join(_escape(part, ',，') for part in value)}")
+        else:
+            parts.append(f"{name}:{_escape(str(value))}")
+    return " ".join(f"[{part}]" for part in parts)

@@ -1,0 +1,197 @@
+"""A topic file: read as entries, and changed in place."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
+
+from memctl.errors import MemctlError
+from memctl.store.blocks import find_blocks
+from memctl.store.entry import Entry, read_block, render, topic_path
+from memctl.store.header import read_header, with_values
+from memctl.store.tags import tag_problem
+
+_LEAD_CHARS = 120
+# Put around a change only when the blocks beside it would otherwise run together.
+_SEPARATORS = ("", "\n", "\n<!-- -->\n\n")
+
+
+class Section(NamedTuple):
+    headings: tuple[str, ...]
+    level: int
+    start: int  # The heading's line, from 0.
+    body: int  # The line after it.
+
+
+class Topic:
+    """One version of a file. Changes return a new Topic and leave all other bytes alone."""
+
+    def __init__(self, name: str, text: str) -> None:
+        self.name, self.text = name, text
+        self.bom = "\ufeff" if text.startswith("\ufeff") else ""
+        self.lines: list[str] = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text[len(self.bom) :])
+        self._bare = [line.rstrip("\r\n") for line in self.lines]
+        self.newline = (self.lines[0][len(self._bare[0]) :] if self.lines else "") or "\n"
+        self.header = read_header(self._bare)
+        self.title = ""
+        self.entries: list[Entry] = []
+        self.ends: dict[int, int] = {}  # An entry's first line to its last, from 1.
+        self.sections = [Section((), 1, self.header.length, self.header.length)]
+        self._read_blocks()
+
+    def _read_blocks(self) -> None:
+        above: list[tuple[int, str]] = []
+        headings: tuple[str, ...] = ()
+        lead = ""
+        for block in find_blocks(self._bare, self.header.length):
+            if block.kind == "heading":
+                lead = ""
+                if block.level == 1 and len(self.sections) == 1 and not self.title:
+                    self.title = block.lines[0]
+                    self.sections[0] = Section((), 1, block.start, block.end)
+                else:
+                    above = [*(h for h in above if h[0] < block.level), (block.level, block.lines[0])]
+                    headings = tuple(text for _, text in above if text)
+                    self.sections.append(Section(headings, block.level, block.start, block.end))
+                continue
+            text, tags = read_block(block.lines)
+            if not text:
+                continue
+            # A dated entry was written to stand alone, whatever paragraph it has come to follow.
+            follows = lead if block.kind != "paragraph" and not tags.as_of else ""
+            self.entries.append(Entry(text, tags, self.name, headings, block.start + 1, follows))
+            self.ends[block.start + 1] = block.end
+            if block.kind == "paragraph":
+                introduces = len(text) <= _LEAD_CHARS and re.fullmatch(r".*[:：]\**|\*\*[^*\n]+\*\*", text)
+                lead = text if introduces else ""
+
+    @property
+    def problems(self) -> list[str]:
+        path = topic_path(self.name)
+        found = [f"{path}: {self.header.problem}."] if self.header.problem else []
+        return found + [f"{path}:{e.line}: {tag_problem(tag)}." for e in self.entries for tag in e.tags.unread]
+
+    @property
+    def limit(self) -> int:
+        """The token limit of a core block; 0 for an ordinary topic."""
+        limit = self.header.text("limit")
+        return int(limit) if limit.isdecimal() and self.header.text("pinned").lower() in ("true", "yes") else 0
+
+    def with_header(self, values: Mapping[str, object]) -> "Topic":
+        header = with_values(self._bare[: self.header.length], values)
+        body = "".join(self.lines[self.header.length :])
+        return read_topic(self.name, self.bom + self.newline.join(header) + self.newline + body)
+
+    def replaced(self, changes: Mapping[int, Entry | None]) -> "Topic":
+        """Rewrite the entries that start on these lines, or remove them where the value is None."""
+        if not changes:
+            return self
+        wanted = [new.text for old in self.entries if (new := changes.get(old.line, old))]
+        for gap in _SEPARATORS:
+            edits = {line - 1: (self.ends[line], (render(new) if new else "") + gap) for line, new in changes.items()}
+            result = self._spliced(edits)
+            if [entry.text for entry in result.entries] == wanted:
+                return result
+        raise self._tangled()
+
+    def appended(self, entries: Sequence[Entry]) -> "Topic":
+        """Add each entry at the end of the section with its headings, which is made if need be."""
+        if not entries:
+            return self
+        wanted = sorted((entry.headings, entry.text) for entry in chain(self.entries, entries))
+        groups: dict[tuple[str, ...], str] = defaultdict(str)
+        for entry in entries:
+            groups[entry.headings] += render(entry)
+        for gap in _SEPARATORS:
+            for edits in self._placements(groups, gap):
+                result = self._spliced(edits)
+                if sorted((entry.headings, entry.text) for entry in result.entries) == wanted:
+                    return result
+        raise self._tangled()
+
+    def _placements(self, groups: Mapping[tuple[str, ...], str], gap: str) -> Iterator[dict[int, tuple[int, str]]]:
+        """Ways to insert the groups, best first. An unclosed fence, for one, swallows all that follows it."""
+        sections = {section.headings: section for section in self.sections}
+        ends = defaultdict(list)
+        for entry in self.entries:
+            ends[entry.headings].append(self.ends[entry.line])
+        fresh, above = "", self.sections[-1].headings
+        for headings, text in groups.items():
+            if headings not in sections:
+                fresh += _heading_lines(headings, above if fresh else ()) + "\n" + text
+                above = headings
+        spots = {}
+        for headings in groups.keys() & sections.keys():
+            top = self._past_blank(sections[headings].body)
+            after = [spot for end in reversed(ends[headings][-4:]) for spot in (end, self._past_blank(end))]
+            spots[headings] = list(dict.fromkeys([*after, top, sections[headings].body]))
+        for attempt in range(max(map(len, spots.values()), default=1)):
+            edits: dict[int, tuple[int, str]] = {}
+            for headings, lines in spots.items():
+                at = lines[min(attempt, len(lines) - 1)]
+                edits[at] = (at, groups[headings] + gap)
+            if fresh:
+                end = len(self.lines)
+                before = edits.get(end, (end, ""))[1]
+                spaced = not before and (not self.lines or not self._bare[-1].strip())
+                edits[end] = (end, before + fresh[spaced:])
+            yield edits
+
+    def _past_blank(self, line: int) -> int:
+        return line + (line < len(self.lines) and not self._bare[line].strip())
+
+    def _spliced(self, edits: Mapping[int, tuple[int, str]]) -> "Topic":
+        """Apply {first line: (line after the last, new text)}."""
+        lines = self.lines.copy()
+        # A file with no final line end keeps none, so that adding and removing an entry restores it exactly.
+        open_ended = bool(lines) and lines[-1] == self._bare[-1]
+        if open_ended:
+            lines[-1] += self.newline
+        parts, done = [], 0
+        for start, (end, new) in sorted(edits.items()):
+            parts += [*lines[done:start], new.replace("\n", self.newline)]
+            done = end
+        text = "".join(parts + lines[done:])
+        return read_topic(self.name, self.bom + (text.removesuffix(self.newline) if open_ended else text))
+
+    def _tangled(self) -> MemctlError:
+        return MemctlError(
+            f"{topic_path(self.name)} cannot be changed without disturbing other entries. "
+            "Close its open code fence or comment, and try again."
+        )
+
+
+def _heading_lines(headings: tuple[str, ...], above: tuple[str, ...]) -> str:
+    shared = 0
+    while shared < min(len(headings) - 1, len(above)) and headings[shared] == above[shared]:
+        shared += 1
+    # A closing mark keeps a heading that ends in " #" whole.
+    marked = [f"{text} #" if text.endswith("#") and not text.rstrip("#")[-1:].strip() else text for text in headings]
+    return "".join(f"\n{'#' * (depth + 2)} {marked[depth]}\n" for depth in range(shared, len(headings)))
+
+
+@lru_cache(maxsize=16)
+def read_topic(name: str, text: str) -> Topic:
+    """Parse a topic. One write looks at the same text several times, hence the cache."""
+    return Topic(name, text)
+
+
+def default_title(name: str) -> str:
+    words = " ".join(re.split(r"[-_\s]+", name.rpartition("/")[2]))
+    return words[:1].upper() + words[1:]
+
+
+def new_topic(name: str, title: str = "") -> Topic:
+    return read_topic(name, f"# {title or default_title(name)}\n\n")
+
+
+def slug(text: str) -> str:
+    """A name in the one spelling that is safe as a file name on every system."""
+    import unicodedata
+
+    spaced = unicodedata.normalize("NFC", text).lower().replace("++", "pp").replace("#", "sharp ")
+    kept = "".join(char if unicodedata.category(char)[0] in "LNM" else " " for char in spaced)
+    name = "-".join(kept.split()).encode()[:100].decode(errors="ignore").strip("-")
+    return f"{name}-notes" if re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", name) else name
