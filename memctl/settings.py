@@ -13,6 +13,8 @@ import platformdirs
 from memctl import files
 from memctl.errors import MemctlError, log
 
+# Set for the model command, so that its own hooks cannot call memctl back.
+GUARD = "MEMCTL_INSIDE_MODEL_COMMAND"
 _SWITCHES = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
 
 
@@ -28,7 +30,11 @@ class Settings(NamedTuple):
 
     @property
     def uses_model(self) -> bool:
-        return self.model.lower() not in ("none", "off", "0")
+        return self.model.lower() != "none"
+
+    @property
+    def uses_model_command(self) -> bool:
+        return self.model_command.strip().lower() not in ("", "none")
 
 
 def settings_path() -> Path:

@@ -6,8 +6,6 @@ from memctl.store import secrets
 from memctl.store.entry import Entry, render
 from memctl.store.topic import read_topic
 
-ARCHIVE = "archive.md"
-
 
 def archive_line(entry: Entry, reason: str, today: date, by: str | None = None) -> str:
     tagged = entry.retagged(archived=today, topic=entry.topic, under=entry.headings, reason=reason, by=by)

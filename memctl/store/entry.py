@@ -37,6 +37,11 @@ class Entry(NamedTuple):
     def context(self) -> tuple[str, ...]:
         return (*self.headings, self.lead) if self.lead else self.headings
 
+    @property
+    def is_from_document(self) -> bool:
+        """Whether it was imported from markdown notes. Its date may then say only when it was copied."""
+        return any(source.lower().endswith((".md", ".markdown", ".mdc", ".txt")) for source in self.tags.source)
+
     def retagged(self, **tags: Any) -> "Entry":
         return self._replace(tags=self.tags._replace(**tags))
 
@@ -51,11 +56,12 @@ def short_hash(*parts: str) -> str:
 
 
 def topic_path(topic: str) -> str:
-    return f"topics/{topic}.md"
+    # A file saved as NOTES.MD keeps its ending in its topic's name.
+    return f"topics/{topic}" if topic[-3:] in (".MD", ".Md", ".mD") else f"topics/{topic}.md"
 
 
 def topic_name(path: str) -> str:
-    return path.removeprefix("topics/")[:-3]
+    return path.removeprefix("topics/").removesuffix(".md")
 
 
 def is_topic_path(path: str) -> bool:
@@ -115,6 +121,11 @@ def render(entry: Entry) -> str:
     return f"- {head}\n" + "".join(f"  {line}\n" if line else "\n" for line in rest)
 
 
+def printable(text: str) -> str:
+    """The text without control characters, which a terminal would obey."""
+    return re.sub(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]", "", text)
+
+
 def one_line(text: str, width: int = 72) -> str:
-    flat = " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text[: width * 8]).split())
+    flat = " ".join(printable(text[: width * 8]).split())
     return flat if len(flat) <= width else flat[: width - 1].rstrip() + "…"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from memctl import files
@@ -31,7 +32,7 @@ def read_header(lines: list[str]) -> Header:
     if not re.match(_KEY, next((line for line in body if line.strip() and line[0] != "#"), "")):
         return Header({})
     # Nor are the facts between an unclosed header and a later rule.
-    if end is None or any(not a.strip() and re.match(r"[-*+] ", b) for a, b in zip(body, body[1:], strict=False)):
+    if end is None or any(not a.strip() and re.match(r"[-*+] ", b) for a, b in pairwise(body)):
         return Header({}, 0, "its frontmatter has no closing `---` and is read as text; add one")
     problem = ""
     try:

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from memctl.store.entry import Entry, one_line, topic_path
+from memctl.store.layout import INDEX
 from memctl.store.records import Record
 from memctl.store.topic import Topic
 
-INDEX = "MEMORY.md"
 MAX_LINES, MAX_BYTES = 200, 25_000
 LINE_CHARS = 150
 _TITLE = "# Memory Index"
@@ -25,7 +25,9 @@ class Pointer(NamedTuple):
     topics: int = 1
 
     def line(self, width: int) -> str:
-        title, tail = one_line(self.title, width // 2), f" → {self.path}\n"
+        # The path already has the name, so of a long title only the most specific part is needed.
+        title = self.title if len(self.title) <= 32 else re.split(r": | · ", self.title)[-1]
+        title, tail = one_line(title, width // 2 if self.topics > 1 else width // 4), f" → {self.path}\n"
         room = width - len(title) - len(tail) - 3
         summary = one_line(self.summary, 2 * LINE_CHARS)
         if len(summary) > room:

@@ -7,7 +7,7 @@ import json
 import os
 import shutil
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -28,7 +28,8 @@ def interrupted(store: Store) -> bool:
     return (_folder(store) / "manifest").exists()
 
 
-def apply(store: Store, changes: Changes, message: str) -> None:
+def apply(store: Store, changes: Changes, message: str, also: Sequence[str] = ()) -> None:
+    """Write the changes, and commit them together with the paths in `also`."""
     folder = _folder(store)
     try:
         folder.mkdir(exist_ok=True)
@@ -38,7 +39,7 @@ def apply(store: Store, changes: Changes, message: str) -> None:
                 files.write_durably(folder / str(number), new, target.stat().st_mode if target.exists() else 0o600)
         files.replace(folder / "manifest", json.dumps({"message": message, "changes": changes}))
         _install(store, changes)
-        store.git.commit(changes, message)
+        store.git.commit({*changes, *also}, message)
     except (OSError, MemctlError):
         if interrupted(store):
             # If this fails too, the manifest stays and the next writer completes the change instead.
@@ -98,7 +99,10 @@ def _roll_back(store: Store, changes: Changes) -> None:
             store.inside(path).unlink(missing_ok=True)
         else:
             files.replace(store.inside(path), old)
-    store.git("reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", stdin="\0".join(changes), check=False)
+    if changes:
+        store.git(
+            "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", stdin="\0".join(changes), check=False
+        )
 
 
 def git_locks(store: Store) -> list[Path]:
@@ -113,5 +117,7 @@ def clear_git_locks(store: Store, abandoned: bool = False) -> None:
     for lock in locks:
         with suppress(FileNotFoundError):
             if not abandoned and time.time() - lock.stat().st_mtime < _STALE_LOCK_SECONDS:
-                raise MemctlError(f"git is busy: {lock} exists. If no git command is running, run `memctl doctor --fix`.")
+                raise MemctlError(
+                    f"git is busy: {lock} exists. If no git command is running, run `memctl doctor --fix`."
+                )
             lock.unlink()

@@ -1,17 +1,17 @@
 """Where a store's files are, and reading them safely."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from memctl import files
 from memctl.errors import MemctlError
-from memctl.store.archive import ARCHIVE
 from memctl.store.git import Git
-from memctl.store.index import INDEX
 from memctl.store.records import Record, parse_records
 
 FORMAT = 1
+INDEX = "MEMORY.md"
+ARCHIVE = "archive.md"
 FORMAT_FILE = ".meta/format"
 TESTS = ".meta/retrieval-test.yaml"
 LOG = ".meta/consolidation-log.md"
@@ -72,8 +72,13 @@ class Store:
         except FileNotFoundError:
             return None
 
-    def records(self, path: str) -> set[Record]:
-        return parse_records(self.read(path) or "")
+    def records(self, path: str, naming: Collection[str] | None = None) -> set[Record]:
+        """A file's records, or only those that name one of some ids or topics, which is quicker."""
+        text = self.read(path) or ""
+        if naming is None:
+            return parse_records(text)
+        wanted = [f'"{name}"' for name in naming if name in text]
+        return parse_records("\n".join(line for line in text.split("\n") if any(name in line for name in wanted)))
 
     def uncommitted(self) -> list[str]:
         return [path for path in self.git.uncommitted(TRACKED) if is_tracked(path)]

@@ -11,8 +11,8 @@ from rapidfuzz.distance import Indel
 from memctl import files
 from memctl.errors import MemctlError
 from memctl.store import index
-from memctl.store.archive import ARCHIVE
 from memctl.store.entry import Entry, is_topic_path
+from memctl.store.layout import ARCHIVE
 from memctl.store.tags import Tags
 from memctl.store.topic import Topic
 
@@ -66,7 +66,8 @@ def _weave(base: Sequence[Piece], ours: Sequence[Piece], theirs: Sequence[Piece]
 
 
 def _differences(base: Sequence[Piece], side: Sequence[Piece]) -> tuple[dict[int, str], dict[int, list[Piece]]]:
-    kept, inserted = {}, defaultdict(list)
+    kept: dict[int, str] = {}
+    inserted: dict[int, list[Piece]] = defaultdict(list)
     for change in Indel.opcodes([key for key, _ in base], [key for key, _ in side]):
         pieces = side[change.dest_start : change.dest_end]
         if change.tag == "equal":

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memctl.errors import MemctlError
 from memctl.store.entry import project_key, short_hash
 from memctl.store.git import run_git
-from memctl.store.topic import slug
+from memctl.store.names import slug
 
 
 class Project(NamedTuple):

@@ -33,7 +33,8 @@ _RULES = (
     (
         "a password",
         ("pass", "pwd"),
-        r"(?i:pass(?:word|wd|phrase)|[_.]pass|[_.]pwd)(?:(?: (?:for|of|to) [\w .-]{1,30}?)? is:? |[\"'*]{0,2} ?[:=]\** ?)"
+        r"(?i:pass(?:word|wd|phrase)|[_.]pass|[_.]pwd)"
+        r"(?:(?: (?:for|of|to) [\w .-]{1,30}?)? is:? |[\"'*]{0,2} ?[:=]\** ?)"
         r"[\"'`]?((?=[^\s\"'`]{0,99}[\d!@#])(?=[^\s\"'`]{0,99}[A-Za-z])[^\s\"'`,;]{6,200})",
     ),
     (
@@ -64,9 +65,18 @@ def find_secret(text: str) -> str | None:
     return next((name for name, _, _ in _find(text)), None)
 
 
+def secret_lines(text: str) -> list[tuple[int, str, str]]:
+    """The number and text of each line on which a credential starts, and its kind."""
+    found = sorted((text.count("\n", 0, start), name) for name, start, _ in _find(text))
+    lines = text.split("\n") if found else []
+    return [(at + 1, lines[at], name) for at, name in found]
+
+
 def refuse_secret(text: str) -> None:
     if kind := find_secret(text):
-        raise MemctlError(f"Nothing was stored: the text looks like a credential ({kind}). Say where it is kept instead.")
+        raise MemctlError(
+            f"Nothing was stored: the text looks like a credential ({kind}). Say where it is kept instead."
+        )
 
 
 def redact(text: str) -> str:

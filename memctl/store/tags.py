@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -70,6 +70,7 @@ def _list(text: str) -> tuple[str, ...]:
 
 
 _FLAGS = {"persistent": "persistent", "derivable": "derivable", "pinned": "pinned", "stale?": "stale"}
+_ARCHIVE_ONLY = ("topic", "under", "reason", "by")
 _READERS: dict[str, Callable[[str], Any]] = {
     "temporal": require_date,
     "expires": require_date,
@@ -97,7 +98,7 @@ def _read(tag: str) -> tuple[str, Any] | None:
     return ("date", day) if (day := parse_date(tag)) else None
 
 
-def split_tags(line: str) -> tuple[str, Tags]:
+def split_tags(line: str, ordinary: Collection[str] = ()) -> tuple[str, Tags]:
     """Separate a line into its text and its trailing tags."""
     found: dict[str, Any] = {}
     line = line.rstrip()
@@ -111,12 +112,14 @@ def split_tags(line: str) -> tuple[str, Tags]:
         except ValueError:
             found["unread"] = (tag, *found.get("unread", ()))
         else:
-            if pair is None or pair[0] in found:
+            if pair is None or pair[0] in found or pair[0] in ordinary:
                 break
             found[pair[0]] = pair[1]
         end = start
         while end and line[end - 1].isspace():
             end -= 1
+    if "archived" not in found and not found.keys().isdisjoint(_ARCHIVE_ONLY):
+        return split_tags(line, _ARCHIVE_ONLY)
     return line[:end], Tags(**found)
 
 
@@ -143,7 +146,7 @@ def make_tags(values: Mapping[str, Any]) -> Tags:
         try:
             if name in _FLAGS.values():
                 checked[name] = bool(value)
-            elif name != "date" and name not in _READERS:
+            elif name not in ("date", *_READERS) or name in ("archived", *_ARCHIVE_ONLY):
                 raise ValueError("no such tag; leave it out")
             elif isinstance(value, list | tuple):
                 checked[name] = _READERS[name](", ".join(_escape(str(part), ",，") for part in value))

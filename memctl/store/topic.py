@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from memctl.errors import MemctlError
 from memctl.store.blocks import find_blocks
 from memctl.store.entry import Entry, read_block, render, topic_path
 from memctl.store.header import read_header, with_values
+from memctl.store.names import default_title
 from memctl.store.tags import tag_problem
 
 _LEAD_CHARS = 120
@@ -111,16 +112,29 @@ class Topic:
                     return result
         raise self._tangled()
 
+    def without_sections(self, emptied: Collection[tuple[str, ...]]) -> "Topic":
+        """Drop these headings, and those above them, where nothing is left beneath."""
+        kept = {entry.headings[:depth] for entry in self.entries for depth in range(len(entry.headings) + 1)}
+        spent = {headings[:depth] for headings in emptied for depth in range(1, len(headings) + 1)} - kept
+        ends = [*(section.start for section in self.sections[1:]), len(self.lines)]
+        edits = {
+            section.start: (end, "")
+            for section, end in zip(self.sections, ends, strict=True)
+            if section.headings in spent and not "".join(self._bare[section.body : end]).strip("-*_ \t")
+        }
+        return self._spliced(edits) if edits else self
+
     def _placements(self, groups: Mapping[tuple[str, ...], str], gap: str) -> Iterator[dict[int, tuple[int, str]]]:
         """Ways to insert the groups, best first. An unclosed fence, for one, swallows all that follows it."""
         sections = {section.headings: section for section in self.sections}
         ends = defaultdict(list)
         for entry in self.entries:
             ends[entry.headings].append(self.ends[entry.line])
-        fresh, above = "", self.sections[-1].headings
+        fresh = ""
+        above: tuple[str, ...] = ()
         for headings, text in groups.items():
             if headings not in sections:
-                fresh += _heading_lines(headings, above if fresh else ()) + "\n" + text
+                fresh += _heading_lines(headings, above) + "\n" + text
                 above = headings
         spots = {}
         for headings in groups.keys() & sections.keys():
@@ -178,20 +192,5 @@ def read_topic(name: str, text: str) -> Topic:
     return Topic(name, text)
 
 
-def default_title(name: str) -> str:
-    words = " ".join(re.split(r"[-_\s]+", name.rpartition("/")[2]))
-    return words[:1].upper() + words[1:]
-
-
 def new_topic(name: str, title: str = "") -> Topic:
     return read_topic(name, f"# {title or default_title(name)}\n\n")
-
-
-def slug(text: str) -> str:
-    """A name in the one spelling that is safe as a file name on every system."""
-    import unicodedata
-
-    spaced = unicodedata.normalize("NFC", text).lower().replace("++", "pp").replace("#", "sharp ")
-    kept = "".join(char if unicodedata.category(char)[0] in "LNM" else " " for char in spaced)
-    name = "-".join(kept.split()).encode()[:100].decode(errors="ignore").strip("-")
-    return f"{name}-notes" if re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", name) else name

@@ -1,0 +1,145 @@
+"""Commands on single entries."""
+
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from memctl.cli.app import Report, at_terminal, plural, text_or_stdin
+from memctl.cli.remember import Confidence, Expires, Keys, Kind, Priority
+from memctl.errors import MemctlError
+from memctl.memory import Memory
+from memctl.store.entry import Entry, one_line, printable
+
+Id = Annotated[str, Argument(metavar="ID", help="An id, the start of one, or PATH:LINE.")]
+
+
+def _done(verb: str, entry: Entry) -> Report:
+    return Report({"status": verb, **entry.to_json()}, f"{verb} {entry.id} in {entry.topic}")
+
+
+def list_(
+    memory: Memory,
+    topic: Annotated[str | None, Option(help="List one topic or project.")] = None,
+    archived: Annotated[bool, Option("--archived", help="List removed entries instead.")] = False,
+    limit: Annotated[int, Option(min=0, help="The most entries; 0 is all.")] = 0,
+    as_json: bool = False,
+) -> Report:
+    """List entries, one to a line.
+
+    Example:
+      memctl list --topic workspace
+    """
+    entries = memory.entries(topic, archived=archived, limit=limit)
+    if as_json:
+        return Report({"entries": [entry.to_json() for entry in entries]}, "")
+    return Report(None, "\n".join(f"{entry.id} {entry.topic} {one_line(entry.text, 120)}" for entry in entries))
+
+
+def show(
+    memory: Memory, reference: Annotated[str, Argument(metavar="ID", help="An id, PATH:LINE or a topic.")]
+) -> Report:
+    """Print an entry in full, with its place and tags, or a whole topic.
+
+    Example:
+      memctl show 7kq2
+    """
+    entries = memory.show(reference)
+    texts = [
+        " ".join(filter(None, (e.id, f"{e.path}:{e.line}", " > ".join(e.context), str(e.tags)))) + f"\n{e.text}\n"
+        for e in entries
+    ]
+    first = entries[0].to_json() if len({entry.id for entry in entries}) == 1 else {}
+    return Report({**first, "entries": [entry.to_json() for entry in entries]}, printable("\n".join(texts)))
+
+
+def edit(
+    memory: Memory,
+    id: Id,
+    text: Annotated[str | None, Argument(help="The new text, or - for stdin. Without it, $EDITOR opens.")] = None,
+    expires: Expires = None,
+    priority: Priority = None,
+    confidence: Confidence = None,
+    kind: Kind = None,
+    keys: Keys = None,
+) -> Report:
+    """Change an entry's text or tags. The old text goes to the archive, and the id changes with the text.
+
+    Examples:
+      memctl edit 7kq2 "Staging listens on port 8443"
+      memctl edit 7kq2 --priority 9
+    """
+    tags = {"expires": expires, "priority": priority, "confidence": confidence, "kind": kind, "keys": keys}
+    if text is None and all(value is None for value in tags.values()):
+        if not at_terminal():
+            raise MemctlError(f'Give the new text, as in: memctl edit {id} "new text"')
+        text = _in_editor(memory.show(id)[0].text)
+    return _done("edited", memory.edit(id, text and text_or_stdin(text), **tags))
+
+
+def _in_editor(text: str) -> str:
+    import os
+    import shlex
+    import subprocess
+    import tempfile
+    from pathlib import Path
+
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "entry.md")).write_text(text + "\n", "utf-8")
+        if subprocess.call([*shlex.split(editor), str(path)]):
+            raise MemctlError("The editor failed, and nothing was changed. Check $EDITOR.")
+        return path.read_text("utf-8-sig")
+
+
+def forget(
+    memory: Memory,
+    ids: Annotated[list[str] | None, Argument(metavar="[ID]...", help="The entries to forget.")] = None,
+    topic: Annotated[str | None, Option(help="Forget a whole topic, except what is pinned.")] = None,
+    everything: Annotated[bool, Option("--all", help="Forget everything, except what is pinned.")] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
+) -> Report:
+    """Move entries to the archive, out of retrieval.
+
+    Examples:
+      memctl forget 7kq2
+      memctl forget --topic old-api --yes
+    """
+    if not ids and not yes and (doomed := memory.forget(topic=topic, everything=everything, dry_run=True)):
+        count = plural(len(doomed), "entry", "entries")
+        if not at_terminal():
+            raise MemctlError(f"This would forget {count}. Add --yes to go ahead.")
+        if not typer.confirm(f"Forget {count}?", err=True):
+            raise MemctlError("Nothing was forgotten.")
+    entries = memory.forget(*ids or (), topic=topic, everything=everything)
+    text = f"forgot {plural(len(entries), 'entry', 'entries')}"
+    if entries:
+        text += f". The text remains in archive.md and in git history; `memctl restore {entries[0].id}` brings it back."
+    return Report({"status": "forgotten", "entries": [entry.to_json() for entry in entries]}, text)
+
+
+def restore(memory: Memory, id: Id) -> Report:
+    """Bring an entry back from the archive. Consolidation then leaves it alone.
+
+    Example:
+      memctl restore 7kq2
+    """
+    return _done("restored", memory.restore(id))
+
+
+def confirm(memory: Memory, id: Id) -> Report:
+    """Say that an entry is still true, which renews its date.
+
+    Example:
+      memctl confirm 7kq2
+    """
+    return _done("confirmed", memory.confirm(id))
+
+
+def pin(memory: Memory, id: Id, remove: Annotated[bool, Option("--remove", help="Unpin it.")] = False) -> Report:
+    """Keep an entry always in context, and safe from decay and automatic removal.
+
+    Example:
+      memctl pin 7kq2
+    """
+    return _done("unpinned" if remove else "pinned", memory.pin(id, not remove))

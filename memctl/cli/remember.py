@@ -1,0 +1,118 @@
+"""add and retrieve."""
+
+import re
+import shlex
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from memctl.cli.app import MUST_DECIDE, Report, at_terminal, note, text_or_stdin
+from memctl.memory import Memory
+from memctl.store.entry import one_line
+
+if TYPE_CHECKING:
+    from memctl.writing.add import Added
+
+Expires = Annotated[str | None, Option(metavar="DATE", help="The last day on which it is retrieved.")]
+Priority = Annotated[int | None, Option(min=1, max=10, help="Orders matches, and decides who gets a budget.")]
+Confidence = Annotated[float | None, Option(min=0, max=1, help="How sure it is.")]
+Kind = Annotated[str | None, Option(help="A category, such as decision.")]
+Keys = Annotated[str | None, Option(metavar="A,B", help="Trigger words.")]
+
+
+def add(
+    memory: Memory,
+    text: Annotated[str, Argument(help="The fact, or - to read it from stdin.")],
+    topic: Annotated[str | None, Option(help="Where to file it. By default, the closest topic or a new one.")] = None,
+    temporal: Annotated[bool, Option("--temporal", help="True today, and goes stale in time.")] = False,
+    expires: Expires = None,
+    pin: Annotated[bool, Option("--pin", help="Always in context, and never removed automatically.")] = False,
+    priority: Priority = None,
+    confidence: Confidence = None,
+    kind: Kind = None,
+    keys: Keys = None,
+    global_: Annotated[bool, Option("--global", help="True everywhere, not just in this checkout's project.")] = False,
+    replace: Annotated[str | None, Option(metavar="ID", help="Archive the entry that this one overturns.")] = None,
+    keep_both: Annotated[bool, Option("--keep-both", help="Store it beside an entry it seems to contradict.")] = False,
+    force: Annotated[bool, Option("--force", help="Store it even if the checkout already shows it.")] = False,
+    as_json: bool = False,
+) -> Report:
+    """Remember one fact. Exit status 3 means that nothing was stored until you choose.
+
+    Examples:
+      memctl add "Prefers PostgreSQL for new projects" --global
+      memctl add "Release freeze for the audit" --expires 2027-04-15
+      memctl add "We use Auth0 for auth" --replace 7kq2
+    """
+    if re.fullmatch(r"--?[a-z][\w-]*", text) and "--" not in sys.argv:
+        raise typer.BadParameter(f"No such option: {text}")
+    options: dict[str, Any] = {"temporal": temporal, "expires": expires, "pin": pin, "priority": priority}
+    options |= {"confidence": confidence, "kind": kind, "keys": keys, "topic": topic, "global_": global_}
+    fact = text_or_stdin(text)
+    result = memory.add(fact, replace=replace, keep_both=keep_both, force=force, **options)
+    if result.status == "conflict" and at_terminal() and not as_json:
+        note(_why_not(result))
+        if choice := _ask(result):
+            result = memory.add(fact, **{"force": force, **choice}, **options)
+    if result.status == "conflict":
+        again = shlex.join(["memctl", "add", *_without_command(sys.argv[1:], text, fact)])
+        ways = (
+            [f"{again} --replace {result.related[0].id}", f"{again} --keep-both"]
+            if result.related
+            else [f"{again} --force"]
+        )
+        return Report(result.to_json(), "\n".join([_why_not(result), "Run one of:", *ways]), MUST_DECIDE)
+    verb = "added" if result.status == "added" else "already known:"
+    related = [f"related: {other.id} {one_line(other.text, 120)}" for other in result.related]
+    return Report(result.to_json(), "\n".join([f"{verb} {result.id} in {result.topic}", *related]))
+
+
+def _without_command(arguments: list[str], text: str, fact: str) -> list[str]:
+    at = arguments.index("add")
+    rest = arguments[:at] + arguments[at + 1 :]
+    return [fact.strip() if word == text == "-" else word for word in rest if word != "--"]
+
+
+def _why_not(result: "Added") -> str:
+    if result.derivable_from:
+        return f"Not stored: {result.derivable_from} already shows this."
+    rivals = [f"  {other.id} {other.topic}: {one_line(other.text, 300)}" for other in result.related]
+    return "\n".join([f"Not stored: it may contradict an entry ({result.related[0].reason}):", *rivals])
+
+
+def _ask(result: "Added") -> dict[str, Any]:
+    if not result.related:
+        return {"force": True} if typer.confirm("Store it anyway?", err=True) else {}
+    answer = typer.prompt("[r]eplace it, [k]eep both, or [c]ancel?", default="c", err=True)
+    choices: dict[str, dict[str, Any]] = {"r": {"replace": result.related[0].id}, "k": {"keep_both": True}}
+    return choices.get(answer.strip().lower()[:1], {})
+
+
+def retrieve(
+    memory: Memory,
+    query: Annotated[str, Argument(help="A question or some words, taken literally; - reads stdin.")],
+    limit: Annotated[int, Option(min=1, help="The most matches.")] = 5,
+    budget: Annotated[int, Option(min=0, help="Tokens for the whole output; 0 is unlimited.")] = 200,
+    topic: Annotated[str | None, Option(help="Search one topic or project.")] = None,
+    archived: Annotated[bool, Option("--archived", help="Search removed entries instead.")] = False,
+    explain: Annotated[bool, Option("--explain", help="Show each match's score by part, on stderr.")] = False,
+) -> Report:
+    """Print the memories that answer a question, and nothing else.
+
+    Examples:
+      memctl retrieve "which database do I prefer?"
+      memctl retrieve "deploy steps" --budget 600
+    """
+    matches = memory.retrieve(text_or_stdin(query), limit, budget, topic=topic, archived=archived)
+    for match in matches if explain else ():
+        note(
+            f"{match.id} score {match.score:.3f}: "
+            + ", ".join(f"{name} {value:g}" for name, value in match.why.items())
+        )
+    if not matches and not matches.left_out:
+        note("No match.")
+    return Report(
+        {"matches": [match.to_json(explain) for match in matches], "left_out": matches.left_out}, matches.text
+    )

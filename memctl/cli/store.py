@@ -1,0 +1,111 @@
+"""Commands on the store as a whole."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from memctl.cli.app import Report, note, plural
+from memctl.memory import Memory
+from memctl.store.entry import printable
+
+_SHOWN = 20
+
+
+def init(memory: Memory) -> Report:
+    """Create the store and fetch the model. Optional: the first `add` does both.
+
+    Example:
+      memctl init
+    """
+    for failure in (failures := memory.init()):
+        note(failure)
+    return Report({"store": str(memory.path), "missing": failures}, f"ready: {memory.path}")
+
+
+def encode(memory: Memory) -> Report:
+    """Finish the vectors. `retrieve` starts this in the background when they are behind."""
+    from memctl.search.retrieve import finish_vectors
+
+    finish_vectors(memory.workspace)
+    return Report({}, "")
+
+
+def status(memory: Memory) -> Report:
+    """Show the store's figures, and when it was last consolidated.
+
+    Example:
+      memctl status
+    """
+    figures = memory.status()
+    index, last = figures["index"], figures["consolidation"]
+    outcome = last.get("summary") if last.get("ok") else "failed"
+    rows = {
+        "store": figures["store"],
+        "project": figures["project"] or "none (global)",
+        "entries": "{entries:,} in {topics:,} topics; {pinned} pinned, {stale} stale, {expired} expired".format(
+            **figures
+        ),
+        "index": "{lines} of {max_lines} lines, {bytes:,} of {max_bytes:,} bytes".format(**index),
+        "review": plural(figures["open_review_items"], "open item"),
+        "search": f"keywords and {figures['model']}"
+        if figures["model"]
+        else "keywords only; `memctl init` adds meaning",
+        "tokens": "tiktoken" if figures["exact_tokens"] else "estimated; `memctl init` fetches tiktoken's vocabulary",
+        "consolidated": (f"{last.get('last_run')}, {outcome}" if last else "never")
+        + f"; {plural(figures['writes_since_consolidation'], 'write')} since",
+    }
+    for warning in figures["warnings"]:
+        note(warning)
+    return Report(figures, "\n".join(f"{name:13}{value}" for name, value in rows.items()))
+
+
+def doctor(
+    memory: Memory, fix: Annotated[bool, Option("--fix", help="Repair what can be repaired.")] = False
+) -> Report:
+    """Look for problems in the store and the setup. Exit status 1 means that some remain.
+
+    Example:
+      memctl doctor --fix
+    """
+    from memctl.consolidation.doctor import dead_wikilinks
+
+    findings = memory.doctor(fix)
+    notes = dead_wikilinks(memory.workspace)
+    lines = [f"{'fixed' if finding.fixed else 'problem'}: {finding.problem}" for finding in findings]
+    lines += [f"note: {text}" for text in notes[:_SHOWN]]
+    remaining = [finding for finding in findings if not finding.fixed]
+    if not remaining:
+        lines.append("No problems.")
+    elif not fix and any(finding.fixable for finding in remaining):
+        lines.append("Run `memctl doctor --fix` to repair what can be repaired.")
+    data = {"problems": [finding._asdict() for finding in findings], "notes": notes}
+    return Report(data, printable("\n".join(lines)), int(bool(remaining)))
+
+
+def import_(
+    memory: Memory,
+    path: Annotated[Path, Argument(help="A file or folder. It is never changed.")],
+    topic: Annotated[str | None, Option(help="File everything under this topic.")] = None,
+    global_: Annotated[bool, Option("--global", help="Not just for this checkout's project.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Say what would happen, and change nothing.")] = False,
+) -> Report:
+    """Bring in notes, as one commit that `undo` can remove.
+
+    Example:
+      memctl import ~/notes --global
+    """
+    result = memory.import_(path, topic, global_=global_, dry_run=dry_run)
+    counts = f"{plural(result.imported, 'entry', 'entries')} into {plural(len(result.topics), 'topic')}"
+    lines = [
+        f"{'would import' if dry_run else 'imported'} {counts}; {result.known} known, {len(result.skipped)} skipped"
+    ]
+    lines += [f"  {name}: {count}" for name, count in list(result.topics.items())[:_SHOWN]] if dry_run else []
+    lines += [f"skipped {row['record']}: {row['reason']}" for row in result.skipped[:_SHOWN]]
+    lines += [f"and {len(result.skipped) - _SHOWN} more skipped; --json lists all"] * (len(result.skipped) > _SHOWN)
+    lines += [f"credentials redacted in {plural(result.redacted, 'entry', 'entries')}"] * bool(result.redacted)
+    lines += [f"fields with no effect in memctl: {', '.join(result.unused_fields)}"] * bool(result.unused_fields)
+    lines += [f"{plural(result.to_review, 'possible conflict')} for `memctl review`"] * bool(result.to_review)
+    lines += [f"To undo it: memctl undo {result.commit[:8]}"] if result.commit else []
+    nothing_read = result.skipped and not result.imported and not result.known
+    return Report(result.to_json(), printable("\n".join(lines)), int(bool(nothing_read)))

@@ -1,0 +1,181 @@
+"""Consolidation, review and history."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from memctl import files
+from memctl.cli.app import Report, at_terminal, note, plural, text_or_stdin
+from memctl.errors import MemctlError
+from memctl.memory import Memory
+from memctl.store.entry import one_line, printable
+
+if TYPE_CHECKING:
+    from memctl.consolidation.review import Item
+
+Quiet = Annotated[bool, Option("--quiet", help="Print nothing unless it fails, as cron likes.")]
+_SHOWN_CHANGES = 20
+_HOW_TO_ANSWER = """Answer with `memctl review ITEM VERDICT`:
+  same | replaces (the last entry stays, or --keep ID) | keep-both | still-true | drop | rewrite --text TEXT
+Or several at once: echo '[{"id": "ITEM", "verdict": "same"}]' | memctl review --batch -"""
+
+
+def silence() -> None:
+    import logging
+
+    logging.getLogger("memctl").setLevel(logging.ERROR)
+
+
+def consolidate(
+    memory: Memory,
+    dry_run: Annotated[bool, Option("--dry-run", help="Print the diff and change nothing.")] = False,
+    quiet: Quiet = False,
+) -> Report:
+    """Merge repeats, archive what has expired and link topics, between two commits.
+
+    Examples:
+      memctl consolidate --dry-run
+      memctl consolidate
+    """
+    if quiet:
+        silence()
+    result = memory.consolidate(dry_run)
+    lines = [f"{'would change' if dry_run and result.diff else 'consolidated'}: {result.summary}"]
+    lines += [f"  {change.kind}: {change.description}" for change in result.changes[:_SHOWN_CHANGES]]
+    if len(result.changes) > _SHOWN_CHANGES and not dry_run:
+        lines.append(f"  and {len(result.changes) - _SHOWN_CHANGES} more, in .meta/consolidation-log.md")
+    if result.commit:
+        lines.append(f"To undo it: memctl undo, or git revert {result.commit[:8]}")
+    if result.open_items:
+        lines.append(f"{plural(result.open_items, 'question')} for `memctl review`")
+    if result.failing_tests and not quiet:
+        note(f"{plural(len(result.failing_tests), 'retrieval test')} failed before and after. See `memctl test`.")
+    return Report(result.to_json(), "" if quiet else printable(result.diff + "\n".join(lines)))
+
+
+def _item_text(item: "Item") -> str:
+    rows = [f"  {e.id} {e.topic} {e.tags.as_of or 'undated'} {one_line(e.text, 300)}" for e in item.entries]
+    return "\n".join([f"{item.id} {item.kind}: {item.reason}", *rows])
+
+
+def review(
+    memory: Memory,
+    item: Annotated[str | None, Argument(help="The item to answer.")] = None,
+    verdict: Annotated[str | None, Argument(help="same, replaces, keep-both, rewrite, still-true or drop.")] = None,
+    text: Annotated[str | None, Option(help="The new text, for rewrite.")] = None,
+    keep: Annotated[str | None, Option(metavar="ID", help="The entry that stays. By default, the newer.")] = None,
+    batch: Annotated[str | None, Option(metavar="FILE", help="A JSON list of verdicts; - reads stdin.")] = None,
+    interactive: Annotated[bool, Option("--interactive", "-i", help="Go through the items one by one.")] = False,
+    limit: Annotated[int, Option(min=0, help="The most items to print; 0 is all. JSON has all.")] = 20,
+) -> Report:
+    """List the questions that consolidation could not settle, or answer them.
+
+    Examples:
+      memctl review
+      memctl review 3fd1 replaces
+      echo '[{"id": "3fd1", "verdict": "keep-both"}]' | memctl review --batch -
+    """
+    if batch:
+        from pathlib import Path
+
+        given = files.load_json(text_or_stdin(batch) if batch == "-" else files.read_text(Path(batch)), "The batch")
+        verdicts = given.get("verdicts", [given]) if isinstance(given, dict) else given
+        applied = memory.resolve(verdicts if isinstance(verdicts, list) else [verdicts])
+    elif item:
+        applied = memory.resolve([{"id": item, "verdict": verdict, "text": text, "keep": keep}])
+    elif interactive:
+        applied = [done for answer in _interview(memory) for done in memory.resolve([answer])]
+    else:
+        items = memory.review()
+        lines = [_item_text(item) for item in items[: limit or None]]
+        lines += [f"and {len(items) - len(lines)} more"] * (len(lines) < len(items))
+        lines.append(_HOW_TO_ANSWER if items else "Nothing to review.")
+        return Report({"items": [item.to_json() for item in items]}, "\n".join(lines))
+    remaining = len(memory.review())
+    data = {"applied": [{"id": done.id, "verdict": done.verdict} for done in applied], "open": remaining}
+    return Report(data, f"{plural(len(applied), 'verdict')} applied, {remaining} still open")
+
+
+def _interview(memory: Memory) -> Iterator[dict[str, Any]]:
+    if not at_terminal():
+        raise MemctlError("--interactive needs a terminal. Use `memctl review ITEM VERDICT` or --batch.")
+    seen = set()
+    while item := next((item for item in memory.review() if item.id not in seen), None):
+        seen.add(item.id)
+        note(_item_text(item))
+        choices = (*item.verdicts, "next", "quit")
+        matching: list[str] = []
+        while len(matching) != 1:
+            answer = typer.prompt(", ".join(choices), default="next", err=True).strip().lower()
+            matching = [choice for choice in choices if choice.startswith(answer)]
+        if matching == ["quit"]:
+            return
+        if matching != ["next"]:
+            text = typer.prompt("New text", err=True) if matching == ["rewrite"] else None
+            yield {"id": item.id, "verdict": matching[0], "text": text}
+
+
+def log(memory: Memory, limit: Annotated[int, Option(min=1, help="The most changes.")] = 20) -> Report:
+    """List the latest changes, each with the id that `undo` takes.
+
+    Example:
+      memctl log --limit 5
+    """
+    commits = memory.log(limit)
+    lines = [
+        f"{commit.id[:8]} {commit.date[:16].replace('T', ' ')} {one_line(commit.subject, 160)}" for commit in commits
+    ]
+    return Report({"commits": [commit.to_json() for commit in commits]}, "\n".join(lines))
+
+
+def undo(memory: Memory, commit: Annotated[str | None, Argument(help="A change from `memctl log`.")] = None) -> Report:
+    """Undo the last consolidation, or a named change, and keep what came after.
+
+    Examples:
+      memctl undo
+      memctl undo 4be1a09c
+    """
+    undone = memory.undo(commit)
+    return Report({"undone": undone.to_json()}, f"undid {undone.id[:8]} {one_line(undone.subject, 160)}")
+
+
+def test(
+    memory: Memory,
+    add: Annotated[str | None, Option(metavar="QUERY", help="Add a test for this query.")] = None,
+    keyword: Annotated[list[str] | None, Option(help="With --add: a word that the matches must hold.")] = None,
+    topic: Annotated[list[str] | None, Option(help="With --add: a topic that a match must come from.")] = None,
+) -> Report:
+    """Run the store's retrieval tests, or add one.
+
+    Examples:
+      memctl test
+      memctl test --add "which database?" --keyword PostgreSQL
+    """
+    outcomes = memory.test() if add is None else [memory.add_test(add, topic or (), keyword or ())]
+    failed = [outcome for outcome in outcomes if outcome.missing]
+    lines = [f"FAILED {outcome.test.query}: no {', '.join(outcome.missing)}" for outcome in failed]
+    lines.append(f"{len(outcomes) - len(failed)} passed, {len(failed)} failed" if add is None else "test added")
+    data = {"passed": len(outcomes) - len(failed), "failed": len(failed), "tests": [o.to_json() for o in outcomes]}
+    return Report(data, "\n".join(lines), int(bool(failed) and add is None))
+
+
+def schedule(
+    memory: Memory,
+    install: Annotated[bool, Option("--install", help="Put the line in your crontab.")] = False,
+    remove: Annotated[bool, Option("--remove", help="Take it out again.")] = False,
+) -> Report:
+    """Print, install or remove the crontab line that consolidates every night.
+
+    Example:
+      memctl schedule --install
+    """
+    from memctl.consolidation.schedule import cron_line, set_line
+
+    if install and remove:
+        raise typer.BadParameter("Give --install or --remove, not both.")
+    line = cron_line(memory.workspace, False)
+    changed = (install or remove) and set_line(memory.workspace, line if install else None)
+    removed = "removed from the crontab" if changed else "not in the crontab"
+    return Report({"line": line, "changed": changed}, removed if remove else "installed: " * install + line)

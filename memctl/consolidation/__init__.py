@@ -1,0 +1,1 @@
+"""Tidying a store: passes propose changes with reasons, and one place applies them."""

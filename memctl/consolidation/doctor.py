@@ -1,0 +1,135 @@
+"""Finds what is wrong with a store or its setup, and repairs what can be repaired without loss."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memctl.errors import MemctlError
+from memctl.search import regression, tokens
+from memctl.search.models import find_model
+from memctl.search.workspace import Workspace
+from memctl.store import journal
+from memctl.store.entry import project_of, topic_path
+from memctl.store.index import is_index_path, pointer_target
+from memctl.store.layout import TESTS
+from memctl.store.names import slug
+from memctl.store.opening import locked
+from memctl.store.records import LINKS
+from memctl.writing import health
+from memctl.writing.draft import Draft
+from memctl.writing.transaction import commit, find_leaks, writing
+
+_MARKER = r"(?m)^(?:<{7}|>{7}|\|{7})(?: .*)?\r?\n?|^={7}\r?\n"
+
+
+class Finding(NamedTuple):
+    problem: str
+    fixable: bool = False
+    fixed: bool = False
+
+
+def _conflicted(workspace: Workspace) -> list[str]:
+    found = workspace.store.git("grep", "--untracked", "-z", "-I", "-l", "-E", "^<{7}( |$)", check=False)
+    return [path for path in found.split("\0") if path and re.search("(?m)^>{7}", workspace.store.read(path) or "")]
+
+
+def _store_findings(workspace: Workspace) -> Iterator[Finding]:
+    store = workspace.store
+    workspace.topics.refresh()
+    yield from map(Finding, workspace.topics.problems())
+    if store.git.folder.is_dir():
+        if journal.interrupted(store):
+            yield Finding("A write was interrupted.", True)
+        for lock in journal.git_locks(store):
+            yield Finding(f"git left a lock behind: {lock}", True)
+        for path in _conflicted(workspace):
+            yield Finding(f"{path} holds conflict markers.", True)
+        yield from map(Finding, find_leaks(store, store.uncommitted()).values())
+    names = {found.name for found in workspace.topics.outlines().values() if found.size}
+    pointed = set()
+    for old, _ in (pair for path, pair in Draft(workspace).changes().items() if is_index_path(path)):
+        pointed |= {target for line in (old or "").splitlines() if (target := pointer_target(line))}
+    indexed = "".join(store.read(path) or "" for path in ("MEMORY.md", *dict(store.scan("indexes", ".md"))))
+    for path in sorted(path for path in pointed if not (store.root / path).exists()):
+        yield Finding(f"The index points to {path}, which does not exist.", True)
+    listed = set(map(pointer_target, indexed.splitlines()))
+    for path in sorted(set(map(topic_path, names)) - listed):
+        yield Finding(f"{path} is missing from the index.", True)
+    for link in sorted(link for link in store.records(LINKS) if not names.issuperset(link)):
+        yield Finding(f"The see-also link between {' and '.join(link)} is dead.", True)
+    try:
+        regression.parse_tests(store.read(TESTS) or "")
+    except MemctlError as error:
+        yield Finding(str(error))
+    yield from map(Finding, health.warnings(store))
+
+
+def dead_wikilinks(workspace: Workspace) -> list[str]:
+    """Worth a mention, but not a fault: people link to notes that they have yet to write."""
+    rows = workspace.topics.query("SELECT name, wikilinks FROM mentions JOIN files USING (no) ORDER BY name")
+    known = {slug(name.removeprefix(f"{project_of(name)}/")) for name, _ in rows} | {slug(name) for name, _ in rows}
+    dead = [(name, link) for name, links in rows for link in links.split() if slug(link) not in known]
+    return [f"{topic_path(name)} links to [[{link}]], which is no topic." for name, link in dead]
+
+
+def examine(workspace: Workspace) -> list[Finding]:
+    store = workspace.store
+    store.check_format()
+    findings: list[Finding] = []
+    if store.private.is_dir():
+        with locked(store):  # Or a write that is under way would look interrupted.
+            findings += _store_findings(workspace)
+    elif store.exists():
+        findings += _store_findings(workspace)
+    if workspace.settings.uses_model and find_model(workspace.settings.model, "never") is None:
+        findings.append(Finding(f"The model {workspace.settings.model} is missing, so search is by keyword.", True))
+    return findings
+
+
+def fetch_everything(workspace: Workspace) -> list[str]:
+    """Get the model and the token vocabulary now, and say what could not be had."""
+    failures = []
+    try:
+        if workspace.settings.uses_model:
+            find_model(workspace.settings.model, "now")
+            workspace.__dict__.pop("encoder", None)
+    except MemctlError as error:
+        failures.append(f"{error} Search is by keyword until `memctl init` succeeds.")
+    try:
+        tokens.fetch_vocabulary()
+    except MemctlError as error:
+        failures.append(f"{error} Budgets use a cautious estimate until `memctl init` succeeds.")
+    return failures
+
+
+def set_up(workspace: Workspace) -> list[str]:
+    with writing(workspace) as draft:
+        commit(draft, "Rebuild the index")
+    failures = fetch_everything(workspace)
+    for cache in workspace.caches:
+        cache.refresh()
+        workspace.complete_vectors(cache)
+    return failures
+
+
+def repair(workspace: Workspace) -> list[Finding]:
+    store, before = workspace.store, examine(workspace)
+    if any(finding.problem.startswith("The model") for finding in before):
+        for failure in fetch_everything(workspace):
+            workspace.warn(failure)
+    if store.exists() and any(finding.fixable for finding in before):
+        with locked(store):
+            journal.clear_git_locks(store, abandoned=True)
+            if conflicted := _conflicted(workspace):
+                # Both sides are kept, and consolidation later asks about any that disagree.
+                texts = {path: store.read(path) or "" for path in conflicted}
+                store.git("merge", "--quit", check=False)
+                store.git("revert", "--quit", check=False)
+                changes = {path: (text, re.sub(_MARKER, "", text)) for path, text in texts.items()}
+                journal.apply(store, changes, "Remove conflict markers, keeping both sides", also=store.uncommitted())
+        with writing(workspace) as draft:
+            names = {found.name for found in workspace.topics.outlines().values() if found.size}
+            draft.set_records(LINKS, {link for link in draft.records(LINKS) if names.issuperset(link)})
+            commit(draft, "Repair the index")
+    after = examine(workspace)
+    return [finding._replace(fixed=True) for finding in before if finding not in after] + after

@@ -1,0 +1,114 @@
+"""Finds the pairs of entries worth comparing. Each entry is looked at once, and the cache remembers the result."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from memctl.search.cache import FILE_SHIFT
+from memctl.search.compare import MAX_COMPARED_CHARS, Relation, compare, in_order
+from memctl.search.encoder import Floats, unit
+from memctl.search.vectors import sentences
+from memctl.search.workspace import Workspace
+from memctl.store.entry import Entry, project_of
+
+_NEAREST, _MIN_COSINE = 3, 0.45
+_ROWS_AT_ONCE = 256
+_WORD_DIMENSIONS = 384
+
+
+class Points(NamedTuple):
+    vectors: Floats
+    by_meaning: list[bool]  # False where the words stand in for a sentence vector.
+
+
+def points(workspace: Workspace, numbers: list[int]) -> Points:
+    """A vector for each entry, in the order given: the encoder's if it can read the entry, else one of its words."""
+    cache, encoder = workspace.topics, workspace.encoder
+    rows = cache.query(
+        f"""SELECT entry, terms, sentence FROM passages LEFT JOIN vectors USING (key)
+        WHERE no IN (SELECT passages.no FROM json_each(?)
+            CROSS JOIN passages ON passages.no BETWEEN value << {FILE_SHIFT} AND ((value + 1) << {FILE_SHIFT}) - 1)
+        ORDER BY no DESC""",
+        {no >> FILE_SHIFT for no in numbers},
+    )
+    first = {entry: (terms, blob) for entry, terms, blob in rows}
+    found = [first[no] for no in numbers]
+    by_meaning = [bool(encoder and blob and encoder.readable(terms) > 0.6) for terms, blob in found]
+    blobs = [blob for (_, blob), read in zip(found, by_meaning, strict=True) if read]
+    vectors = np.zeros((len(found), len(blobs[0]) if blobs else _WORD_DIMENSIONS), np.float32)
+    if blobs:
+        vectors[by_meaning] = sentences(blobs)
+    for at in np.flatnonzero(np.logical_not(by_meaning)):
+        for code in {zlib.crc32(term.encode()) for term in found[at][0].split()}:
+            vectors[at, (code >> 1) % vectors.shape[1]] += 1 if code & 1 else -1
+        vectors[at] = unit(vectors[at])
+    return Points(vectors, by_meaning)
+
+
+def look_for_pairs(workspace: Workspace) -> None:
+    cache = workspace.topics
+    method = workspace.encoder.name if workspace.encoder else "words"
+    with cache.database.transaction(write=False):
+        seen = "id IN (SELECT id FROM compared WHERE method = ?)"
+        sql = f"SELECT no, id, topic, {seen} FROM entries WHERE length(text) <= {MAX_COMPARED_CHARS}"
+        rows = cache.query(sql, method)
+        projects = defaultdict(list)
+        for row in rows:
+            projects[project_of(row[2])].append(row)
+        pairs = [pair for group in projects.values() for pair in _pairs_in(workspace, group)]
+    if unseen := [(id, method) for _, id, _, seen in rows if not seen]:
+        with cache.database.transaction() as connection:
+            connection.executemany("REPLACE INTO pairs VALUES (?, ?, ?)", pairs)
+            connection.executemany("REPLACE INTO compared VALUES (?, ?)", unseen)
+
+
+def _pairs_in(workspace: Workspace, rows: list[tuple[int, str, str, int]]) -> Iterator[tuple[str, str, float | None]]:
+    numbers = [no for no, *_ in sorted(rows, key=lambda row: not row[3])]
+    if (done := sum(row[3] for row in rows)) == len(rows):
+        return
+    vectors, by_meaning = points(workspace, numbers)
+    for start in range(done, len(numbers), _ROWS_AT_ONCE):
+        # Each entry meets those before it, so every pair is met once.
+        end = min(start + _ROWS_AT_ONCE, len(numbers))
+        cosines = vectors[start:end] @ vectors[:end].T
+        cosines[:, start:][np.triu_indices(end - start)] = -1
+        close = []
+        for _ in range(_NEAREST):
+            for row, other in enumerate(cosines.argmax(axis=1).tolist()):
+                if (cosine := float(cosines[row, other])) >= _MIN_COSINE:
+                    read = by_meaning[start + row] and by_meaning[other]
+                    close.append((numbers[other], numbers[start + row], cosine if read else None))
+                cosines[row, other] = -1
+        wanted = {no for pair in close for no in pair[:2]}
+        entries = workspace.topics.numbered("no IN (SELECT value FROM json_each(?))", wanted)
+        for a, b, similarity in close:
+            if compare(*in_order(entries[a], entries[b]), similarity):
+                yield min(entries[a].id, entries[b].id), max(entries[a].id, entries[b].id), similarity
+
+
+def related_pairs(workspace: Workspace) -> list[tuple[Entry, Entry, Relation]]:
+    """Each (older, newer) pair of live entries that bear on each other."""
+    look_for_pairs(workspace)
+    stored = workspace.topics.query("SELECT a, b, cosine FROM pairs WHERE a != b ORDER BY a, b")
+    entries = {entry.id: entry for entry in workspace.topics.with_ids(id for pair in stored for id in pair[:2])}
+    pairs = [(*in_order(entries[a], entries[b]), cosine) for a, b, cosine in stored if a in entries and b in entries]
+    return [(old, new, relation) for old, new, cosine in pairs if (relation := compare(old, new, cosine))]
+
+
+def possible_repeats(workspace: Workspace) -> list[Entry]:
+    """The entries that start with the same words as another."""
+    sql = (
+        "SELECT group_concat(entry) FROM passages WHERE start = 0 GROUP BY replace(terms, ' ', '') HAVING count(*) > 1"
+    )
+    numbers = {int(no) for (group,) in workspace.topics.query(sql) for no in group.split(",")}
+    return workspace.topics.entries("no IN (SELECT value FROM json_each(?))", numbers)
+
+
+def drop_stale(workspace: Workspace) -> None:
+    live = "(SELECT id FROM entries)"
+    with workspace.topics.database.transaction():
+        workspace.topics.query(f"DELETE FROM compared WHERE id NOT IN {live}")
+        workspace.topics.query(f"DELETE FROM pairs WHERE a NOT IN {live} OR b NOT IN {live}")

@@ -1,0 +1,188 @@
+"""Questions that only a judge can settle, and the verdicts that settle them."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
+from typing import Any, NamedTuple
+
+from memctl.consolidation.rules import Revision, merged_tags
+from memctl.errors import MemctlError
+from memctl.search import lexicon
+from memctl.search.compare import Relation, in_order
+from memctl.search.workspace import Workspace
+from memctl.store import secrets
+from memctl.store.entry import Entry, clean_text, short_hash
+from memctl.store.records import DECISIONS, REVIEW, Record, keep_both
+from memctl.writing.changes import confirmed, rewrite, stronger
+from memctl.writing.draft import Draft
+from memctl.writing.transaction import commit, writing
+
+Pairs = Sequence[tuple[Entry, Entry, Relation]]
+PAIR_VERDICTS = ("same", "replaces", "keep-both", "rewrite", "drop")
+SINGLE_VERDICTS = ("still-true", "rewrite", "drop")
+_KINDS = ("contradiction", "edited", "duplicate", "stale", "vague")
+_VAGUE_CHARS = 240
+
+
+class Item(NamedTuple):
+    kind: str
+    reason: str
+    entries: tuple[Entry, ...]  # The older first.
+
+    @property
+    def id(self) -> str:
+        return short_hash("review", *sorted(entry.id for entry in self.entries))
+
+    @property
+    def ids(self) -> str:
+        return " ".join(entry.id for entry in self.entries)
+
+    @property
+    def record(self) -> Record:
+        return (self.kind, self.reason, *sorted(entry.id for entry in self.entries))
+
+    @property
+    def verdicts(self) -> tuple[str, ...]:
+        return PAIR_VERDICTS if len(self.entries) == 2 else SINGLE_VERDICTS
+
+    def to_json(self) -> dict[str, Any]:
+        entries = [
+            {"id": e.id, "text": e.text, "topic": e.topic, "date": str(e.tags.as_of) if e.tags.as_of else None}
+            for e in self.entries
+        ]
+        return {"id": self.id, "kind": self.kind, "reason": self.reason, "entries": entries, "verdicts": self.verdicts}
+
+
+class Verdict(NamedTuple):
+    id: str
+    verdict: str
+    text: str | None = None  # For "rewrite".
+    keep: str | None = None  # The entry that stays, for "same" and "replaces". By default, the newer.
+
+
+def read_verdict(given: object) -> Verdict:
+    if not isinstance(given, Mapping) or not all(isinstance(given.get(key), str) for key in ("id", "verdict")):
+        raise MemctlError('A verdict looks like {"id": "ITEM", "verdict": "same"}. `memctl review` lists the items.')
+    text, keep = (value if isinstance(value := given.get(key), str) else None for key in ("text", "keep"))
+    return Verdict(given["id"].strip().lower(), re.sub("[ _]", "-", given["verdict"].strip().lower()), text, keep)
+
+
+def pair_record(old: Entry, new: Entry, relation: Relation) -> Record:
+    kind = "duplicate" if relation.kind in ("reworded", "same") else "contradiction"
+    return Item(kind, relation.reason, (old, new)).record
+
+
+def doubts(workspace: Workspace, pairs: Pairs) -> set[Record]:
+    records = {pair_record(*pair) for pair in pairs if pair[2].kind not in ("same", "replaces")}
+    for entry in workspace.topics.entries("instr(tags, '[stale?]')"):
+        records.add(("stale", "it has not been confirmed for a while", entry.id))
+    hints = " OR ".join(f"text LIKE '%{hint}%'" for hint in lexicon.VAGUE_HINTS)
+    for entry in workspace.topics.entries(f"length(text) <= {_VAGUE_CHARS} AND ({hints})"):
+        if re.search(lexicon.VAGUE, entry.text):
+            records.add(("vague", "it is too unsure to act on", entry.id))
+    return records
+
+
+def items_of(workspace: Workspace, records: Iterable[Record], decisions: set[Record]) -> list[Item]:
+    """The records that are still open questions, most urgent first."""
+    records = sorted((r for r in records if r[0] in _KINDS and len(r) > 2), key=lambda r: (_KINDS.index(r[0]), r))
+    live = {entry.id: entry for entry in workspace.topics.with_ids(id for record in records for id in record[2:])}
+    items: dict[str, Item] = {}
+    today = date.today()
+    for kind, reason, *ids in records:
+        entries = [live[id] for id in ids[:2] if id in live and not live[id].tags.expired(today)]
+        if len(entries) < len(ids):
+            continue
+        if len(entries) == 2:
+            item, settled = Item(kind, reason, in_order(*entries)), keep_both(*ids) in decisions
+        else:
+            item = Item(kind, reason, (entries[0],))
+            settled = not entries[0].tags.stale if kind == "stale" else ("still-true", ids[0]) in decisions
+        if not settled:
+            items.setdefault(item.id, item)
+    return list(items.values())
+
+
+def open_items(workspace: Workspace) -> list[Item]:
+    workspace.fresh()
+    return items_of(workspace, workspace.store.records(REVIEW), workspace.store.records(DECISIONS))
+
+
+def revisions_for(item: Item, verdict: Verdict, who: str) -> list[Revision]:
+    """What a verdict does to the entries."""
+    if verdict.verdict not in item.verdicts:
+        raise MemctlError(f"{verdict.verdict!r} does not answer {item.id}. Give one of: {', '.join(item.verdicts)}.")
+    chosen = [entry for entry in item.entries if entry.id.startswith(verdict.keep or item.entries[-1].id)]
+    if len(chosen) != 1:
+        raise MemctlError(f"{verdict.keep!r} is not one entry of {item.id}. Keep one of: {item.ids}.")
+    kept, others = chosen[0], [entry for entry in item.entries if entry is not chosen[0]]
+    if verdict.verdict == "rewrite":
+        if not verdict.text:
+            raise MemctlError(f"Rewriting {item.id} needs the new text.")
+        secrets.refuse_secret(verdict.text)
+        tags = stronger(kept.tags, others[0].tags) if others else kept.tags
+        new = Entry(clean_text(verdict.text), tags, kept.topic, kept.headings, kept.line)
+        reason = f"rewritten by {who}"
+        dropped = [Revision("rewritten", entry, reason, by=new) for entry in others]
+        return [Revision("rewritten", kept, reason, new=confirmed(new) if tags.stale else new), *dropped]
+    return {
+        "same": [Revision("merged", entry, f"judged the same by {who}", by=kept) for entry in others],
+        "replaces": [Revision("superseded", entry, f"judged replaced by {who}", by=kept) for entry in others],
+        "drop": [
+            Revision("dropped", entry, f"dropped by {who}") for entry in (others if verdict.keep else item.entries)
+        ],
+        "still-true": [Revision("confirmed", kept, f"judged still true by {who}", new=confirmed(kept))],
+        "keep-both": [],
+    }[verdict.verdict]
+
+
+def decision_for(item: Item, verdict: Verdict) -> list[Record]:
+    """What must be remembered, so that the question is not asked again."""
+    if verdict.verdict == "keep-both":
+        return [keep_both(*item.ids.split())]
+    return [("still-true", item.ids)] if verdict.verdict == "still-true" and item.kind == "vague" else []
+
+
+def apply_revision(draft: Draft, revision: Revision) -> None:
+    if revision.new:
+        rewrite(draft, revision.entry, revision.new, revision.reason)
+    else:
+        draft.archive(revision.entry, revision.reason, revision.by)
+
+
+def merge_tags_into_kept(draft: Draft, applied: Iterable[Revision]) -> None:
+    for kept, new in merged_tags(revision for revision in applied if revision.kind == "merged").items():
+        rewrite(draft, kept, new, "")
+
+
+def resolve(workspace: Workspace, verdicts: Sequence[Verdict]) -> list[Verdict]:
+    """Apply the verdicts as one commit, or none of them. One that an earlier verdict made moot is left out."""
+    offered = open_items(workspace)
+    wanted = [(_find(offered, verdict.id).id, verdict) for verdict in verdicts]
+    if not wanted:
+        return []
+    applied = []
+    with writing(workspace) as draft, workspace.topics.database.transaction(keep=False):
+        records = draft.records(REVIEW)
+        by_item = {item.id: item.record for item in offered}
+        for id, verdict in wanted:
+            for item in items_of(workspace, [by_item[id]], draft.records(DECISIONS)):
+                revisions = revisions_for(item, verdict, "review")
+                for revision in revisions:
+                    apply_revision(draft, revision)
+                merge_tags_into_kept(draft, revisions)
+                draft.add_records(DECISIONS, decision_for(item, verdict))
+                draft.preview()
+                applied.append(verdict._replace(id=id))
+        draft.set_records(REVIEW, {item.record for item in items_of(workspace, records, draft.records(DECISIONS))})
+        summary = "\n".join(f"- {verdict.id}: {verdict.verdict}" for verdict in applied)
+        commit(draft, f"Review {len(applied)} items\n\n{summary}")
+    workspace.refresh_vectors()
+    return applied
+
+
+def _find(items: Sequence[Item], prefix: str) -> Item:
+    found = [item for item in items if prefix and item.id.startswith(prefix)]
+    if len(found) != 1:
+        raise MemctlError(f"{prefix!r} is not the id of one open item. `memctl review` lists them.")
+    return found[0]

@@ -1,0 +1,96 @@
+"""The passes that act on single entries and certain pairs. They propose, and touch no disk or clock."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from datetime import date
+from typing import NamedTuple
+
+from memctl.search.compare import Relation
+from memctl.search.wording import is_repeat, wording
+from memctl.store.entry import Entry, short_hash
+from memctl.writing.changes import stronger
+
+_TEMPORAL_DAYS, _DERIVABLE_DAYS = 180, 30
+
+
+class Change(NamedTuple):
+    """Something a run did. Its key names it in the log, so that once undone it is not done again."""
+
+    kind: str
+    description: str
+    key: str
+
+    def __str__(self) -> str:
+        return f"- {self.kind}: {self.description} [{self.key}]"
+
+
+class Revision(NamedTuple):
+    """A change to one entry: it is archived, or else becomes `new`."""
+
+    kind: str
+    entry: Entry
+    reason: str
+    new: Entry | None = None
+    by: Entry | None = None  # The entry that now carries its meaning.
+
+    @property
+    def change(self) -> Change:
+        action = "mark" if self.kind == "marked stale" else "pair" if self.by else "remove"
+        # A pair is one change whichever of the two is kept, so that a veto cannot be met the other way round.
+        subjects = sorted(f"{entry.id} {entry.tags.as_of}" if action != "pair" else entry.id for entry in self.entries)
+        reason = f"{self.reason} ({self.by.id})" if self.by else self.reason
+        return Change(self.kind, f"{self.entry.id} in {self.entry.topic}: {reason}", short_hash(action, *subjects))
+
+    @property
+    def entries(self) -> tuple[Entry, ...]:
+        return (self.entry, self.by) if self.by else (self.entry,)
+
+
+def by_calendar(entries: Iterable[Entry], today: date) -> Iterator[Revision]:
+    for entry in entries:
+        tags = entry.tags
+        age = (today - tags.as_of).days if tags.as_of else 0
+        if tags.expired(today) and not tags.pinned:
+            yield Revision("expired", entry, f"expired on {tags.expires}")
+        elif tags.temporal and age > _TEMPORAL_DAYS and not (tags.pinned or tags.persistent or tags.expires):
+            yield Revision("expired", entry, f"not confirmed in {_TEMPORAL_DAYS} days")
+        elif tags.derivable and age > _DERIVABLE_DAYS and not tags.pinned:
+            yield Revision("expired", entry, f"derivable, and over {_DERIVABLE_DAYS} days old")
+        elif tags.may_be_stale(today) and not tags.stale:
+            yield Revision("marked stale", entry, f"last true on {tags.temporal}", new=entry.retagged(stale=True))
+
+
+def repeats(entries: Iterable[Entry], allowed: Callable[[Revision], bool]) -> Iterator[Revision]:
+    """Keep one copy of each statement within a project, with the stronger tags of all."""
+    groups = defaultdict(list)
+    for entry in entries:
+        groups[entry.project, wording(entry.text).tokens].append(entry)
+    for group in groups.values():
+        kept: list[Entry] = []
+        # Every machine must choose the same copy, so the order depends on the entries alone.
+        for entry in sorted(group, key=_keeping_order):
+            merges = (Revision("merged", entry, "the same statement", by=old) for old in kept if is_repeat(old, entry))
+            if merge := next(filter(allowed, merges), None):
+                yield merge
+            else:
+                kept.append(entry)
+
+
+def _keeping_order(entry: Entry) -> tuple[object, ...]:
+    return not entry.tags.pinned, not entry.context, str(entry.tags.as_of or ""), entry.text, entry.topic, entry.line
+
+
+def merged_tags(merges: Iterable[Revision]) -> dict[Entry, Entry]:
+    """Each entry that others were merged into, and what it becomes."""
+    result: dict[Entry, Entry] = {}
+    for merge in merges:
+        if merge.by:
+            so_far = result.get(merge.by, merge.by)
+            result[merge.by] = so_far._replace(tags=stronger(so_far.tags, merge.entry.tags))
+    return result
+
+
+def overturned(pairs: Iterable[tuple[Entry, Entry, Relation]]) -> Iterator[Revision]:
+    for old, new, relation in pairs:
+        if relation.kind == "replaces":
+            yield Revision("superseded", old, f"a newer entry overturns it: {relation.reason}", by=new)

@@ -1,0 +1,213 @@
+"""One consolidation: a plan, checked against the retrieval tests, and applied between two commits."""
+
+import difflib
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from memctl.consolidation import judge, neighbours, review
+from memctl.consolidation.plan import Plan
+from memctl.consolidation.review import Item, Verdict
+from memctl.consolidation.rules import Change
+from memctl.errors import MemctlError, explain
+from memctl.search import regression, vectors
+from memctl.search.regression import Outcome
+from memctl.search.workspace import Workspace
+from memctl.store import journal
+from memctl.store.entry import is_topic_path, short_hash, topic_name
+from memctl.store.history import POST
+from memctl.store.index import is_index_path
+from memctl.store.journal import Changes
+from memctl.store.layout import LOG, TESTS
+from memctl.store.lock import try_lock
+from memctl.store.records import DECISIONS, REVIEW
+from memctl.store.topic import new_topic, read_topic
+from memctl.writing import health
+from memctl.writing.draft import Draft
+from memctl.writing.transaction import find_leaks, writing
+
+
+class Consolidation(NamedTuple):
+    summary: str = "nothing to do"
+    changes: Sequence[Change] = ()
+    commit: str | None = None
+    diff: str = ""  # Only for a dry run.
+    failing_tests: Sequence[str] = ()
+    open_items: int = 0
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self._asdict(), "changes": [change._asdict() for change in self.changes]}
+
+
+class Advice(NamedTuple):
+    verdicts: list[tuple[Item, Verdict]]
+    summaries: dict[str, str]
+
+
+def consolidate(workspace: Workspace, dry_run: bool) -> Consolidation:
+    store = workspace.store
+    store.check_format()
+    if not store.exists():
+        workspace.warn(f"No memory store at {store.root}. `memctl add` creates one.")
+        return Consolidation()
+    if dry_run:
+        return _dry_run(workspace)
+    try:
+        with writing(workspace):
+            pass  # Recovers from a crash, and fails early if the store cannot be written.
+        with try_lock(store.private / "consolidate.lock", 3600) as held:
+            if not held:
+                raise MemctlError("Another consolidation has been running for an hour. Stop it and try again.")
+            result = _run(workspace)
+    except Exception as error:
+        health.record_run(store, explain(error) or type(error).__name__)
+        raise
+    health.record_run(store, "", summary=result.summary, commit=result.commit, failing_tests=result.failing_tests)
+    return result
+
+
+def _prepare(workspace: Workspace) -> Advice:
+    """The slow work, which needs no lock."""
+    workspace.complete_vectors(workspace.fresh())
+    neighbours.look_for_pairs(workspace)
+    if not workspace.settings.uses_model_command:
+        return Advice([], {})
+    items = Plan(Draft(workspace)).questions(neighbours.related_pairs(workspace))
+    return Advice(judge.ask_verdicts(workspace, items), judge.ask_summaries(workspace))
+
+
+def _dry_run(workspace: Workspace) -> Consolidation:
+    advice = _prepare(workspace)
+    draft = Draft(workspace, workspace.store.uncommitted() if workspace.store.git.folder.is_dir() else ())
+    with workspace.topics.database.transaction(keep=False):
+        result, changes = _plan(draft, advice, ())
+    lines: list[str] = []
+    for path, (old, new) in sorted(changes.items()):
+        lines += difflib.unified_diff(
+            (old or "").splitlines(), (new or "").splitlines(), f"a/{path}", f"b/{path}", lineterm="", n=1
+        )
+    return result._replace(diff="".join(f"{line}\n" for line in lines))
+
+
+def _run(workspace: Workspace) -> Consolidation:
+    store, advice = workspace.store, _prepare(workspace)
+    # The cache keeps the previewed topics. It checks them against the files later, as it does everything.
+    with writing(workspace) as draft, workspace.topics.database.transaction():
+        leaks = find_leaks(store, draft.uncommitted)
+        for message in leaks.values():
+            workspace.warn(message)
+        result, changes = _plan(draft, advice, list(leaks))
+        if blocked := leaks.keys() & changes.keys():
+            raise MemctlError(leaks[min(blocked)])
+        edited = [path for path in draft.uncommitted if path not in leaks]
+        if changes or edited:
+            changes = _snapshot(workspace, changes, edited)
+        if changes:
+            journal.apply(store, changes, f"{POST}: {result.summary}\n\n" + "\n".join(map(str, result.changes)))
+            result = result._replace(commit=store.git.head())
+        elif edited:
+            result = result._replace(summary="recorded hand edits")
+    workspace.topics.refresh()
+    neighbours.drop_stale(workspace)
+    vectors.drop_unused(workspace.topics)
+    workspace.local.drop_old_notes()
+    store.git("-c", "gc.autoDetach=false", "gc", "--auto", "--quiet", check=False)
+    return result
+
+
+def _snapshot(workspace: Workspace, changes: Changes, edited: list[str]) -> Changes:
+    """Make the pre-consolidation commit, and give the changes that lead on from it.
+
+    Files that the run creates are started here. A revert then empties them, where deleting them would conflict with
+    later writes: git calls no merge driver for a file that one side deleted.
+    """
+    started = {path: _empty_version(path, new) for path, (old, new) in changes.items() if old is None and new}
+    message = "pre-consolidation: " + (f"snapshot with hand edits to {len(edited)} files" if edited else "snapshot")
+    journal.apply(workspace.store, {path: (None, text) for path, text in started.items()}, message, also=edited)
+    return {path: (started.get(path, old), new) for path, (old, new) in changes.items()}
+
+
+def _empty_version(path: str, text: str) -> str:
+    name = topic_name(path)
+    return new_topic(name, read_topic(name, text[:1000]).title).text if is_topic_path(path) else ""
+
+
+def _plan(draft: Draft, advice: Advice, held_back: Sequence[str]) -> tuple[Consolidation, Changes]:
+    workspace = draft.workspace
+    try:
+        tests = regression.parse_tests(draft.read(TESTS) or "")
+        unreadable = []
+    except MemctlError as error:
+        workspace.warn(f"The retrieval tests were not run: {error}")
+        tests, unreadable = [], [TESTS]
+    before = [regression.run_test(workspace, test) for test in tests]
+    plan = Plan(draft, held_back)
+    if count := draft.adopt_index_notes():
+        plan.changes.append(Change("moved", f"{count} entries from the index", short_hash("moved")))
+        draft.preview()
+    _take_advice(plan, advice)
+    plan.tidy()
+    after = _check_tests(plan, before) if plan.changes else before
+    changes = draft.changes()
+    kinds = Counter(change.kind for change in plan.changes)
+    summary = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
+    if changes:
+        summary = summary or ("index rebuilt" if any(map(is_index_path, changes)) else "review list updated")
+        entry = f"\n## {datetime.now():%Y-%m-%d %H:%M}: {summary}\n" + "\n".join(["", *map(str, plan.changes), ""])
+        draft.write(LOG, (draft.read(LOG) or "# Consolidation log\n") + entry.rstrip("\n") + "\n")
+        changes = draft.changes()
+    failing = unreadable + [outcome.test.query for outcome in after if outcome.missing]
+    return Consolidation(
+        summary or "nothing to do", plan.changes, None, "", failing, len(draft.records(REVIEW))
+    ), changes
+
+
+def _take_advice(plan: Plan, advice: Advice) -> None:
+    draft, workspace = plan.draft, plan.workspace
+    size = sum(found.size for found in workspace.topics.outlines().values())
+    for asked, verdict in advice.verdicts:
+        # Looked up again: an entry that was edited, pinned or removed meanwhile is no longer the one that was judged.
+        for item in review.items_of(workspace, [asked.record], draft.records(DECISIONS)):
+            revisions = review.revisions_for(item, verdict, "the model") if judge.is_acceptable(item, verdict) else None
+            if revisions and all(map(plan.allows, revisions)):
+                plan.revise(revisions)
+            elif revisions == [] and plan.record("kept both", item.ids, item.id):
+                draft.add_records(DECISIONS, review.decision_for(item, verdict))
+    removed = size - sum(found.size for found in workspace.topics.outlines().values())
+    if removed > max(workspace.settings.max_removed_share * size, 1):
+        raise MemctlError(
+            f"Not applied: the model would remove {removed} of {size} entries. Run `MEMCTL_MODEL_COMMAND=none memctl "
+            "consolidate` and judge them with `memctl review`, or raise max_removed_share."
+        )
+    for name, summary in advice.summaries.items():
+        topic = draft.topic(name)
+        by_hand = topic.header.text("summary") and not topic.header.text(judge.SUMMARISED)
+        if topic.entries and not by_hand and plan.may_touch(name) and plan.record("summarised", name, name):
+            values = {"summary": summary, judge.SUMMARISED: len(topic.entries)}
+            draft.write(topic.entries[0].path, topic.with_header(values).text)
+    draft.preview()
+
+
+def _check_tests(plan: Plan, before: Sequence[Outcome]) -> list[Outcome]:
+    """Run the tests on the planned store. They follow entries that moved, and none that passed may fail."""
+    workspace = plan.workspace
+    if before:
+        workspace.complete_vectors(workspace.topics)
+    after, renames = [], {}
+    for old in before:
+        new = regression.run_test(workspace, old.test)
+        for name in set(old.test.topics) & set(new.missing):
+            ids = [plan.successors.get(e.id, e.id) for e in old.found if regression.is_topic(name, e.topic)]
+            if home := next((entry.topic for entry in new.found if entry.id in ids), None):
+                renames[old.test.query, name] = home
+                new.missing.remove(name)
+        if new.missing and not old.missing:
+            raise MemctlError(
+                f"Not applied: it would break the retrieval test {old.test.query!r}, which would no longer find "
+                f"{', '.join(new.missing)}. Confirm or pin the entry that it needs, or change the test in {TESTS}."
+            )
+        after.append(new)
+    if renames:
+        plan.draft.write(TESTS, regression.with_topics_renamed(plan.draft.read(TESTS) or "", renames))
+    return after

@@ -1,0 +1,223 @@
+"""The public object. The CLI and every other way in call it, and it passes each call on.
+
+Imports are deferred, because a process that only retrieves must not pay for the rest.
+"""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+
+from memctl.errors import MemctlError
+from memctl.search.workspace import Workspace
+from memctl.settings import load_settings
+from memctl.store.layout import Store
+from memctl.store.tags import make_tags
+
+if TYPE_CHECKING:
+    from memctl.consolidation.doctor import Finding
+    from memctl.consolidation.review import Item, Verdict
+    from memctl.consolidation.run import Consolidation
+    from memctl.importers.filing import Imported
+    from memctl.search.regression import Outcome
+    from memctl.search.retrieve import Matches
+    from memctl.store.entry import Entry
+    from memctl.store.history import Commit
+    from memctl.writing.add import Added
+
+P = ParamSpec("P")
+T = TypeVar("T")
+_NOT_DAMAGE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_BUSY)
+
+
+def _healing(method: Callable[Concatenate[Memory, P], T]) -> Callable[Concatenate[Memory, P], T]:
+    """If a cache turns out to be damaged, drop it and start again from the files."""
+
+    @wraps(method)
+    def run(memory: Memory, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        try:
+            try:
+                return method(memory, *args, **kwargs)
+            except sqlite3.DatabaseError as error:
+                if getattr(error, "sqlite_errorcode", 0) & 0xFF in _NOT_DAMAGE:
+                    raise
+                for database in memory.workspace.databases:
+                    database.discard()
+                return method(memory, *args, **kwargs)
+        except sqlite3.DatabaseError as error:
+            cache = memory.workspace.store.cache
+            raise MemctlError(f"Cannot use {cache} ({error}). Check the free space, or delete that folder.") from None
+
+    return run
+
+
+class Memory:
+    """A store of memories. `cwd` says which project the caller is in; by default, the working folder does."""
+
+    def __init__(self, path: str | Path | None = None, *, cwd: str | Path | None = None, download: bool = True) -> None:
+        settings = load_settings()
+        store = Store(Path(path or settings.store))
+        self.workspace = Workspace(store, settings, Path(cwd) if cwd else None, "if-needed" if download else "never")
+
+    @property
+    def path(self) -> Path:
+        return self.workspace.store.root
+
+    def close(self) -> None:
+        """Close this thread's cache files. The next call opens them again."""
+        for database in self.workspace.databases:
+            database.close()
+
+    @_healing
+    def init(self) -> list[str]:
+        """Create the store, fetch the model and finish the vectors. Returns what could not be fetched."""
+        from memctl.consolidation.doctor import set_up
+
+        return set_up(self.workspace)
+
+    @_healing
+    def add(
+        self,
+        /,
+        text: str,
+        topic: str | None = None,
+        *,
+        temporal: bool | str | date = False,
+        pin: bool = False,
+        global_: bool = False,
+        replace: str | None = None,
+        keep_both: bool = False,
+        force: bool = False,
+        **tags: Any,
+    ) -> Added:
+        """Remember a fact. `tags` are those of the store format, such as `expires`, `priority` and `keys`."""
+        from memctl.writing.add import Choices, add
+
+        given = make_tags({"temporal": date.today() if temporal is True else temporal, "pinned": pin, **tags})
+        return add(self.workspace, text, given, Choices(topic, global_, replace, keep_both, force))
+
+    @_healing
+    def retrieve(
+        self, query: str, limit: int = 5, budget: int = 200, *, topic: str | None = None, archived: bool = False
+    ) -> Matches:
+        """The best matches that fit in `budget` tokens. A budget of 0 is unlimited."""
+        from memctl.search.retrieve import retrieve
+
+        return retrieve(self.workspace, query, limit, budget, topic, archived)
+
+    @_healing
+    def entries(
+        self, topic: str | None = None, *, archived: bool = False, limit: int = 0, offset: int = 0
+    ) -> list[Entry]:
+        """The live entries, or the archived ones, in the order of their files."""
+        from memctl.search.listing import list_entries
+
+        return list_entries(self.workspace, topic, archived, limit, offset)
+
+    @_healing
+    def show(self, reference: str) -> list[Entry]:
+        """An entry in full, by id or PATH:LINE, or all the entries of a topic."""
+        from memctl.search.listing import look_up
+
+        return look_up(self.workspace, reference)
+
+    @_healing
+    def edit(self, /, id: str, text: str | None = None, **tags: Any) -> Entry:
+        from memctl.writing.changes import edit
+
+        return edit(self.workspace, id, text, make_tags(tags))
+
+    @_healing
+    def forget(
+        self, *ids: str, topic: str | None = None, everything: bool = False, dry_run: bool = False
+    ) -> list[Entry]:
+        """Move entries to the archive. Forgetting a topic, or everything, spares what is pinned."""
+        from memctl.writing.changes import forget
+
+        return forget(self.workspace, ids, topic, everything, dry_run)
+
+    @_healing
+    def restore(self, id: str) -> Entry:
+        from memctl.writing.changes import restore
+
+        return restore(self.workspace, id)
+
+    @_healing
+    def confirm(self, id: str) -> Entry:
+        from memctl.writing.changes import confirm
+
+        return confirm(self.workspace, id)
+
+    @_healing
+    def pin(self, id: str, pinned: bool = True) -> Entry:
+        from memctl.writing.changes import pin
+
+        return pin(self.workspace, id, pinned)
+
+    @_healing
+    def consolidate(self, dry_run: bool = False) -> Consolidation:
+        from memctl.consolidation.run import consolidate
+
+        return consolidate(self.workspace, dry_run)
+
+    @_healing
+    def review(self) -> list[Item]:
+        from memctl.consolidation.review import open_items
+
+        return open_items(self.workspace)
+
+    @_healing
+    def resolve(self, verdicts: Sequence[Mapping[str, Any]]) -> list[Verdict]:
+        """Answer review items with `{"id", "verdict"}`, and `"text"` or `"keep"` where they apply."""
+        from memctl.consolidation.review import read_verdict, resolve
+
+        return resolve(self.workspace, [read_verdict(verdict) for verdict in verdicts])
+
+    def log(self, limit: int = 20) -> list[Commit]:
+        from memctl.store.history import commits
+
+        return commits(self.workspace.store, limit)
+
+    @_healing
+    def undo(self, commit: str | None = None) -> Commit:
+        """Undo the last consolidation, or the named change, and keep what came after."""
+        from memctl.writing.undo import undo
+
+        return undo(self.workspace, commit)
+
+    @_healing
+    def test(self) -> list[Outcome]:
+        from memctl.writing.retrieval_tests import run_tests
+
+        return run_tests(self.workspace)
+
+    @_healing
+    def add_test(self, query: str, topics: Sequence[str] = (), keywords: Sequence[str] = ()) -> Outcome:
+        from memctl.search.regression import RetrievalTest
+        from memctl.writing.retrieval_tests import add_test
+
+        return add_test(self.workspace, RetrievalTest(query, tuple(topics), tuple(keywords)))
+
+    @_healing
+    def status(self) -> dict[str, Any]:
+        from memctl.consolidation.status import status
+
+        return status(self.workspace)
+
+    @_healing
+    def doctor(self, fix: bool = False) -> list[Finding]:
+        from memctl.consolidation.doctor import examine, repair
+
+        return repair(self.workspace) if fix else examine(self.workspace)
+
+    @_healing
+    def import_(
+        self, path: str | Path, topic: str | None = None, *, global_: bool = False, dry_run: bool = False
+    ) -> Imported:
+        from memctl.importers.filing import import_path
+
+        return import_path(self.workspace, Path(path), topic, global_, dry_run)

@@ -1,0 +1,59 @@
+"""Runs the optional language model: any command that reads a prompt on stdin and answers on stdout."""
+
+import json
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from typing import Any
+
+from memctl.errors import MemctlError
+from memctl.settings import GUARD, Settings
+from memctl.store.git import environment
+
+_MAX_ANSWER_BYTES = 200_000
+
+
+def ask(settings: Settings, prompt: str) -> str:
+    # An empty folder, so that an agent given as the command finds no project to read or change.
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stdout:
+        stdin.write(prompt.encode())
+        stdin.seek(0)
+        process = subprocess.Popen(
+            settings.model_command,
+            shell=True,
+            cwd=folder,
+            env=environment() | {GUARD: "1", "PWD": folder},
+            stdin=stdin,
+            stdout=stdout,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        deadline = time.monotonic() + settings.model_timeout
+        try:
+            while process.poll() is None:
+                if time.monotonic() > deadline:
+                    raise MemctlError(f"The model command gave no answer in {settings.model_timeout:g} seconds.")
+                if os.fstat(stdout.fileno()).st_size > _MAX_ANSWER_BYTES:
+                    raise MemctlError("The model command printed far more than an answer.")
+                time.sleep(0.01)
+        finally:
+            with suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL) if os.name == "posix" else process.kill()
+            process.wait()
+        if process.returncode:
+            raise MemctlError(f"The model command exited with status {process.returncode}.")
+        stdout.seek(0)
+        return stdout.read(_MAX_ANSWER_BYTES).decode(errors="replace")
+
+
+def ask_for_list(settings: Settings, prompt: str) -> list[Any]:
+    """The JSON list in the answer. Models like to put words or a code fence around it."""
+    answer = ask(settings, prompt)
+    with suppress(ValueError, RecursionError):
+        found = json.loads(answer[answer.index("[") : answer.rindex("]") + 1])
+        json.dumps(found, ensure_ascii=False).encode()  # Refuses half a surrogate pair, which no file can hold.
+        return list(found)
+    raise MemctlError("The model command did not answer with a JSON list.")

@@ -1,0 +1,1 @@
+"""Finding entries: the cache, keyword and vector signals, ranking and the token budget."""

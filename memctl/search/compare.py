@@ -1,0 +1,168 @@
+"""The one comparison of two entries, shared by add, import, consolidate and the ranking.
+
+Only "same" and "replaces" are certain. The other answers are reasons to ask a judge.
+"""
+
+import re
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from memctl.search import lexicon
+from memctl.search.terms import STOP, fold, is_unspaced, stem
+from memctl.search.wording import PAUSE, is_repeat, same_setting, wording
+from memctl.store.entry import Entry
+
+# Longer entries hold several statements, and a comparison of their words says nothing.
+MAX_COMPARED_CHARS = 500
+_REWORDED_COSINE, _CHANGED_COSINE, _MAYBE_CHANGED_COSINE = 0.8, 0.58, 0.5
+
+
+class Relation(NamedTuple):
+    # "conflict" is likely enough to stop an add; "doubt" only to ask about later.
+    kind: Literal["same", "replaces", "conflict", "doubt", "reworded", "other"]
+    reason: str
+
+
+_OTHER_FACT = Relation("other", "")
+
+
+class Statement(NamedTuple):
+    text: str
+    words: tuple[str, ...]
+    content: frozenset[str]
+    negated: bool
+
+
+@lru_cache(maxsize=2**15)
+def statement(text: str) -> Statement:
+    words = tuple(filter(None, (fold(token).strip("()\"'`?") for token in wording(text).tokens if token != PAUSE)))
+    parts = {part for word in words for part in re.split(r"(?<=[a-z]{2})[-/](?=[a-z]{2})", word.removesuffix("'s"))}
+    content = frozenset(stem(part) for part in parts - STOP - lexicon.NEGATIONS - lexicon.FILLERS)
+    joined = " ".join(words)
+    negated = not lexicon.NEGATIONS.isdisjoint(words) or "no longer" in joined
+    return Statement(joined, words, content, negated)
+
+
+def is_older(a: Entry, b: Entry) -> bool:
+    """Whether `a` is known to date from before `b`."""
+    return bool(a.tags.as_of and b.tags.as_of and a.tags.as_of < b.tags.as_of) and not b.is_from_document
+
+
+def in_order(a: Entry, b: Entry) -> tuple[Entry, Entry]:
+    """The best guess at (older, newer): by date, then by place in the file."""
+    first, second = sorted((a, b), key=lambda entry: (str(entry.tags.as_of or ""), entry.topic, entry.line))
+    return first, second
+
+
+def compare(old: Entry, new: Entry, cosine: float | None = None) -> Relation | None:
+    """How `new` bears on `old`. `cosine` is that of their sentence vectors, if the encoder could read them."""
+    if not same_setting(old, new):
+        return None
+    if is_repeat(old, new):
+        return Relation("same", "the same statement")
+    if max(len(old.text), len(new.text)) > MAX_COMPARED_CHARS:
+        return None
+    a, b = statement(old.text), statement(new.text)
+    if not a.content & b.content or a.words == b.words:
+        return None
+    if reason := _overturns(a, b):
+        lasting = not (new.tags.expires or new.tags.temporal or new.tags.derivable) and (new.tags.confidence or 1) > 0.7
+        certain = lasting and is_older(old, new) and not old.tags.pinned and "?" not in new.text
+        return Relation("replaces" if certain else "conflict", reason)
+    relation = _by_form(a, b, old.text) or _by_meaning(a, b, cosine)
+    return None if relation is _OTHER_FACT else relation
+
+
+def _overturns(a: Statement, b: Statement) -> str | None:
+    """Why `b` plainly overturns `a`, with nothing else in `a` that would be lost."""
+    denials = [sum(word in ("not", "never", "longer") for word in side.words) for side in (a, b)]
+    if sum(denials) == 1 and _affirmed(a) == _affirmed(b) and not re.search(lexicon.QUALIFIED, f"{a.text} {b.text}"):
+        return "it says the opposite"
+    if a.negated or b.negated or re.search(lexicon.UNCERTAIN, f"{a.text} {b.text}"):
+        return None
+    for pattern in lexicon.REPLACEMENTS:
+        if found := re.search(pattern, b.text):
+            was, now = found["was"], found["now"]
+            used = re.search(
+                rf"\b(?:uses?|using|with|on|in|via|through|over|as|is|by|to) {re.escape(was)}(?!\S)", a.text
+            )
+            if not used or now in a.words:
+                return None
+            scope = b.content - statement(f"{found['verb']} {was} {now} favor favour instead").content
+            left = a.content - b.content - {"use"}
+            # One verb may go unsaid, as "bundle" does in "We moved from webpack to Vite".
+            spared = {stem(a.words[1])} if a.words[0] in ("we", "i") and not a.words[1].endswith("ed") else set()
+            if scope <= a.content | {"use"} and left <= spared:
+                return "it names the replacement"
+    return None
+
+
+def _affirmed(side: Statement) -> list[str]:
+    bare = re.sub(r"\b(?:no longer|not|never|always|do|does|now|anymore|still)\b", " ", side.text).split()
+    return [stem({"has": "have"}.get(word, word)) if word.isalpha() else word for word in bare]
+
+
+def _by_form(a: Statement, b: Statement, old_text: str) -> Relation | None:
+    """Two statements with nearly the same words, told apart by the few that differ."""
+    shared, only_a, only_b = a.content & b.content, a.content - b.content, b.content - a.content
+    if a.negated != b.negated and len(only_a) <= len(shared) / 3 and len(only_b) <= len(shared) / 2:
+        return Relation("conflict", "one denies what the other says")
+    if a.words != b.words and sorted(a.words) == sorted(b.words) and not lexicon.ORDERING.isdisjoint(a.words):
+        return Relation("conflict", "it gives another order")
+    start, was, now = _difference(a.words, b.words)
+    if was and now and max(len(was), len(now)) <= 3 and len(shared) >= 2 - (start > 1):
+        return _by_swap(a, start, was, now, old_text)
+    numbers = all(any(map(str.isdigit, word)) for word in only_a | only_b)
+    if only_a and only_b and numbers and len(only_a) == 1 and len(shared) >= 3 and not _is_event(a):
+        return Relation("conflict", "it gives another value")
+    return None
+
+
+def _difference(a: tuple[str, ...], b: tuple[str, ...]) -> tuple[int, tuple[str, ...], tuple[str, ...]]:
+    """Where two word lists start to differ, and each one's words between their common start and end."""
+    start, end, most = 0, 0, min(len(a), len(b))
+    while start < most and a[start] == b[start]:
+        start += 1
+    while end < most - start and a[-1 - end] == b[-1 - end]:
+        end += 1
+    return start, a[start : len(a) - end], b[start : len(b) - end]
+
+
+def _is_event(side: Statement) -> bool:
+    return re.search(lexicon.EVENT, side.text) is not None
+
+
+def _by_swap(a: Statement, start: int, was: tuple[str, ...], now: tuple[str, ...], old_text: str) -> Relation | None:
+    before, after = a.words[:start], a.words[start + len(was) :]
+    if lexicon.opposites(was, now):
+        return Relation("conflict", "it says the opposite")
+    if lexicon.abbreviates(was, now) or STOP.issuperset(was + now):
+        return Relation("reworded", "it differs only in spelling or small words")
+    verb_follows = lexicon.VERBS.isdisjoint(before) and not lexicon.VERBS.isdisjoint(after[:3])
+    if verb_follows or STOP.issuperset(before):
+        # Another subject makes another fact, unless the statement can hold of one subject only.
+        if not before and re.search(lexicon.SOLE_HOLDER, old_text):
+            return Relation("conflict", "it names another holder")
+        return _OTHER_FACT
+    other_case = lexicon.CASES.issuperset(was + now) and before[-1] not in ("is", "to", "are")
+    if other_case or _is_event(a) or (before[-1] in lexicon.LABELS and was[0].lstrip("#").isdigit()):
+        return _OTHER_FACT
+    counted = len(was) == len(now) > 1 and was[0].isdigit() and was[-1] not in lexicon.UNITS and was[-1] != now[-1]
+    if counted or (re.search(lexicon.ONE_OF_MANY, " ".join(before)) and not was[0][0].isdigit()):
+        return _OTHER_FACT
+    return Relation("conflict", "it gives another value")
+
+
+def _by_meaning(a: Statement, b: Statement, cosine: float | None) -> Relation | None:
+    shared = len(a.content & b.content)
+    overlap = 2 * shared / (len(a.content) + len(b.content))
+    if cosine is None:
+        cosine = min(1.0, overlap + (0.1 if is_unspaced(b.words[0]) else 0.25))
+    changed = re.search(lexicon.CHANGE, b.text) and not re.search(lexicon.CHANGE, a.text) and not _is_event(a)
+    if changed and cosine >= _CHANGED_COSINE and shared >= 2 and not a.content <= b.content:
+        return Relation("conflict", "it reports a change to the same thing")
+    if cosine >= _REWORDED_COSINE:
+        return Relation("reworded", "it may say the same in other words")
+    if changed and cosine >= _MAYBE_CHANGED_COSINE:
+        return Relation("doubt", "it may report a change to the same thing")
+    return None

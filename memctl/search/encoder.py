@@ -1,0 +1,117 @@
+"""The sentence encoder. One pass gives a vector for the text, and one for each of its words in context."""
+
+import os
+import re
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+# Without this, onnxruntime's official builds report to Microsoft over the network. It must precede the import.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Tokenizer, Truncation
+
+from memctl.search.terms import STOP, fold
+
+Floats = NDArray[np.float32]
+_MAX_TOKENS = 160
+# English encoders have about 30,000 tokens, and multilingual ones over 100,000.
+_MULTILINGUAL_TOKENS = 100_000
+_NOT_LATIN = r"[^\x00-\u036f\u1e00-\u1eff\u2000-\u206f]+"
+
+
+class Encoded(NamedTuple):
+    sentence: Floats  # All zero for text that the encoder cannot read.
+    words: list[str]
+    word_vectors: Floats
+    readable: float
+
+
+def _options() -> onnxruntime.SessionOptions:
+    options = onnxruntime.SessionOptions()
+    # Texts are short: threads within one run cost more to start than they save. Bulk work runs texts side by side.
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    return options
+
+
+def save_optimised(graph: Path, folder: Path) -> None:
+    """Optimise the graph once, with its weights in a file that later processes map rather than read."""
+    options = _options()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+    options.optimized_model_filepath = str(folder / "model.onnx")
+    options.add_session_config_entry("session.optimized_model_external_initializers_file_name", "weights")
+    onnxruntime.InferenceSession(str(graph), options, providers=["CPUExecutionProvider"])
+
+
+def unit(vectors: Floats) -> Floats:
+    scaled: Floats = vectors / np.maximum(np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True)), 1e-9)
+    return scaled
+
+
+class Encoder:
+    def __init__(self, folder: Path) -> None:
+        self.name = folder.name
+        options = _options()
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        path = str(folder / "model.onnx")
+        self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        self._inputs = [given.name for given in self._session.get_inputs()]
+        tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
+        tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=_MAX_TOKENS)
+        self._tokenizer = tokenizer.compile()
+        self._multilingual = self._tokenizer.get_vocab_size() > _MULTILINGUAL_TOKENS
+
+    def knows(self, word: str) -> bool:
+        """Whether this is a common word, and so not a typing mistake."""
+        return len(self._tokenizer.encode(word, add_special_tokens=False)) == 1
+
+    def _legible(self, text: str) -> str:
+        # An English encoder gives all text in another script much the same vector, which would match by noise.
+        return text if self._multilingual or text.isascii() else re.sub(_NOT_LATIN, " ", text)
+
+    def readable(self, text: str) -> float:
+        """The share of the text that the encoder can read."""
+        read = self._legible(text)
+        return 1.0 if read is text else _letters(read) / max(_letters(text), 1)
+
+    def encode(self, text: str) -> Encoded:
+        ids = self._tokenizer.encode(self._legible(text)).ids
+        tokens = np.array([ids], dtype=np.int64)
+        feed = {"input_ids": tokens, "attention_mask": np.ones_like(tokens), "token_type_ids": np.zeros_like(tokens)}
+        states: Floats = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
+        words, starts = _group(self._tokenizer.decode_tokens(ids))
+        kept = [at for at, word in enumerate(words) if word.isalnum() and word not in STOP]
+        sentence = unit(states.mean(axis=0)) if any(map(str.isalnum, words)) else np.zeros_like(states[0])
+        return Encoded(
+            sentence, [words[at] for at in kept], unit(np.add.reduceat(states, starts)[kept]), self.readable(text)
+        )
+
+
+def _letters(text: str) -> int:
+    # In bytes, since a Chinese character says about as much as three Latin letters.
+    return len("".join(filter(str.isalpha, text)).encode())
+
+
+def _group(tokens: list[str]) -> tuple[list[str], list[int]]:
+    """Join word pieces into words, and say at which token each starts."""
+    marks_starts = any(token.startswith(("▁", "Ġ")) for token in tokens)
+    words: list[str] = []
+    starts = []
+    for at, token in enumerate(tokens):
+        piece = token.lstrip("#▁Ġ") or token
+        inside = piece == token and piece.isalnum() and words[-1:] != [] and words[-1].isalnum()
+        if inside if marks_starts else token.startswith("##") and words:
+            words[-1] += fold(piece)
+        else:
+            words.append(fold(piece))
+            starts.append(at)
+    return words, starts
+
+
+@cache
+def load_encoder(folder: Path) -> Encoder:
+    return Encoder(folder)

@@ -1,0 +1,90 @@
+"""The English words and phrasings by which statements are compared. Patterns apply to lower-case words."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+NEGATIONS = _words("not never no none nobody nothing without nicht kein keine pas jamais nunca 不 没 未")
+FILLERS = _words("now anymore longer still currently always recently today yesterday last week")
+ORDERING = _words("before after then than over first last from to into by not")
+VERBS = _words(
+    """is are was were has have had does do can must should will may uses use runs needs need requires require
+    listens lives goes go keeps stores sends calls reads writes depends works takes prefers likes owns handles
+    supports expires returns serves exposes allows points connects deploys builds holds wants costs talks"""
+)
+# Settings side by side: a fact about one of these does not overturn a fact about another.
+CASES = _words(
+    """staging production prod dev development test testing qa local locally ci sandbox preview linux macos windows
+    ubuntu debian ios android web mobile desktop frontend backend client server light dark read write input output
+    minimum maximum min max internal external"""
+)
+# A number after one of these names a thing rather than measuring it.
+LABELS = _words(
+    """number no item note fact entry memory step ticket issue pr bug task case rule row record sample example chapter
+    phase round batch worker writer thread process job service host shard"""
+)
+UNITS = _words(
+    """ms s sec secs second seconds min mins minute minutes h hour hours day days week weeks month months year years
+    kb mb gb tb kib mib gib bytes am pm"""
+)
+
+EVENT = r"^\d{4}-\d\d-\d\d|^\w{3,}ed |\b(?:was|were|had|did|went|ran|took|got|made|saw|met|won|reached|happened)\b"
+ONE_OF_MANY = (
+    r"\b(?:has|have|supports?|includes?|contains?|likes?|loves?|enjoys?|knows?|speaks?|accepts?|allows?|exposes?"
+    r"|offers?|provides?|depends? on|subscribes?|plays?|member of|index on|avoid|needs?|imports?)\b"
+    r"(?!.* (?:of|is|are)$)"
+)
+SOLE_HOLDER = r"^\S+(?: \S+)? (?:(?:is|are) (?:the|our|my) |owns |leads )"
+# With one of these, a denial may cover only a part of the other statement.
+QUALIFIED = r"\b(?:some|sometimes|may|might|all|every|only|or|if|when|was|were|did|not always|both|many|too)\b"
+UNCERTAIN = (
+    r"\b(?:will|would|might|may|maybe|could|should|if|when|unless|plan\w*|consider\w*|propos\w*|want\w*|tried|trying"
+    r"|back|some|part\w*|most\w*|almost|temporarily|was|were|think|probably)\b"
+)
+REPLACEMENTS = (
+    r"\b(?P<verb>moved|migrated|switched|changed|upgraded)\b.*?\b(?:from|off) (?P<was>\S+) to (?P<now>\S+)",
+    r"\b(?P<verb>moved|migrated|switched)\b.*?\bto (?P<now>\S+) from (?P<was>\S+)",
+    r"\b(?P<verb>replaced|swapped|dropped) (?P<was>\S+) (?:with|for|in favou?r of) (?P<now>\S+)",
+    r"(?P<was>\S+) (?:has been|is) (?P<verb>replaced|superseded) by (?P<now>\S+)",
+    r"(?P<now>\S+) (?P<verb>instead) of (?P<was>\S+)",
+)
+CHANGE = (
+    r"\b(?:now|no longer|anymore|instead|switch(?:ed)?|migrated|moved|replaced|dropped|stop(?:ped)?|removed|deleted"
+    r"|deprecated|retired|renamed|reverted|upgraded|downgraded|discontinued|abandoned|cancell?ed|decommissioned"
+    r"|archived|purged|consolidated|merged|fixed|resolved|settled|changed|raised|lowered|increased|reduced|bumped"
+    r"|bump|superseded|lifted|shipped|gone|ended|took over|handed|turned off|shut down|from now on|as of)\b"
+    r"|改 为|不 再|换 成|迁 移|废 弃|变 更|変 更|廃 止|移 行|な く な"
+)
+# Parts of the phrases below, for a quick first look in SQL.
+VAGUE_HINTS = ("think", "guess", "believe", "recall", "iirc", "sure", "some", "maybe", "perhaps", "probab", "remember")
+VAGUE = (
+    r"(?i)\b(?:i think|i guess|i believe|if i recall|iirc|not sure|somewhere|somehow|or something|something like that"
+    r"|something about|some kind of|maybe|perhaps|probably|can't remember|don't remember)\b"
+)
+
+_OPPOSITES = [
+    set(pair.split("/"))
+    for pair in _words(
+        """enabled/disabled enable/disable on/off before/after above/below over/under true/false always/never
+        with/without allowed/forbidden required/optional public/private more/less first/last up/down"""
+    )
+]
+
+
+def opposites(a: tuple[str, ...], b: tuple[str, ...]) -> bool:
+    if len(a) != 1 or len(b) != 1:
+        return False
+    short, long = sorted((a[0], b[0]), key=len)
+    return {short, long} in _OPPOSITES or long.removesuffix(short) in ("un", "dis", "in", "non", "non-", "im")
+
+
+def abbreviates(a: tuple[str, ...], b: tuple[str, ...]) -> bool:
+    """Whether one is the other shortened or spelt differently: repo and repository, PR and pull request."""
+    short, long = sorted(("".join(a).replace("-", ""), "".join(b).replace("-", "")), key=len)
+    if short == long:
+        return short.isalpha()
+    if not (short + long).isalpha() or len(short) < 2 or short[0] != long[0]:
+        return short[0] == long[0] and short[1:-1] == str(len(long) - 2)
+    letters = iter(long)
+    return all(letter in letters for letter in short)

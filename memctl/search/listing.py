@@ -1,0 +1,42 @@
+"""Entries by topic or id, with no search."""
+
+from datetime import date
+
+from memctl.errors import MemctlError
+from memctl.search.cache import file_range
+from memctl.search.workspace import Workspace
+from memctl.store.entry import Entry
+
+
+def list_entries(
+    workspace: Workspace, topic: str | None, archived: bool, limit: int = 0, offset: int = 0
+) -> list[Entry]:
+    cache, end = workspace.fresh(), offset + limit if limit else None
+    if archived:
+        workspace.archive.refresh()
+        entries = workspace.archive.entries("1 ORDER BY no")
+        return [entry for entry in entries if topic in (None, entry.topic, entry.topic.rpartition("/")[2])][offset:end]
+    names = workspace.topics_named(topic) if topic else dict(cache.query("SELECT no, name FROM files ORDER BY name"))
+    found: list[Entry] = []
+    today = date.today()
+    for no in names:
+        if end and len(found) >= end:
+            break
+        in_file = cache.entries("no BETWEEN ? AND ? ORDER BY no", *file_range(no))
+        found += [entry for entry in in_file if not entry.tags.expired(today)]
+    return found[offset:end]
+
+
+def look_up(workspace: Workspace, reference: str) -> list[Entry]:
+    """A live entry, else a topic, else an archived entry."""
+    try:
+        return workspace.find(reference)
+    except MemctlError as error:
+        try:
+            return list_entries(workspace, reference or "?", archived=False)
+        except MemctlError:
+            workspace.archive.refresh()
+            try:
+                return workspace.find(reference, workspace.archive)[-1:]
+            except MemctlError:
+                raise error from None

@@ -1,0 +1,50 @@
+"""What this machine remembers about its own use of the store. It is never committed, and may be lost."""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date
+from typing import Any
+
+from memctl.search.database import Database
+from memctl.store.layout import Store
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS recalls (id TEXT PRIMARY KEY, count INTEGER, last INTEGER) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS notes (key TEXT PRIMARY KEY, value TEXT, day INTEGER) WITHOUT ROWID
+"""
+_NOTE_DAYS = 90
+
+
+class Local:
+    def __init__(self, store: Store) -> None:
+        self.database = Database(store.cache / "local.sqlite", _SCHEMA, store.root)
+
+    def _write(self, sql: str, rows: list[tuple[Any, ...]]) -> None:
+        # None of this is worth making a reader wait for the disk or for another process.
+        self.database.connection.executescript("PRAGMA synchronous = OFF; PRAGMA busy_timeout = 200")
+        with suppress(sqlite3.OperationalError), self.database.transaction() as connection:
+            connection.executemany(sql, rows)
+
+    def recalled(self, ids: Iterable[str]) -> None:
+        sql = "INSERT INTO recalls VALUES (?, 1, ?) ON CONFLICT DO UPDATE SET count = count + 1, last = excluded.last"
+        if rows := [(id, date.today().toordinal()) for id in ids]:
+            self._write(sql, rows)
+
+    def last_recalls(self, ids: Iterable[str]) -> dict[str, date]:
+        sql = "SELECT id, last FROM recalls WHERE id IN (SELECT value FROM json_each(?))"
+        return {id: date.fromordinal(day) for id, day in self.database.connection.execute(sql, [json.dumps(list(ids))])}
+
+    def recall_counts(self) -> dict[str, int]:
+        return dict(self.database.connection.execute("SELECT id, count FROM recalls"))
+
+    def get(self, key: str) -> Any:
+        row = self.database.connection.execute("SELECT value FROM notes WHERE key = ?", [ascii(key)]).fetchone()
+        return json.loads(row[0]) if row else None
+
+    def set(self, key: str, value: object) -> None:
+        self._write("REPLACE INTO notes VALUES (?, ?, ?)", [(ascii(key), json.dumps(value), date.today().toordinal())])
+
+    def drop_old_notes(self) -> None:
+        self._write("DELETE FROM notes WHERE day < ?", [(date.today().toordinal() - _NOTE_DAYS,)])

@@ -1,0 +1,164 @@
+"""The one ranking: relevance decides what matches, and standing only orders the matches."""
+
+from collections.abc import Collection
+from datetime import date
+from typing import NamedTuple
+
+from memctl.search.cache import DEFAULT_CONFIDENCE, DEFAULT_PRIORITY, Cache
+from memctl.search.signals import Evidence, Signals, gather
+from memctl.search.workspace import Workspace
+from memctl.store.entry import Entry
+from memctl.store.records import LINKS, REVIEW
+
+_DEPTH = 64
+_PROJECT, _PRIORITY, _LINKED, _DECAY = 0.03, 0.01, 0.012, 0.015
+_HALF_LIFE_DAYS = 120
+# A match this far below the best one is noise beside it.
+_BEHIND = 0.25
+_COMPARED = 10
+
+
+class Ranked(NamedTuple):
+    entry: Entry
+    signals: Signals
+    parts: dict[str, float]  # They add up to the score.
+    disputed_by: str = ""
+
+    @property
+    def score(self) -> float:
+        return sum(self.parts.values())
+
+
+class Ranking(NamedTuple):
+    matches: list[Ranked]
+    catching_up: bool = False
+
+
+def relevance(signals: Signals) -> float:
+    by_keyword = signals.keywords * (0.75 + 0.25 * 8 / (8 + signals.length))
+    by_meaning = 0.3 * signals.focus + 0.7 * signals.words
+    return signals.readable * by_meaning + (1 - signals.readable) * by_keyword
+
+
+def confidence_of_match(signals: Signals) -> float:
+    """Above 1 when the passage is about what was asked."""
+    by_keyword = signals.keywords / 0.2
+    by_meaning = max((signals.sentence + 0.5 * signals.words) / 0.52, signals.keywords / 0.7)
+    return signals.readable * by_meaning + (1 - signals.readable) * by_keyword
+
+
+def candidates(
+    workspace: Workspace, cache: Cache, text: str, files: Collection[int] | None, depth: int = _DEPTH
+) -> tuple[list[tuple[Entry, Signals]], Evidence]:
+    """Entries by the relevance of their best passage, whether or not they are relevant enough to show."""
+    while True:
+        version = cache.query("PRAGMA data_version")
+        evidence = gather(cache, workspace.encoder if cache.size() else None, text, date.today(), files, depth)
+        best: dict[int, Signals] = {}
+        for signals in sorted(evidence.signals, key=relevance, reverse=True):
+            if len(best) < depth * 3 // 4:
+                best.setdefault(signals.entry, signals)
+        with cache.database.transaction(write=False):
+            entries = cache.numbered("no IN (SELECT value FROM json_each(?))", set(best))
+            # Another process may have renumbered a file's passages meanwhile.
+            if version == cache.query("PRAGMA data_version") or _unchanged(cache, best.values()):
+                return [(entries[no], signals) for no, signals in best.items()], evidence
+
+
+def _unchanged(cache: Cache, found: Collection[Signals]) -> bool:
+    sql = "SELECT no, entry, key FROM passages WHERE no IN (SELECT value FROM json_each(?))"
+    return set(cache.query(sql, [s.passage for s in found])) == {(s.passage, s.entry, s.key) for s in found}
+
+
+def rank(
+    workspace: Workspace, cache: Cache, text: str, files: Collection[int] | None = None, limit: int = 5
+) -> Ranking:
+    found, evidence = candidates(workspace, cache, text, files, max(_DEPTH, 3 * limit))
+    today = date.today()
+    if cache is workspace.topics:
+        found = [(entry, signals) for entry, signals in found if not entry.tags.expired(today)]
+    if not any(confidence_of_match(signals) >= 1 for _, signals in found[:10]):
+        return Ranking([], evidence.catching_up)
+    floor = relevance(found[0][1]) - _BEHIND
+    found = [(e, s) for e, s in found if relevance(s) >= floor and confidence_of_match(s) >= 0.8]
+    matches = _without_repeats(sorted(_scored(workspace, found, today), key=lambda ranked: -ranked.score))
+    if cache is workspace.topics:
+        matches = _newer_first(workspace, matches)
+    return Ranking(matches, evidence.catching_up)
+
+
+def _scored(workspace: Workspace, found: list[tuple[Entry, Signals]], today: date) -> list[Ranked]:
+    settings, project = workspace.settings, workspace.project
+    recalled = workspace.local.last_recalls(entry.id for entry, _ in found)
+    linked = _linked_topics(workspace, found[0][0])
+    scored = []
+    for entry, signals in found:
+        tags = entry.tags
+        last_seen = max(tags.as_of or today, recalled.get(entry.id, date.min))
+        age = 0 if tags.pinned else max((today - last_seen).days, 0)
+        confidence = DEFAULT_CONFIDENCE if tags.confidence is None else tags.confidence
+        parts = {
+            "similarity": settings.similarity_weight * relevance(signals),
+            "confidence": settings.confidence_weight * confidence,
+            "priority": _PRIORITY * ((tags.priority or DEFAULT_PRIORITY) - DEFAULT_PRIORITY),
+            "project": _PROJECT * (1 if entry.project == project else -1) if project and entry.project else 0,
+            "linked": _LINKED * (entry.topic in linked or entry.topic.rpartition("/")[2] in linked),
+            "decay": _DECAY * (0.5 ** (age / _HALF_LIFE_DAYS) - 1),
+        }
+        scored.append(Ranked(entry, signals, parts))
+    return scored
+
+
+def _linked_topics(workspace: Workspace, best: Entry) -> set[str]:
+    """The topics to which the best match points. Its own is included, so that no link outranks it."""
+    linked = {name for link in workspace.store.records(LINKS, [best.topic]) for name in link}
+    sql = "SELECT wikilinks FROM mentions JOIN files USING (no) WHERE path = ?"
+    for (names,) in workspace.topics.query(sql, best.path):
+        linked.update(names.split())
+    return linked | {best.topic} if linked else linked
+
+
+def _without_repeats(matches: list[Ranked]) -> list[Ranked]:
+    kept: list[Ranked] = []
+    for ranked in matches:
+        alike = [k.entry for k in kept if k.signals.terms == ranked.signals.terms]
+        if alike:
+            from memctl.search.wording import is_repeat
+
+            if any(entry.project == ranked.entry.project and is_repeat(entry, ranked.entry) for entry in alike):
+                continue
+        kept.append(ranked)
+    return kept
+
+
+def _newer_first(workspace: Workspace, matches: list[Ranked]) -> list[Ranked]:
+    """Of two matches that contradict each other, put the newer first, and mark both while review is open."""
+    top = matches[:_COMPARED]
+    ids = [ranked.entry.id for ranked in top]
+    disputes = {frozenset(r[2:]) for r in workspace.store.records(REVIEW, ids) if r[0] in ("contradiction", "edited")}
+    for at, id in enumerate(ids):
+        if rival := min((other for pair in disputes if id in pair for other in pair - {id}), default=""):
+            top[at] = top[at]._replace(disputed_by=rival)
+    for at in range(len(top)):
+        for later in range(at + 1, len(top)):
+            if _gives_way(top[at], top[later], disputes):
+                top.insert(at, top.pop(later))
+    return top + matches[_COMPARED:]
+
+
+def _gives_way(first: Ranked, second: Ranked, disputes: set[frozenset[str]]) -> bool:
+    disputed = bool(first.disputed_by) and frozenset((first.entry.id, second.entry.id)) in disputes
+    a, b = set(first.signals.terms.split()), set(second.signals.terms.split())
+    if not disputed and (len(a & b) * 3 < max(len(a), len(b)) or first.entry.project != second.entry.project):
+        return False
+    from memctl.search.compare import compare, in_order
+
+    if in_order(first.entry, second.entry)[1] is not second.entry:
+        return False
+    if disputed:
+        return True
+    # Someone who asks about the older one's own words wants that one.
+    if first.signals.keywords > second.signals.keywords or first.parts["confidence"] > second.parts["confidence"]:
+        return False
+    relation = compare(first.entry, second.entry, 0)
+    return relation is not None and relation.kind in ("conflict", "replaces")

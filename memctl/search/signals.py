@@ -1,0 +1,112 @@
+"""How well passages answer a question, by keyword and by meaning."""
+
+from collections.abc import Collection, Sequence
+from datetime import date
+from typing import TYPE_CHECKING, NamedTuple
+
+from memctl.search.cache import FILE_SHIFT, Cache
+from memctl.search.question import Concept, read_question
+
+if TYPE_CHECKING:
+    from memctl.search.encoder import Encoded, Encoder
+
+# Up to this many new passages are encoded on the spot. Beyond it, only the question's best keyword matches are.
+_ENCODE_AT_ONCE, _ENCODE_BEST = 200, 24
+# Commoner terms are left out of the search for candidates, since scoring all their passages takes too long.
+_MAX_POSTINGS = 6000
+_AROUND = 0.8  # What a word counts in a heading, title, key or date, against 1 in the text itself.
+
+
+class Signals(NamedTuple):
+    passage: int
+    entry: int
+    start: int
+    end: int
+    key: int
+    terms: str
+    length: int
+    keywords: float  # The weighted share of the question's words that the passage holds.
+    sentence: float = 0.0  # The cosine of the whole question and the whole passage.
+    words: float = 0.0  # Like `keywords`, but a word of similar meaning counts in part.
+    focus: float = 0.0  # The cosine, without what all the candidates have in common.
+    readable: float = 0.0  # How far the three above can be trusted.
+
+
+class Evidence(NamedTuple):
+    signals: list[Signals]
+    concepts: list[Concept]
+    catching_up: bool = False
+
+
+def gather(
+    cache: Cache, encoder: "Encoder | None", text: str, today: date, files: Collection[int] | None, depth: int
+) -> Evidence:
+    """Score the `depth` best passages by keyword and the `depth` best by meaning, within the given files."""
+    question = read_question(cache, text, today, encoder.knows if encoder else None)
+    numbers = _by_keyword(cache, question.concepts, files, depth)
+    if encoder is None:
+        return Evidence(_score(cache, question.concepts, numbers, None), question.concepts)
+    from memctl.search import vectors
+
+    behind = vectors.missing(cache, encoder, _ENCODE_AT_ONCE + 1)
+    catching_up = len(behind) > _ENCODE_AT_ONCE
+    vectors.encode(cache, encoder, numbers[:_ENCODE_BEST] if catching_up else behind)
+    if not catching_up:
+        vectors.seal(cache)
+    encoded = encoder.encode(question.text)
+    numbers += vectors.nearest(cache, encoded.sentence, depth, files)
+    return Evidence(_score(cache, question.concepts, numbers, encoded), question.concepts, catching_up)
+
+
+def _by_keyword(cache: Cache, concepts: Sequence[Concept], files: Collection[int] | None, depth: int) -> list[int]:
+    present = sorted((concept for concept in concepts if concept.frequency), key=lambda concept: concept.frequency)
+    rare, postings = [], 0
+    for concept in present:
+        if (postings := postings + concept.frequency) <= _MAX_POSTINGS:
+            rare.append(concept)
+    # Terms hold no quote, so quoting them makes them literal.
+    groups = ["(" + " OR ".join(f'"{term}"' for term in sorted(concept.terms)) + ")" for concept in present]
+    scope = "" if files is None else f"AND rowid >> {FILE_SHIFT} IN ({','.join(map(str, files))})"
+    search = f"SELECT rowid FROM keywords WHERE keywords MATCH ? {scope} ORDER BY {{}} LIMIT {depth}"
+    found = cache.query(search.format("bm25(keywords, 1, 0.5)"), " OR ".join(groups[: len(rare)])) if rare else []
+    for count in (len(groups), 1):
+        if len(rare) < len(groups) and len(found) < depth:
+            found += cache.query(search.format("rowid DESC"), " AND ".join(groups[:count]))
+    return [no for (no,) in found]
+
+
+def _score(cache: Cache, concepts: Sequence[Concept], numbers: list[int], encoded: "Encoded | None") -> list[Signals]:
+    rows = cache.query(
+        """SELECT no, entry, start, end, key, terms, around, sentence, words FROM passages LEFT JOIN vectors USING (key)
+        WHERE no IN (SELECT value FROM json_each(?))""",
+        numbers,
+    )
+    total = sum(concept.weight for concept in concepts) or 1.0
+    weights = [concept.weight / total for concept in concepts]
+    signals, held = [], []
+    for no, entry, start, end, key, terms, around, *_ in rows:
+        own, near = set(terms.split()), set(around.split())
+        held.append(
+            [1.0 if not own.isdisjoint(c.terms) else _AROUND * (not near.isdisjoint(c.terms)) for c in concepts]
+        )
+        keywords = sum(share * weight for share, weight in zip(held[-1], weights, strict=True))
+        signals.append(Signals(no, entry, start, end, key, terms, len(own), keywords))
+    ready = [at for at, row in enumerate(rows) if row[7] is not None]
+    if encoded is None or not ready or not encoded.sentence.any():
+        return signals
+    import numpy as np
+
+    from memctl.search import vectors
+    from memctl.search.encoder import unit
+
+    sentences = vectors.sentences([rows[at][7] for at in ready])
+    centre = sentences.sum(axis=0) / (len(ready) + 10)
+    focus = unit(sentences - centre) @ unit(encoded.sentence - centre)
+    matched = np.array([held[at] for at in ready], np.float32) * 0.9
+    spoken = [at for at, concept in enumerate(concepts) if concept.word in encoded.words]
+    asked = encoded.word_vectors[[encoded.words.index(concepts[at].word) for at in spoken]]
+    matched[:, spoken] = np.maximum(matched[:, spoken], vectors.word_similarities(asked, [rows[at][8] for at in ready]))
+    meanings = np.stack([sentences @ encoded.sentence, matched @ np.array(weights, np.float32), focus], axis=1)
+    for at, (sentence, words, focused) in zip(ready, meanings.tolist(), strict=True):
+        signals[at] = signals[at]._replace(sentence=sentence, words=words, focus=focused, readable=encoded.readable)
+    return signals

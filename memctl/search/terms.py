@@ -1,0 +1,88 @@
+"""Turns text into search terms: word stems, identifiers and their parts, and n-grams for unspaced scripts."""
+
+import re
+import threading
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+
+import Stemmer
+
+STOP = frozenset(
+    """a about after again all also am an and any are as at be because been before being both but by can could did do
+    does doing done down during each either else ever every few for from further had has have having he her here hers
+    him his how i if in into is it its just let me might more most much must my neither no nor not of off on once only
+    or other our ours out over own per same shall she should so some such than that the their theirs them then there
+    these they this those through to too under until up upon us very via was we were what when where whether which
+    while who whom whose why will with would yet you your yours cannot isn aren wasn weren don doesn didn hasn haven
+    won couldn shouldn wouldn""".split()  # noqa: SIM905
+)
+# Searchable, but so general that they say little about what a text is about.
+WEAK = frozenset(
+    """use uses used using make makes made get gets got need needs want wants know tell give thing things way like kind
+    please thanks thank ok okay yes sure sorry good great really actually still now one many new see try take put keep
+    say said mean meant happen happens happened always never something anything anyone someone""".split()  # noqa: SIM905
+)
+
+HAN, KANA, KATAKANA = "\u3400-\u9fff\uf900-\ufaff々", "\u3041-\u309f", "\u30a1-\u30fa\u30fc"
+# Scripts in which a word is not what lies between spaces: Chinese, Japanese, Korean and Thai.
+UNSPACED = f"{HAN}{KANA}{KATAKANA}\uac00-\ud7a3\u0e01-\u0e4e"
+# Indic vowel signs are marks, which \w leaves out.
+_LETTER = r"[^\W_]|[\u0900-\u0963\u0970-\u0dff]"
+_local = threading.local()
+
+
+def fold(text: str) -> str:
+    """Lower case, without accents or width variants."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))).casefold()
+
+
+def stem(word: str) -> str:
+    if not hasattr(_local, "stemmer"):
+        _local.stemmer = Stemmer.Stemmer("english", 0)  # A stemmer must not be shared between threads.
+    return str(_local.stemmer.stemWord(word))
+
+
+def is_unspaced(word: str) -> bool:
+    return word[0] >= "\u0e01" and (
+        word[0] <= "\u0e4e" or "\u3005" <= word[0] <= "\u9fff" or "\uac00" <= word[0] <= "\ufaff"
+    )
+
+
+def split_words(chunk: str) -> Iterator[str]:
+    """The folded words of text with no spaces. An identifier gives its parts, then itself joined up."""
+    if chunk.isascii():
+        pieces, letter = [chunk], "[A-Za-z0-9]"
+    else:
+        pieces, letter = re.split(f"([{UNSPACED}]+)", unicodedata.normalize("NFKC", chunk)), f"(?:{_LETTER})"
+    for at, piece in enumerate(pieces):
+        if at % 2:
+            yield piece
+            continue
+        piece = re.sub(r"(?<=\w)['’](?:[stdm]|re|ve|ll)\b", "", piece)
+        for word in re.findall(rf"{letter}+(?:(?:[-_.]+|::){letter}+)*(?:\+\+|#(?!\w))?", piece):
+            parts = re.split(r"[-_.:]+|(?<=[a-z])(?=[A-Z])", word)
+            yield from map(fold, parts)
+            if len(parts) > 1:
+                yield fold("".join(parts))
+
+
+def bigrams(run: str) -> list[str]:
+    return [run[at : at + 2] for at in range(len(run) - 1)]
+
+
+@lru_cache(maxsize=2**17)
+def _chunk_terms(chunk: str) -> tuple[str, ...]:
+    found: list[str] = []
+    for word in split_words(chunk):
+        if word and is_unspaced(word):
+            found += [*word, *bigrams(word)]
+        elif word and word not in STOP and len(word) <= 64:
+            found.append(stem(word))
+    return tuple(found)
+
+
+def terms(text: str) -> list[str]:
+    return [term for chunk in map(_chunk_terms, text.split()) for term in chunk]

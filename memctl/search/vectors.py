@@ -1,0 +1,148 @@
+"""Keeps the cache's vectors complete, and finds the passages nearest to a question.
+
+Each passage has a sentence vector in bytes, and one sign bit a dimension for each of its words. The sentence vectors'
+signs are also kept file by file, so that one quick pass over 48 bytes a passage picks those worth a closer look.
+"""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+
+import numpy as np
+
+from memctl import progress
+from memctl.search.cache import FILE_SHIFT, Cache, digest, encoder_input, file_range
+from memctl.search.encoder import Encoded, Encoder, Floats, unit
+from memctl.search.passages import split_passages
+from memctl.store.entry import Entry
+
+_BATCH = 512
+_MISSING = f"""
+SELECT passages.no, passages.key FROM files
+CROSS JOIN passages ON passages.no BETWEEN files.no << {FILE_SHIFT} AND ((files.no + 1) << {FILE_SHIFT}) - 1
+WHERE files.no NOT IN (SELECT no FROM signs) AND passages.key NOT IN (SELECT key FROM vectors) LIMIT ?
+"""
+
+
+def missing(cache: Cache, encoder: Encoder, limit: int = -1) -> list[int]:
+    """The passages that have no vector yet. A change of model drops all vectors first."""
+    if cache.query("SELECT value FROM notes WHERE key = 'model'") != [(encoder.name,)]:
+        with cache.database.transaction():
+            cache.query("DELETE FROM vectors")
+            cache.query("DELETE FROM signs")
+            cache.query("REPLACE INTO notes VALUES ('model', ?)", encoder.name)
+    return [no for no, _ in cache.query(_MISSING, limit)]
+
+
+def complete(cache: Cache, encoder: Encoder) -> None:
+    """Encode all that is missing, with a progress bar if that will take a while."""
+    _in_batches(missing(cache, encoder), lambda numbers: encode(cache, encoder, numbers))
+    seal(cache)
+
+
+def _in_batches(items: list[int], work: Callable[[list[int]], None]) -> None:
+    def steps() -> Iterator[int]:
+        for start in range(0, len(items), _BATCH):
+            work(batch := items[start : start + _BATCH])
+            yield len(batch)
+
+    if len(items) > _BATCH:
+        progress.track(steps(), len(items), "Encoding for search by meaning")
+    elif items:
+        work(items)
+
+
+def encode(cache: Cache, encoder: Encoder, numbers: Sequence[int]) -> None:
+    if not numbers:
+        return
+    with cache.database.transaction(write=False):
+        rows = cache.query(
+            """SELECT key, entry, start, end FROM passages
+            WHERE no IN (SELECT value FROM json_each(?)) AND key NOT IN (SELECT key FROM vectors)""",
+            list(numbers),
+        )
+        entries = cache.numbered("no IN (SELECT value FROM json_each(?))", {row[1] for row in rows})
+    _store(cache, encoder, {key: encoder_input(entries[entry], start, end) for key, entry, start, end in rows})
+
+
+def encode_ahead(cache: Cache, encoder: Encoder, entries: Iterable[Entry]) -> None:
+    """Encode entries that are about to be written, so that the slow part needs no lock."""
+    missing(cache, encoder, 0)
+    texts = {digest(text): text for e in entries for text in (encoder_input(e, *s) for s in split_passages(e.text))}
+    for (key,) in cache.query("SELECT key FROM vectors WHERE key IN (SELECT value FROM json_each(?))", set(texts)):
+        del texts[key]
+    _in_batches(list(texts), lambda keys: _store(cache, encoder, {key: texts[key] for key in keys}))
+
+
+def _store(cache: Cache, encoder: Encoder, texts: dict[int, str]) -> None:
+    # One text a run: the model scales its numbers by the whole batch, so a batch would make vectors depend on company.
+    if len(texts) > 8:
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+            packed = list(pool.map(lambda text: _pack(encoder.encode(text)), texts.values()))
+    else:
+        packed = [_pack(encoder.encode(text)) for text in texts.values()]
+    with cache.database.transaction() as connection:
+        insert = "REPLACE INTO vectors SELECT ?, ?, ? FROM notes WHERE key = 'model' AND value = ?"
+        connection.executemany(insert, [(key, *pair, encoder.name) for key, pair in zip(texts, packed, strict=True)])
+
+
+def _pack(encoded: Encoded) -> tuple[bytes, bytes]:
+    scaled = encoded.sentence * (127 / max(float(np.abs(encoded.sentence).max()), 1e-9))
+    return scaled.round().astype(np.int8).tobytes(), np.packbits(encoded.word_vectors > 0, axis=1).tobytes()
+
+
+def sentences(blobs: Sequence[bytes]) -> Floats:
+    return unit(np.frombuffer(b"".join(blobs), np.int8).reshape(len(blobs), -1).astype(np.float32))
+
+
+def seal(cache: Cache) -> None:
+    """Gather the signs of each file whose passages are now all encoded."""
+    unsealed = "SELECT no, passages FROM files WHERE no NOT IN (SELECT no FROM signs)"
+    if not cache.query(f"{unsealed} LIMIT 1"):
+        return
+    with cache.database.transaction():
+        for no, count in cache.query(unsealed):
+            sql = "SELECT sentence FROM passages JOIN vectors USING (key) WHERE no BETWEEN ? AND ? ORDER BY no"
+            if len(blobs := [blob for (blob,) in cache.query(sql, *file_range(no))]) == count:
+                bits = _signs(sentences(blobs)) if blobs else b""
+                cache.query("INSERT INTO signs VALUES (?, ?)", no, bits)
+
+
+def _signs(vectors: Floats) -> bytes:
+    padding = -vectors.shape[1] % 64
+    return np.packbits(np.pad(vectors > 0, ((0, 0), (0, padding))), axis=1).tobytes()
+
+
+def nearest(cache: Cache, sentence: Floats, count: int, files: Collection[int] | None) -> list[int]:
+    rows = [row for row in cache.query("SELECT no, bits FROM signs") if row[1] and (files is None or row[0] in files)]
+    if not rows or not sentence.any():
+        return []
+    wanted = np.frombuffer(_signs(sentence[None]), np.uint64)
+    signs = np.frombuffer(b"".join([bits for _, bits in rows]), np.uint64).reshape(-1, len(wanted))
+    distances = np.zeros(len(signs), np.uint16)
+    for column, word in enumerate(wanted):
+        distances += np.bitwise_count(signs[:, column] ^ word)
+    best = np.argpartition(distances, count)[:count] if len(signs) > count else np.arange(len(signs))
+    starts = np.cumsum([0, *(len(bits) // wanted.nbytes for _, bits in rows)])
+    owners = np.searchsorted(starts, best, side="right") - 1
+    return [(rows[owner][0] << FILE_SHIFT) + int(at - starts[owner]) for at, owner in zip(best, owners, strict=True)]
+
+
+def word_similarities(question: Floats, blobs: Sequence[bytes]) -> Floats:
+    """For each passage and each word of the question, the cosine with the passage's closest word."""
+    size = question.shape[1]
+    width = (size + 7) // 8
+    counts = np.array([len(blob) // width for blob in blobs])
+    best = np.zeros((len(blobs), len(question)), np.float32)
+    if counts.any() and len(question):
+        packed = np.frombuffer(b"".join(blobs), np.uint8).reshape(-1, width)
+        bits = np.unpackbits(packed, axis=1, count=size).astype(np.float32)
+        # A vector's signs point along it with a cosine of about 0.8.
+        cosines = (2 * (bits @ question.T) - question.sum(axis=1)) / (0.8 * size**0.5)
+        best[counts > 0] = np.maximum.reduceat(cosines, (np.cumsum(counts) - counts)[counts > 0])
+    return best
+
+
+def drop_unused(cache: Cache) -> None:
+    cache.query("DELETE FROM vectors WHERE key NOT IN (SELECT key FROM passages)")

@@ -1,0 +1,66 @@
+"""Dates as evidence: the terms that a dated entry carries, and those that a question asks for."""
+
+import re
+from datetime import date, timedelta
+from functools import lru_cache
+
+from memctl.store.dates import MONTHS
+
+_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
+_NUMBERS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8, "ten": 10}
+_MONTH = "|".join(MONTHS)
+_RELATIVE = (
+    r"\b(?:today|yesterday|(?P<which>last|past|this) (?P<span>week|month|year)"
+    r"|(?:last|past) (?P<back>\d{1,2}) days|(?P<count>\d{1,2}|[a-z]+) (?P<unit>day|week|month|year)s? ago)\b"
+)
+
+
+@lru_cache(maxsize=4096)
+def date_terms(day: date) -> str:
+    return f"#{day.year} #m{day.month} #{day.year}m{day.month} #d{day.toordinal()} #m{day.month}d{day.day}"
+
+
+def named_dates(text: str) -> dict[str, str]:
+    """The date term for each word of a lower-case question that names a year, month or day."""
+    found = {year: f"#{year}" for year in re.findall(r"\b(?:19|20)\d\d\b", text)}
+    for month, day in re.findall(r"\b\d{4}-(\d\d)-(\d\d)\b", text):
+        found |= {month: f"#m{int(month)}", day: f"#m{int(month)}d{int(day)}"}
+    if any(month in text for month in MONTHS):
+        for lead, month, trail in re.findall(rf"(?:(\w+) (?:of )?)?\b({_MONTH})\b(?: (\d\w*))?", text):
+            days = [word for word in (lead, trail) if re.fullmatch(r"\d\d?(?:st|nd|rd|th)?", word)]
+            if month != "may" or days or trail or lead in ("in", "since", "last", "during"):
+                found[month] = f"#m{MONTHS.index(month) + 1}"
+                found |= {word: f"{found[month]}d{int(word.rstrip('stndrh'))}" for word in days}
+    return found
+
+
+def relative_dates(text: str, today: date) -> dict[str, list[str]]:
+    """The date terms for each phrase like "last week" in a lower-case question."""
+    if not any(word in text for word in ("day", "week", "month", "year")):
+        return {}
+    found = {}
+    for phrase in re.finditer(_RELATIVE, text):
+        span, past = phrase["span"], phrase["which"] != "this"
+        if span == "year":
+            found[phrase[0]] = [f"#{today.year - past}"]
+        elif span == "month" and phrase["which"] != "past":
+            month = today.replace(day=1) - timedelta(days=past)
+            found[phrase[0]] = [f"#{month.year}m{month.month}"]
+        elif days := _days_back(phrase, today):
+            found[phrase[0]] = [f"#d{today.toordinal() - back}" for back in days]
+    return found
+
+
+def _days_back(phrase: re.Match[str], today: date) -> range:
+    if phrase["back"]:
+        return range(int(phrase["back"]) + 1)
+    if phrase["unit"]:
+        count = int(phrase["count"]) if phrase["count"].isdecimal() else _NUMBERS.get(phrase["count"], 0)
+        unit = _DAYS[phrase["unit"]]
+        return range(count * unit - unit // 2, count * unit + unit // 2 + 1) if count else range(0)
+    if phrase["which"] == "past":
+        return range(_DAYS[phrase["span"]] + 1)
+    if phrase["span"]:
+        # "Last week" means the previous calendar week to some people, and the last seven days to others.
+        return range(today.weekday() + 1) if phrase["which"] == "this" else range(1, today.weekday() + 8)
+    return range(1) if phrase[0] == "today" else range(1, 2)

@@ -1,0 +1,164 @@
+"""A store opened for use: its settings, caches, encoder and the caller's project."""
+
+import shutil
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from memctl.errors import MemctlError, log
+from memctl.search.cache import Cache, Document, Outline
+from memctl.search.database import Database
+from memctl.search.local import Local
+from memctl.search.models import Download, find_model
+from memctl.settings import Settings
+from memctl.store.entry import Entry, project_of, topic_name, topic_path
+from memctl.store.layout import ARCHIVE, Store, stamp
+from memctl.store.names import slug
+from memctl.store.project import Project, find_checkout, identify
+
+if TYPE_CHECKING:
+    from memctl.search.encoder import Encoder
+
+
+def _parse_topic(path: str, text: str) -> Document:
+    from memctl.search.outline import describe
+    from memctl.store.topic import read_topic
+
+    return describe(read_topic(topic_name(path), text))
+
+
+def _parse_archive(path: str, text: str) -> Document:
+    from memctl.store.archive import archived_entries
+
+    return Document(Outline("archive"), archived_entries(text))
+
+
+class Workspace:
+    def __init__(self, store: Store, settings: Settings, cwd: Path | None, download: Download) -> None:
+        self.store, self.settings, self.download, self._cwd = store, settings, download, cwd
+        self.topics = Cache(store, "topics", lambda: store.scan("topics", ".md"), _parse_topic)
+        self.archive = Cache(store, "archive", self._scan_archive, _parse_archive)
+        self.local = Local(store)
+        self.caches = [self.topics, self.archive]
+        self._said: set[str] = set()
+
+    def _scan_archive(self) -> Iterator[tuple[str, str]]:
+        if (path := self.store.root / ARCHIVE).is_file():
+            yield ARCHIVE, stamp(path.stat())
+
+    def warn(self, message: str) -> None:
+        """Say a thing once, however often a long-running process meets it."""
+        if message not in self._said:
+            self._said.add(message)
+            log.warning("%s", message)
+
+    def fresh(self) -> Cache:
+        """The topics as they are on disk now."""
+        self.store.check_format()
+        self.topics.refresh()
+        problems = self.topics.problems()
+        for problem in problems[:3]:
+            self.warn(problem)
+        if len(problems) > 3:
+            self.warn(f"{len(problems) - 3} more problems in topic files. `memctl doctor` lists them.")
+        return self.topics
+
+    @property
+    def databases(self) -> list[Database]:
+        return [self.local.database, *(cache.database for cache in self.caches)]
+
+    @cached_property
+    def encoder(self) -> "Encoder | None":
+        if not self.settings.uses_model:
+            return None
+        for _ in range(2):
+            if (folder := find_model(self.settings.model, self.download)) is None:
+                break
+            from memctl.search.encoder import load_encoder
+
+            try:
+                return load_encoder(folder)
+            except Exception:  # Damaged, or prepared by another runtime, which has no common error type.
+                shutil.rmtree(folder, ignore_errors=True)
+        self.warn("Searching by keyword only. Run `memctl init` with a network to search by meaning too.")
+        return None
+
+    def complete_vectors(self, cache: Cache) -> None:
+        if cache.size() and self.encoder:
+            from memctl.search import vectors
+
+            vectors.complete(cache, self.encoder)
+
+    def refresh_vectors(self) -> None:
+        """After a small write, do what the next search would otherwise have to."""
+        self.topics.refresh()
+        if encoder := self.__dict__.get("encoder"):
+            from memctl.search import vectors
+
+            vectors.encode(self.topics, encoder, vectors.missing(self.topics, encoder, 16))
+            vectors.seal(self.topics)
+
+    @property
+    def checkout(self) -> Path | None:
+        try:
+            return self.checkout_of(self._cwd or Path.cwd())
+        except OSError:
+            return None  # The working folder has been deleted.
+
+    def checkout_of(self, folder: Path) -> Path | None:
+        found = find_checkout(folder.absolute())
+        return None if found in (self.store.root, Path.home()) else found
+
+    @property
+    def project(self) -> str:
+        return self.project_at(self.checkout)
+
+    def project_at(self, checkout: Path | None) -> str:
+        """The project's folder under topics/, or "" outside any project."""
+        if checkout is None:
+            return ""
+        # Asking git takes a while in a large repository. The answer holds until its settings change.
+        marker = checkout / ".git" / "config"
+        version = stamp((marker if marker.is_file() else marker.parent).stat())
+        known = self.local.get(f"project {checkout}")
+        if known and known[0] == version:
+            return Project(known[1], tuple(known[2])).folder(self.store.projects())
+        if (project := identify(checkout)) is None:
+            return ""
+        if len(project.keys) > 1:
+            self.local.set(f"project {checkout}", [version, *project])
+        return project.folder(self.store.projects())
+
+    def visible_files(self, project: str) -> set[int]:
+        """The files of the global topics and of one project."""
+        rows = self.topics.query("SELECT no, name FROM files")
+        return {no for no, name in rows if project_of(name) in ("", project)}
+
+    def topics_named(self, name: str) -> dict[int, str]:
+        """The topics that a name can mean: its own, or those of that name in any project, or all of a project."""
+        wanted = "/".join(map(slug, name.removeprefix("topics/").removesuffix(".md").strip("/").split("/")))
+        found = {}
+        for no, topic in self.topics.query("SELECT no, name FROM files WHERE name != '' ORDER BY name"):
+            parts = [slug(part) for part in topic.split("/")]
+            if wanted in ("/".join(parts), parts[-1], parts[0]):
+                found[no] = topic
+        if not found:
+            raise MemctlError(f"No topic is named {name!r}. {self.store.root / 'MEMORY.md'} lists them.")
+        return found
+
+    def find(self, reference: str, cache: Cache | None = None) -> list[Entry]:
+        """The entries with an id or id prefix, or the one at PATH:LINE."""
+        cache = cache or self.fresh()
+        path, colon, line = reference.rpartition(":")
+        if colon and line.isdecimal():
+            found = [entry for entry in cache.in_file(topic_path(topic_name(path))) if entry.line == int(line)]
+        else:
+            prefix = reference.strip().lower()
+            found = cache.entries("id BETWEEN ? AND ?", prefix, f"{prefix}~") if prefix.isalnum() else []
+        if not found:
+            hint = "`memctl list` shows the ids, and `memctl list --archived` those of removed entries"
+            raise MemctlError(f"No {'archived ' * (cache is self.archive)}entry has the id {reference!r}. {hint}.")
+        if len(ids := sorted({entry.id for entry in found})) > 1:
+            raise MemctlError(f"{reference!r} starts several ids: {', '.join(ids[:6])}. Give more of it.")
+        return found

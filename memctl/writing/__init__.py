@@ -1,0 +1,1 @@
+"""The one write path, and the checks that come before a write."""

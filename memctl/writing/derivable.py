@@ -1,0 +1,59 @@
+"""Whether a checkout already shows a fact, so that remembering it would only go stale."""
+
+import re
+import subprocess
+from pathlib import Path
+
+from memctl.errors import MemctlError
+from memctl.search.wording import PAUSE, wording
+from memctl.store.git import run_git
+
+# Reasons, preferences and gotchas are what code does not say.
+_WORTH_KEEPING = (
+    r"(?i)\b(?:because|since|so that|to avoid|in order to|due to|why|reason|decided|chose|prefer\w*|likes?|wants?"
+    r"|gotcha|careful|beware|watch out|warning|pitfall|caveat|silently|unless|otherwise|breaks?|fails?|flaky"
+    r"|workaround)\b"
+)
+_LOCATION = (
+    r"(?i)(?:the )?(?:(?:class|function|method|constant|type) )?`?([\w.:]+?)(?:\(\))?`?(?: \w+)? "
+    r"(?:(?:is|are) (?:defined|declared|implemented|located|found)|lives?|is) (?:in|at) `?(\S+?)(?::\d+)?`?\.?"
+)
+_SECONDS, _MAX_FILES, _MAX_FILE_BYTES = 1.0, 12, 500_000
+
+
+def shown_by(checkout: Path, text: str) -> str | None:
+    """The tracked file that states the fact, if there is one."""
+    if len(text) > 400 or re.search(_WORTH_KEEPING, text):
+        return None
+    if found := re.fullmatch(_LOCATION, text):
+        name = found[1].rpartition(".")[2].rpartition(":")[2]
+        if paths := _grep(checkout, "-w", "-e", name, "--", f":(literal){found[2]}", f":(glob)**/{found[2]}"):
+            return paths[0]
+    said = _words(text)
+    rare = sorted(set(re.findall(r"\w{3,}", text)), key=lambda word: (-len(word), word))[:4]
+    if len(said) < 3 or not rare:
+        return None
+    for path in _grep(checkout, "-i", "--all-match", *(f"-e{word}" for word in rare))[:_MAX_FILES]:
+        file = checkout / path
+        if file.is_file() and file.stat().st_size <= _MAX_FILE_BYTES:
+            # Whole sentences only: "do not run it on boot" does not state "run it on boot".
+            prose = re.sub(r"(?m)^[ \t]*(?:#+|//+|[-*+>]|\d+\.) ", "\n", file.read_text("utf-8", "replace"))
+            for sentence in re.split(r'(?<=[.!?])\s+|\n\s*\n|"""', prose):
+                pieces = (
+                    [" ".join(sentence.split()), *sentence.split("\n")] if rare[0].lower() in sentence.lower() else []
+                )
+                if any(_words(piece.strip()) == said for piece in pieces):
+                    return path
+    return None
+
+
+def _words(text: str) -> list[str]:
+    return [token for token in wording(text).tokens if token != PAUSE]
+
+
+def _grep(checkout: Path, *arguments: str) -> list[str]:
+    try:
+        done = run_git(checkout, "grep", "-l", "-z", "-I", "-F", *arguments, timeout=_SECONDS)
+    except (subprocess.TimeoutExpired, MemctlError):
+        return []  # In a huge checkout, an add does not wait for this.
+    return sorted(filter(None, done.stdout.decode(errors="replace").split("\0")), key=lambda path: path[-3:] != ".md")

@@ -1,0 +1,157 @@
+"""The changes of one write, gathered in memory before any file is touched."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from datetime import date
+
+from memctl.errors import MemctlError
+from memctl.search.outline import outline
+from memctl.search.workspace import Workspace
+from memctl.store.archive import archive_line
+from memctl.store.entry import Entry, is_topic_path, topic_name, topic_path
+from memctl.store.index import build_index, is_index_path, written_by_hand
+from memctl.store.journal import Changes
+from memctl.store.layout import ARCHIVE, INDEX
+from memctl.store.records import LINKS, Record, parse_records, render_records
+from memctl.store.topic import Topic, new_topic, read_topic
+
+# Where text that someone wrote into the index goes.
+INBOX = "inbox"
+
+
+class Draft:
+    def __init__(self, workspace: Workspace, uncommitted: Iterable[str] = ()) -> None:
+        self.workspace, self.store = workspace, workspace.store
+        self.uncommitted = list(uncommitted)
+        self._before: dict[str, str | None] = {}
+        self._texts: dict[str, str | None] = {}
+        self._replacements: dict[str, list[tuple[Entry, Entry | None]]] = defaultdict(list)
+        self._additions: dict[str, list[Entry]] = defaultdict(list)
+        self._archived: list[str] = []
+        self._previewed: dict[str, str | None] = {}
+
+    def read(self, path: str) -> str | None:
+        if path not in self._texts:
+            self._before[path] = self._texts[path] = self.store.read(path)
+        return self._texts[path]
+
+    def write(self, path: str, text: str | None) -> None:
+        self.read(path)
+        self._texts[path] = text
+
+    def records(self, path: str) -> set[Record]:
+        return parse_records(self.read(path) or "")
+
+    def add_records(self, path: str, records: Iterable[Record]) -> None:
+        self.set_records(path, self.records(path) | set(records))
+
+    def set_records(self, path: str, records: set[Record]) -> None:
+        if records != self.records(path):
+            self.write(path, render_records(records))
+
+    def start_topic(self, name: str, title: str) -> None:
+        if not self.read(topic_path(name)):
+            self.write(topic_path(name), new_topic(name, title).text)
+
+    def append(self, entry: Entry) -> None:
+        self._additions[entry.topic].append(entry)
+
+    def replace(self, entry: Entry, new: Entry | None) -> None:
+        self._replacements[entry.topic].append((entry, new))
+
+    def archive(self, entry: Entry, reason: str, by: Entry | None = None, in_place: Entry | None = None) -> None:
+        self.replace(entry, in_place)
+        self._archived.append(archive_line(entry, reason, date.today(), by and by.id))
+
+    def topic(self, name: str) -> Topic:
+        """The topic with all changes so far."""
+        text = self.read(topic_path(name))
+        topic = new_topic(name) if text is None else read_topic(name, text)
+        if name in self._replacements or name in self._additions:
+            before = topic
+            topic = topic.replaced(_locate(topic, self._replacements.pop(name, [])))
+            topic = topic.appended(self._additions.pop(name, []))
+            require_room(topic, before)
+            self.write(topic_path(name), topic.text)
+        return topic
+
+    def change_topic(self, name: str, change: Callable[[Topic], Topic]) -> None:
+        self.write(topic_path(name), change(self.topic(name)).text)
+
+    def _settle(self) -> dict[str, str | None]:
+        """Apply what is pending, and give the topic files that the cache has yet to hear of."""
+        for name in {*self._replacements, *self._additions}:
+            self.topic(name)
+        if self._archived:
+            old = self.read(ARCHIVE) or "# Archive\n\n"
+            self.write(ARCHIVE, old + "\n" * (not old.endswith("\n")) + "".join(self._archived))
+            self._archived = []
+        topics = filter(is_topic_path, self._texts)
+        return {p: self._texts[p] for p in topics if self._texts[p] != self._previewed.get(p, self._before[p])}
+
+    def preview(self) -> None:
+        """Let searches see the draft. Call it inside a transaction of the cache."""
+        changed = self._settle()
+        self.workspace.topics.overlay(changed)
+        self._previewed |= changed
+
+    def adopt_index_notes(self) -> int:
+        """Move what someone wrote into an index file to a topic, before the index is generated again."""
+        notes = []
+        for path in self._index_paths():
+            text = self.read(path) or ""
+            notes += written_by_hand(text, self.store.git.show("HEAD", path) if path in self.uncommitted else text)
+        held = {(entry.headings, entry.text) for entry in self.topic(INBOX).entries} if notes else set()
+        notes = [note._replace(headings=note.context, lead="") for note in notes]
+        notes = [note for note in notes if (note.headings, note.text) not in held]
+        for note in notes:
+            self.append(note._replace(topic=INBOX).retagged(date=note.tags.date or date.today()))
+        if notes:
+            self.workspace.warn(f"Moving {len(notes)} hand-written entries from {INDEX} to {topic_path(INBOX)}.")
+        return len(notes)
+
+    def _index_paths(self) -> list[str]:
+        return [INDEX, *(path for path, _ in self.store.scan("indexes", ".md") if is_index_path(path))]
+
+    def changes(self) -> Changes:
+        """Every file that differs from the disk, with the index generated again."""
+        outlines = {found.name: found for found in self.workspace.topics.outlines().values()}
+        for path, text in self._settle().items():
+            outlines[topic_name(path)] = outline(read_topic(topic_name(path), text or ""))
+        listed = [(found.name, found.title, found.summary) for found in outlines.values() if found.size]
+        pages = build_index(listed, self.records(LINKS))
+        for path in {*self._index_paths(), *pages}:
+            self.write(path, pages.get(path))
+        return {path: (self._before[path], text) for path, text in self._texts.items() if text != self._before[path]}
+
+
+def _locate(topic: Topic, replacements: list[tuple[Entry, Entry | None]]) -> dict[int, Entry | None]:
+    """Find the entries again by their text, since the file may have changed since they were read."""
+    lines = defaultdict(list)
+    for entry in topic.entries:
+        lines[entry.headings, entry.text].append(entry.line)
+    located = {}
+    for entry, new in replacements:
+        if not (places := lines[entry.headings, entry.text]):
+            raise MemctlError(f"{entry.path} was edited just now, and nothing was changed. Try again.")
+        line = entry.line if entry.line in places else places[0]
+        places.remove(line)
+        located[line] = new
+    return located
+
+
+def block_text(topic: Topic) -> str:
+    return "\n".join(entry.text for entry in topic.entries)
+
+
+def require_room(topic: Topic, before: Topic) -> None:
+    """Refuse a change that grows a core block past its limit."""
+    if topic.limit:
+        from memctl.search.tokens import count_each
+
+        size, old_size = count_each([block_text(topic), block_text(before)])
+        if size > max(topic.limit, old_size):
+            raise MemctlError(
+                f"Block {topic.name} would hold {size} tokens, over its limit of {topic.limit}. Shorten it with "
+                "`memctl block replace` or `rewrite`, raise it with `--limit`, or keep the detail with `memctl add`."
+            )

@@ -1,0 +1,83 @@
+"""When consolidation last ran and how it went, and starting it when it is due."""
+
+import json
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from memctl import files
+from memctl.processes import detach
+from memctl.search.workspace import Workspace
+from memctl.store.layout import Store
+
+HEALTH = ".meta/consolidation-health.json"
+WRITES = ".meta/writes-since-consolidation"
+_MAX_WRITES = 10
+_CATCH_UP_DAYS, _OVERDUE_DAYS = 2, 7
+
+
+def read_health(store: Store) -> dict[str, Any]:
+    with suppress(OSError, ValueError):
+        if isinstance(health := json.loads((store.root / HEALTH).read_bytes()), dict):
+            return health
+    return {}
+
+
+def record_run(store: Store, error: str, **details: object) -> None:
+    now = datetime.now(UTC).isoformat(timespec="seconds")
+    last_success = read_health(store).get("last_success") if error else now
+    health = {"last_run": now, "last_success": last_success, "ok": not error, "error": error, **details}
+    with suppress(OSError):
+        files.replace(store.inside(HEALTH), json.dumps(health, indent=2) + "\n")
+        _set_writes(store, 0)
+
+
+def pending_writes(store: Store) -> int:
+    try:
+        return int((store.root / WRITES).read_bytes())
+    except (OSError, ValueError):
+        return 0
+
+
+def _set_writes(store: Store, count: int) -> None:
+    store.inside(WRITES).write_text(f"{count}\n")
+
+
+def _days_since_run(store: Store) -> float:
+    """Counted from the store's first write on this machine if it has never run."""
+    with suppress(KeyError, TypeError, ValueError):
+        return (datetime.now(UTC) - datetime.fromisoformat(read_health(store)["last_run"])).total_seconds() / 86400
+    with suppress(OSError):
+        return (datetime.now().timestamp() - (store.private / "ready").stat().st_mtime) / 86400
+    return 0
+
+
+def count_write(workspace: Workspace) -> None:
+    with suppress(OSError):  # The write itself has succeeded.
+        _set_writes(workspace.store, pending_writes(workspace.store) + 1)
+        consolidate_if_due(workspace)
+
+
+def consolidate_if_due(workspace: Workspace) -> None:
+    store = workspace.store
+    due = pending_writes(store) > _MAX_WRITES or _days_since_run(store) > _CATCH_UP_DAYS
+    if not due or not workspace.settings.auto_consolidate:
+        return
+    # One run for each one that has finished, however many writers come by while it is under way.
+    started, now = workspace.local.get("consolidation started"), datetime.now().timestamp()
+    last_run = read_health(store).get("last_run")
+    if not started or started[0] != last_run or now - started[1] > 3600:
+        workspace.local.set("consolidation started", [last_run, now])
+        detach("consolidate", "--quiet", "--store", str(store.root))
+
+
+def warnings(store: Store) -> list[str]:
+    health, days = read_health(store), _days_since_run(store)
+    found = []
+    if health.get("error"):
+        found.append(f"The last consolidation failed: {health['error']}")
+    elif health.get("failing_tests"):
+        found.append("Retrieval tests were failing at the last consolidation. `memctl test` shows which.")
+    if days > _OVERDUE_DAYS:
+        found.append(f"No consolidation for {days:.0f} days. Run `memctl consolidate`, or `memctl schedule --install`.")
+    return found

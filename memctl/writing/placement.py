@@ -1,0 +1,77 @@
+"""Chooses the topic for a new entry."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from memctl.errors import MemctlError
+from memctl.search import lexicon
+from memctl.search.outline import looks_like_name, phrases
+from memctl.search.signals import Signals
+from memctl.search.terms import terms
+from memctl.search.workspace import Workspace
+from memctl.store.entry import Entry, project_of
+from memctl.store.names import slug
+
+WORK_LOG = "work-log"
+_RELATED, _RELATED_TO_DOCUMENT = 0.33, 0.6
+_PREFERENCE = r"(?i)\b(?:prefers?|preferred|preference|likes?|dislikes?|favou?rite|hates?)\b"
+
+
+def in_project(project: str, name: str) -> str:
+    return f"{project}/{name}" if project else name
+
+
+def named_topic(workspace: Workspace, name: str, project: str) -> str:
+    """The topic that a caller means by NAME or PROJECT/NAME, whatever its case and spacing."""
+    parts = name.removesuffix(".md").split("/")
+    if len(parts) > 2 or "\\" in name or not all(slug(part) and ".." not in part for part in parts):
+        raise MemctlError(f"{name!r} is not a topic name. Use a few words, as in `--topic deploys`, or PROJECT/NAME.")
+    if len(parts) == 2:
+        project = next((old for old in workspace.store.projects() if slug(old) == slug(parts[0])), slug(parts[0]))
+    wanted = slug(parts[-1])
+    existing = [old for (old,) in workspace.topics.query("SELECT name FROM files WHERE name != '' ORDER BY name DESC")]
+    same = (old for old in existing if project_of(old) == project and slug(old.rpartition("/")[2]) == wanted)
+    return next(same, in_project(project, wanted))
+
+
+def best_topic(workspace: Workspace, text: str, project: str, near: Sequence[tuple[Entry, Signals]]) -> str:
+    """The topic whose name or entries are closest to the text, or else a new one."""
+    outlines = [found for found in workspace.topics.outlines().values() if project_of(found.name) == project]
+    reserved = {found.name for found in outlines if found.limit} | {in_project(project, WORK_LOG)}
+    votes: dict[str, float] = defaultdict(float)
+    for entry, signals in near[:8]:
+        closeness = signals.readable * signals.sentence + (1 - signals.readable) * signals.keywords * 1.5
+        # An imported document is about its own subject, so a loose likeness is not enough to join it.
+        margin = closeness - (_RELATED_TO_DOCUMENT if entry.is_from_document else _RELATED)
+        if entry.project == project and margin > 0:
+            votes[entry.topic] += margin**2
+    words = set(terms(text))
+    for found in outlines:
+        if (named := terms(found.name.rpartition("/")[2].replace("-", " "))) and words.issuperset(named):
+            votes[found.name] += 0.04 * len(named)
+    if open_to_it := sorted(votes.keys() - reserved):
+        return max(open_to_it, key=votes.__getitem__)
+    name = named_topic(workspace, new_name(text), project)
+    return f"{name}-notes" if name in reserved else name
+
+
+def new_name(text: str) -> str:
+    """A topic name from the text's subject, or from what it names if it has none."""
+    if re.search(_PREFERENCE, text[:60]):
+        return "preferences"
+    runs = []
+    for run in phrases(text):
+        verb = next((at for at, word in enumerate(run) if word.lower() in lexicon.VERBS), len(run))
+        runs += [part for part in (run[:verb], run[verb + 1 :]) if part]
+    if not runs:
+        return "notes"
+    run = runs[0]
+    # In "We use Clerk for auth" the theme is what it is for, and stays so when Clerk goes.
+    if purpose := re.match(r"(?i)(?:\w+ )?(?:use|uses|using) \S+(?: \S+)? (?:for|as) (.+)", text):
+        run = next(iter(phrases(purpose[1])), run)
+    words = [word for word in run[:2] if not word[0].isdigit()]
+    if len(words) == 2 and (looks_like_name(words[0]) or re.search("(?:[^s]s|ed)$", words[1])):
+        words = words[:1]
+    name = slug(" ".join(words))
+    return (name[:32] if name.isascii() else name[:12]).strip("-") or "notes"
