@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from memctl.search.cache import FILE_SHIFT
-from memctl.search.compare import MAX_COMPARED_CHARS, Relation, compare, in_order
+from memctl.search.compare import MAX_COMPARED_CHARS, Relation, compare, in_order, standing_out
 from memctl.search.encoder import Floats, unit
 from memctl.search.vectors import sentences
 from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, project_of
 
-_NEAREST, _MIN_COSINE = 3, 0.45
+_NEAREST, _MIN_COSINE = 3, 0.4
 _ROWS_AT_ONCE = 256
 _WORD_DIMENSIONS = 384
 
@@ -76,17 +76,27 @@ def _pairs_in(workspace: Workspace, rows: list[tuple[int, str, str, int]]) -> It
         cosines = vectors[start:end] @ vectors[:end].T
         cosines[:, start:][np.triu_indices(end - start)] = -1
         close = []
-        for _ in range(_NEAREST):
-            for row, other in enumerate(cosines.argmax(axis=1).tolist()):
-                if (cosine := float(cosines[row, other])) >= _MIN_COSINE:
-                    read = by_meaning[start + row] and by_meaning[other]
-                    close.append((numbers[other], numbers[start + row], cosine if read else None))
-                cosines[row, other] = -1
+        for row, nearest in enumerate(_take_nearest(cosines), start):
+            for other, cosine in nearest[:_NEAREST]:
+                if cosine >= _MIN_COSINE:
+                    others = [value for at, value in nearest if at != other]
+                    read = by_meaning[row] and by_meaning[other]
+                    close.append((numbers[other], numbers[row], standing_out(cosine, others) if read else None))
         wanted = {no for pair in close for no in pair[:2]}
         entries = workspace.topics.numbered("no IN (SELECT value FROM json_each(?))", wanted)
         for a, b, similarity in close:
             if compare(*in_order(entries[a], entries[b]), similarity):
                 yield min(entries[a].id, entries[b].id), max(entries[a].id, entries[b].id), similarity
+
+
+def _take_nearest(cosines: Floats) -> list[list[tuple[int, float]]]:
+    """Each row's highest columns and their values. A few passes are quicker than sorting the rows."""
+    rows, found = np.arange(len(cosines)), []
+    for _ in range(_NEAREST + 1):
+        columns = cosines.argmax(axis=1)
+        found.append(zip(columns.tolist(), cosines[rows, columns].tolist(), strict=True))
+        cosines[rows, columns] = -1
+    return [list(row) for row in zip(*found, strict=True)]
 
 
 def related_pairs(workspace: Workspace) -> list[tuple[Entry, Entry, Relation]]:

@@ -4,17 +4,19 @@ Only "same" and "replaces" are certain. The other answers are reasons to ask a j
 """
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from memctl.search import lexicon
 from memctl.search.terms import STOP, fold, is_unspaced, stem
-from memctl.search.wording import PAUSE, is_repeat, same_setting, wording
+from memctl.search.wording import PAUSE, is_repeat, same_setting, same_statement, wording
 from memctl.store.entry import Entry
 
 # Longer entries hold several statements, and a comparison of their words says nothing.
 MAX_COMPARED_CHARS = 500
-_REWORDED_COSINE, _CHANGED_COSINE, _MAYBE_CHANGED_COSINE = 0.8, 0.58, 0.5
+_REWORDED_COSINE, _CHANGED_COSINE, _MAYBE_CHANGED_COSINE = 0.58, 0.46, 0.4
+_USUAL_COSINE = 0.3
 
 
 class Relation(NamedTuple):
@@ -35,7 +37,7 @@ class Statement(NamedTuple):
 
 @lru_cache(maxsize=2**15)
 def statement(text: str) -> Statement:
-    words = tuple(filter(None, (fold(token).strip("()\"'`?") for token in wording(text).tokens if token != PAUSE)))
+    words = tuple(filter(None, (fold(token).strip("()\"'`?/") for token in wording(text).tokens if token != PAUSE)))
     parts = {part for word in words for part in re.split(r"(?<=[a-z]{2})[-/](?=[a-z]{2})", word.removesuffix("'s"))}
     content = frozenset(stem(part) for part in parts - STOP - lexicon.NEGATIONS - lexicon.FILLERS)
     joined = " ".join(words)
@@ -54,8 +56,24 @@ def in_order(a: Entry, b: Entry) -> tuple[Entry, Entry]:
     return first, second
 
 
+def standing_out(cosine: float, others: Sequence[float]) -> float:
+    """A pair's cosine, less what the next nearest entries reach too. Among many alike, being alike says little."""
+    nearest = sorted(others, reverse=True)[1:3]
+    return cosine - max(0.0, sum(nearest) / 2 - _USUAL_COSINE)
+
+
+def same_frame(old: Entry, new: Entry) -> bool:
+    """Whether two short entries are the same sentence with one part exchanged."""
+    if max(len(old.text), len(new.text)) > MAX_COMPARED_CHARS or not same_setting(old, new):
+        return False
+    a, b = statement(old.text), statement(new.text)
+    _, was, now = _difference(a.words, b.words)
+    kept = len(a.words) - len(was)
+    return kept >= 2 and min(len(was), len(now)) <= kept
+
+
 def compare(old: Entry, new: Entry, cosine: float | None = None) -> Relation | None:
-    """How `new` bears on `old`. `cosine` is that of their sentence vectors, if the encoder could read them."""
+    """How `new` bears on `old`. `cosine` comes from `standing_out`, if the encoder could read them."""
     if not same_setting(old, new):
         return None
     if is_repeat(old, new):
@@ -63,13 +81,17 @@ def compare(old: Entry, new: Entry, cosine: float | None = None) -> Relation | N
     if max(len(old.text), len(new.text)) > MAX_COMPARED_CHARS:
         return None
     a, b = statement(old.text), statement(new.text)
-    if not a.content & b.content or a.words == b.words:
+    if not a.content & b.content or same_statement(old.text, new.text):
         return None
+    if a.words == b.words:
+        return Relation("reworded", "it differs only in case or punctuation")
     if reason := _overturns(a, b):
         lasting = not (new.tags.expires or new.tags.temporal or new.tags.derivable) and (new.tags.confidence or 1) > 0.7
         certain = lasting and is_older(old, new) and not old.tags.pinned and "?" not in new.text
         return Relation("replaces" if certain else "conflict", reason)
-    relation = _by_form(a, b, old.text) or _by_meaning(a, b, cosine)
+    # One document's author saw both entries, so only their form can make them suspect.
+    side_by_side = old.is_from_document and not set(old.tags.source).isdisjoint(new.tags.source)
+    relation = _by_form(a, b, old.text) or (None if side_by_side else _by_meaning(a, b, cosine))
     return None if relation is _OTHER_FACT else relation
 
 
@@ -105,12 +127,22 @@ def _affirmed(side: Statement) -> list[str]:
 def _by_form(a: Statement, b: Statement, old_text: str) -> Relation | None:
     """Two statements with nearly the same words, told apart by the few that differ."""
     shared, only_a, only_b = a.content & b.content, a.content - b.content, b.content - a.content
-    if a.negated != b.negated and len(only_a) <= len(shared) / 3 and len(only_b) <= len(shared) / 2:
+    case_a, case_b = (tuple(sorted(lexicon.CASES & {*x.words} - {*y.words})) for x, y in ((a, b), (b, a)))
+    if case_a and case_b and len(only_a) > 1 and not lexicon.abbreviates(case_a, case_b):
+        return _OTHER_FACT
+    denial = a.negated != b.negated and not re.search(lexicon.HIDDEN_DENIAL, f"{a.text} {b.text}")
+    if denial and len(only_a) <= len(shared) / 3 and len(only_b) <= len(shared) / 2:
         return Relation("conflict", "one denies what the other says")
     if a.words != b.words and sorted(a.words) == sorted(b.words) and not lexicon.ORDERING.isdisjoint(a.words):
         return Relation("conflict", "it gives another order")
     start, was, now = _difference(a.words, b.words)
-    if was and now and max(len(was), len(now)) <= 3 and len(shared) >= 2 - (start > 1):
+    if (
+        was
+        and now
+        and min(len(was), len(now)) <= 3
+        and max(len(was), len(now)) <= 3 + start // 2
+        and len(shared) >= 2 - (start > 1)
+    ):
         return _by_swap(a, start, was, now, old_text)
     numbers = all(any(map(str.isdigit, word)) for word in only_a | only_b)
     if only_a and only_b and numbers and len(only_a) == 1 and len(shared) >= 3 and not _is_event(a):
@@ -157,11 +189,13 @@ def _by_meaning(a: Statement, b: Statement, cosine: float | None) -> Relation | 
     shared = len(a.content & b.content)
     overlap = 2 * shared / (len(a.content) + len(b.content))
     if cosine is None:
-        cosine = min(1.0, overlap + (0.1 if is_unspaced(b.words[0]) else 0.25))
+        cosine = overlap + (0 if is_unspaced(b.words[0]) else 0.1)
     changed = re.search(lexicon.CHANGE, b.text) and not re.search(lexicon.CHANGE, a.text) and not _is_event(a)
-    if changed and cosine >= _CHANGED_COSINE and shared >= 2 and not a.content <= b.content:
+    if changed and cosine >= _CHANGED_COSINE and shared >= 2 and not b.text.startswith(a.text):
         return Relation("conflict", "it reports a change to the same thing")
-    if cosine >= _REWORDED_COSINE:
+    # A rewording leaves few words over, where two long texts on one theme leave many.
+    unmatched = max(len(a.content - b.content), len(b.content - a.content))
+    if cosine - 0.02 * max(0, min(unmatched, 12) - 4) >= _REWORDED_COSINE or overlap >= 0.85:
         return Relation("reworded", "it may say the same in other words")
     if changed and cosine >= _MAYBE_CHANGED_COSINE:
         return Relation("doubt", "it may report a change to the same thing")

@@ -29,9 +29,14 @@ UNITS = _words(
     kb mb gb tb kib mib gib bytes am pm"""
 )
 
-EVENT = r"^\d{4}-\d\d-\d\d|^\w{3,}ed |\b(?:was|were|had|did|went|ran|took|got|made|saw|met|won|reached|happened)\b"
+EVENT = (
+    r"^\d{4}-\d\d-\d\d|^\w{3,}ed |\b(?:went|ran|took|got|saw|met|won|reached|happened)\b"
+    r"|\b(?:was|were|had)\b.*\b(?:\d{4}-\d\d|minutes|hours)"
+)
+# These deny something without "not", so that a "not" in the other statement may agree with them.
+HIDDEN_DENIAL = r"\b(?:unless|only|rather than|instead of|avoid|forbidden|banned|skip)\b"
 ONE_OF_MANY = (
-    r"\b(?:has|have|supports?|includes?|contains?|likes?|loves?|enjoys?|knows?|speaks?|accepts?|allows?|exposes?"
+    r"\b(?:has|have|supports?|includes?|contains?|likes?|dislikes?|hates?|loves?|enjoys?|knows?|speaks?|accepts?|allows?|exposes?"
     r"|offers?|provides?|depends? on|subscribes?|plays?|member of|index on|avoid|needs?|imports?)\b"
     r"(?!.* (?:of|is|are)$)"
 )
@@ -50,7 +55,7 @@ REPLACEMENTS = (
     r"(?P<now>\S+) (?P<verb>instead) of (?P<was>\S+)",
 )
 CHANGE = (
-    r"\b(?:now|no longer|anymore|instead|switch(?:ed)?|migrated|moved|replaced|dropped|stop(?:ped)?|removed|deleted"
+    r"\b(?:now|no longer|anymore|instead(?! of \w+ing)|switched|migrated|moved|replaced|dropped|stopped|to stop|removed|deleted"
     r"|deprecated|retired|renamed|reverted|upgraded|downgraded|discontinued|abandoned|cancell?ed|decommissioned"
     r"|archived|purged|consolidated|merged|fixed|resolved|settled|changed|raised|lowered|increased|reduced|bumped"
     r"|bump|superseded|lifted|shipped|gone|ended|took over|handed|turned off|shut down|from now on|as of)\b"

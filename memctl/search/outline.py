@@ -113,7 +113,8 @@ def _heading_labels(entries: Sequence[Entry]) -> list[str]:
         # A long heading is a sentence, whose opening phrases stand for it.
         for heading in headings:
             label = re.sub(r"^\W*(?:\d+[.)] )?|[*`]| \(.*|\W+$", "", heading[:200])
-            labels.append(label if len(label) <= 32 else " ".join(max(phrases(label) or [[""]], key=len)))
+            runs = sorted(phrases(label), key=len) or [[]]
+            labels.append(label if len(label) <= 32 else " ".join(runs[-1]))
         if len(labels) > 3:
             break
     return [label for label in dict.fromkeys(labels) if label][:20]

@@ -2,7 +2,6 @@
 
 import re
 
-WHOLE_BYTES = 360
 PASSAGE_BYTES = 240
 # Where to cut, best first: paragraphs and list items, sentences, lines, clauses, words.
 _BREAKS = (
@@ -16,7 +15,7 @@ _BREAKS = (
 
 def split_passages(text: str) -> list[tuple[int, int]]:
     """The start and end of each passage."""
-    if len(text.encode()) <= WHOLE_BYTES:
+    if len(text.encode()) <= PASSAGE_BYTES:
         return [(0, len(text))]
     return [(start, end) for start, end in _split(text, 0, len(text), 0) if text[start:end].strip()]
 

@@ -16,6 +16,8 @@ MAX_QUERY_CHARS = 10_000_000
 # Of a pasted log or file, the start and the end say what is asked.
 _READ_CHARS = 600
 _MAX_CONCEPTS = 48
+# Tools are named for their job, as pytest, vitest and eslint are, and the encoder does not see it.
+_TOOL_PREFIXES = ("py", "js", "ts", "es", "vi", "unit", "node")
 
 
 class Concept(NamedTuple):
@@ -23,7 +25,7 @@ class Concept(NamedTuple):
     terms: frozenset[str]  # Any one of them counts.
     weight: float
     frequency: int
-    is_date: bool = False
+    share: float  # 1 for an ordinary word, whether it is common or rare in the store.
 
 
 class Question(NamedTuple):
@@ -43,9 +45,15 @@ def read_question(cache: Cache, text: str, today: date, is_word: Callable[[str],
     alternatives = {word: {word if is_unspaced(word) else stem(word)} for word in shares}
     for word in named.keys() & shares.keys():
         alternatives[word].add(named[word])
+    # "That's enough for today" does not ask what happened today.
+    asks = not shares or max(shares.values()) == 1 or re.search(r"(?i)\?|\bwh", text)
     for phrase, days in periods.items():
-        alternatives[phrase], shares[phrase] = set(days), 1.0
-    frequencies = cache.frequencies(term for terms in alternatives.values() for term in terms)
+        alternatives[phrase], shares[phrase] = set(days), 1.0 if asks else 0.3
+    tools = {prefix + stem(word): word for word in shares if len(word) > 3 for prefix in _TOOL_PREFIXES}
+    frequencies = cache.frequencies([*tools, *(term for terms in alternatives.values() for term in terms)])
+    for tool in tools.keys() & frequencies.keys():
+        if not (is_word and is_word(tool)):
+            alternatives[tools[tool]].add(tool)
     size, concepts = cache.size(), []
     for word, terms in list(alternatives.items())[: 4 * _MAX_CONCEPTS]:
         frequency, share = sum(frequencies.get(term, 0) for term in terms), shares[word]
@@ -57,7 +65,7 @@ def read_question(cache: Cache, text: str, today: date, is_word: Callable[[str],
             share *= 0.4  # Many bigrams straddle two words, so that their absence means little.
         # The constant keeps a small store from taking its every word for a common one.
         weight = share * math.log(1 + (max(size - frequency, 0) + 20) / (frequency + 1))
-        concepts.append(Concept(word, frozenset(terms), weight, frequency, word in periods or word in named))
+        concepts.append(Concept(word, frozenset(terms), weight, frequency, share))
     concepts = sorted(concepts, key=lambda concept: (not concept.frequency, -concept.weight))[:_MAX_CONCEPTS]
     return Question(text, concepts)
 

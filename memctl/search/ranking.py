@@ -1,5 +1,6 @@
 """The one ranking: relevance decides what matches, and standing only orders the matches."""
 
+import math
 from collections.abc import Collection
 from datetime import date
 from typing import NamedTuple
@@ -14,7 +15,9 @@ _DEPTH = 64
 _PROJECT, _PRIORITY, _LINKED, _DECAY = 0.03, 0.01, 0.012, 0.015
 _HALF_LIFE_DAYS = 120
 # A match this far below the best one is noise beside it.
-_BEHIND = 0.25
+_BEHIND = 0.2
+# Once one passage shows that the store knows the subject, others need come only this close to the mark.
+_NEARLY = 0.65
 _COMPARED = 10
 
 
@@ -36,15 +39,17 @@ class Ranking(NamedTuple):
 
 def relevance(signals: Signals) -> float:
     by_keyword = signals.keywords * (0.75 + 0.25 * 8 / (8 + signals.length))
-    by_meaning = 0.3 * signals.focus + 0.7 * signals.words
+    by_meaning = 0.4 * signals.focus + 0.6 * signals.words
     return signals.readable * by_meaning + (1 - signals.readable) * by_keyword
 
 
-def confidence_of_match(signals: Signals) -> float:
-    """Above 1 when the passage is about what was asked."""
-    by_keyword = signals.keywords / 0.2
-    by_meaning = max((signals.sentence + 0.5 * signals.words) / 0.52, signals.keywords / 0.7)
-    return signals.readable * by_meaning + (1 - signals.readable) * by_keyword
+def above_chance(signals: Signals, size: int) -> float:
+    """From 1 up, the passage is about what was asked. The more passages there are, the closer one comes by chance."""
+    chance = min(math.log(size), 10)
+    keywords = signals.keywords * (signals.substance >= 0.8)
+    by_meaning = (signals.sentence + 0.25 * signals.words) / (0.27 + 0.023 * chance)
+    either = max(by_meaning, keywords / max(0.22, 0.1 + 0.065 * chance))
+    return signals.readable * either + (1 - signals.readable) * keywords / 0.22
 
 
 def candidates(
@@ -74,13 +79,13 @@ def rank(
     workspace: Workspace, cache: Cache, text: str, files: Collection[int] | None = None, limit: int = 5
 ) -> Ranking:
     found, evidence = candidates(workspace, cache, text, files, max(_DEPTH, 3 * limit))
-    today = date.today()
+    today, size = date.today(), cache.size()
     if cache is workspace.topics:
         found = [(entry, signals) for entry, signals in found if not entry.tags.expired(today)]
-    if not any(confidence_of_match(signals) >= 1 for _, signals in found[:10]):
+    if not any(above_chance(signals, size) >= 1 for _, signals in found[:5]):
         return Ranking([], evidence.catching_up)
     floor = relevance(found[0][1]) - _BEHIND
-    found = [(e, s) for e, s in found if relevance(s) >= floor and confidence_of_match(s) >= 0.8]
+    found = [(e, s) for e, s in found if relevance(s) >= floor and above_chance(s, size) >= _NEARLY]
     matches = _without_repeats(sorted(_scored(workspace, found, today), key=lambda ranked: -ranked.score))
     if cache is workspace.topics:
         matches = _newer_first(workspace, matches)
@@ -149,9 +154,9 @@ def _newer_first(workspace: Workspace, matches: list[Ranked]) -> list[Ranked]:
 def _gives_way(first: Ranked, second: Ranked, disputes: set[frozenset[str]]) -> bool:
     disputed = bool(first.disputed_by) and frozenset((first.entry.id, second.entry.id)) in disputes
     a, b = set(first.signals.terms.split()), set(second.signals.terms.split())
-    if not disputed and (len(a & b) * 3 < max(len(a), len(b)) or first.entry.project != second.entry.project):
+    if not disputed and (len(a & b) * 4 < max(len(a), len(b)) or first.entry.project != second.entry.project):
         return False
-    from memctl.search.compare import compare, in_order
+    from memctl.search.compare import compare, in_order, same_frame
 
     if in_order(first.entry, second.entry)[1] is not second.entry:
         return False
@@ -161,4 +166,4 @@ def _gives_way(first: Ranked, second: Ranked, disputes: set[frozenset[str]]) -> 
     if first.signals.keywords > second.signals.keywords or first.parts["confidence"] > second.parts["confidence"]:
         return False
     relation = compare(first.entry, second.entry, 0)
-    return relation is not None and relation.kind in ("conflict", "replaces")
+    return same_frame(first.entry, second.entry) or (relation is not None and relation.kind in ("conflict", "replaces"))

@@ -26,6 +26,7 @@ class Signals(NamedTuple):
     terms: str
     length: int
     keywords: float  # The weighted share of the question's words that the passage holds.
+    substance: float  # How many ordinary words that share amounts to.
     sentence: float = 0.0  # The cosine of the whole question and the whole passage.
     words: float = 0.0  # Like `keywords`, but a word of similar meaning counts in part.
     focus: float = 0.0  # The cosine, without what all the candidates have in common.
@@ -90,7 +91,10 @@ def _score(cache: Cache, concepts: Sequence[Concept], numbers: list[int], encode
             [1.0 if not own.isdisjoint(c.terms) else _AROUND * (not near.isdisjoint(c.terms)) for c in concepts]
         )
         keywords = sum(share * weight for share, weight in zip(held[-1], weights, strict=True))
-        signals.append(Signals(no, entry, start, end, key, terms, len(own), keywords))
+        substance = (
+            sum(share * c.share for share, c in zip(held[-1], concepts, strict=True)) if len(concepts) > 1 else 1
+        )
+        signals.append(Signals(no, entry, start, end, key, terms, len(own), keywords, substance))
     ready = [at for at, row in enumerate(rows) if row[7] is not None]
     if encoded is None or not ready or not encoded.sentence.any():
         return signals

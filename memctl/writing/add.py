@@ -4,7 +4,7 @@ from datetime import date
 from typing import Any, Literal, NamedTuple
 
 from memctl.errors import MemctlError
-from memctl.search.compare import Relation, compare
+from memctl.search.compare import Relation, compare, standing_out
 from memctl.search.ranking import candidates
 from memctl.search.signals import Signals
 from memctl.search.workspace import Workspace
@@ -113,7 +113,10 @@ def _add(draft: Draft, given: Entry, project: str, choices: Choices) -> Added:
 
 
 def _relations(workspace: Workspace, new: Entry, near: list[tuple[Entry, Signals]]) -> list[tuple[Entry, Relation]]:
-    cosines = {entry: signals.sentence if signals.readable > 0.6 else None for entry, signals in near[:_COMPARED]}
+    cosines: dict[Entry, float | None] = {}
+    for entry, signals in near[:_COMPARED]:
+        others = [other.sentence for _, other in near if other is not signals]
+        cosines[entry] = standing_out(signals.sentence, others) if signals.readable > 0.6 else None
     # Looked up by id as well, since a text of symbols or small words has nothing to search by.
     for entry in workspace.topics.with_ids([new.id, new._replace(topic="").id]):
         cosines.setdefault(entry, None)

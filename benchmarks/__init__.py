@@ -1,0 +1,1 @@
+"""Measures memctl beside baselines and peers. Run `python -m benchmarks --help`."""
