@@ -141,7 +141,7 @@ def _by_form(a: Statement, b: Statement, old_text: str) -> Relation | None:
         and now
         and min(len(was), len(now)) <= 3
         and max(len(was), len(now)) <= 3 + start // 2
-        and len(shared) >= 2 - (start > 1)
+        and len(shared) >= 2 - (start > 1 or was[0][0].isdigit())
     ):
         return _by_swap(a, start, was, now, old_text)
     numbers = all(any(map(str.isdigit, word)) for word in only_a | only_b)
@@ -180,7 +180,7 @@ def _by_swap(a: Statement, start: int, was: tuple[str, ...], now: tuple[str, ...
     if other_case or _is_event(a) or (before[-1] in lexicon.LABELS and was[0].lstrip("#").isdigit()):
         return _OTHER_FACT
     counted = len(was) == len(now) > 1 and was[0].isdigit() and was[-1] not in lexicon.UNITS and was[-1] != now[-1]
-    if counted or (re.search(lexicon.ONE_OF_MANY, " ".join(before)) and not was[0][0].isdigit()):
+    if counted or (re.search(lexicon.ONE_OF_MANY, " ".join(before)) and was[0][0].isalpha()):
         return _OTHER_FACT
     return Relation("conflict", "it gives another value")
 

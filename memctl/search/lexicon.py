@@ -55,7 +55,8 @@ REPLACEMENTS = (
     r"(?P<now>\S+) (?P<verb>instead) of (?P<was>\S+)",
 )
 CHANGE = (
-    r"\b(?:now|no longer|anymore|instead(?! of \w+ing)|switched|migrated|moved|replaced|dropped|stopped|to stop|removed|deleted"
+    r"\b(?:now|no longer|anymore|instead(?! of \w+ing)|switched|migrated|moved|replaced|dropped|stopped"
+    r"|to stop|removed|deleted"
     r"|deprecated|retired|renamed|reverted|upgraded|downgraded|discontinued|abandoned|cancell?ed|decommissioned"
     r"|archived|purged|consolidated|merged|fixed|resolved|settled|changed|raised|lowered|increased|reduced|bumped"
     r"|bump|superseded|lifted|shipped|gone|ended|took over|handed|turned off|shut down|from now on|as of)\b"

@@ -85,11 +85,21 @@ def rank(
     if not any(above_chance(signals, size) >= 1 for _, signals in found[:5]):
         return Ranking([], evidence.catching_up)
     floor = relevance(found[0][1]) - _BEHIND
-    found = [(e, s) for e, s in found if relevance(s) >= floor and above_chance(s, size) >= _NEARLY]
+    close = [entry for entry, s in found if relevance(s) >= floor and above_chance(s, size) >= _NEARLY]
+    disputes = _disputes(workspace, close[:_COMPARED]) if cache is workspace.topics else set()
+    # Whoever is shown one side of a dispute is shown the other.
+    wanted, disputed = set(close), {id for pair in disputes for id in pair}
+    if not (found := [(entry, s) for entry, s in found if entry in wanted or (disputed and entry.id in disputed)]):
+        return Ranking([], evidence.catching_up)
     matches = _without_repeats(sorted(_scored(workspace, found, today), key=lambda ranked: -ranked.score))
-    if cache is workspace.topics:
-        matches = _newer_first(workspace, matches)
-    return Ranking(matches, evidence.catching_up)
+    return Ranking(_newer_first(matches, disputes) if cache is workspace.topics else matches, evidence.catching_up)
+
+
+def _disputes(workspace: Workspace, entries: list[Entry]) -> set[frozenset[str]]:
+    records = workspace.store.records(REVIEW, [entry.id for entry in entries])
+    pairs = {frozenset(record[2:]) for record in records if record[0] in ("contradiction", "edited")}
+    live = {entry.id for entry in workspace.topics.with_ids(id for pair in pairs for id in pair)} if pairs else set()
+    return {pair for pair in pairs if pair <= live}
 
 
 def _scored(workspace: Workspace, found: list[tuple[Entry, Signals]], today: date) -> list[Ranked]:
@@ -136,11 +146,10 @@ def _without_repeats(matches: list[Ranked]) -> list[Ranked]:
     return kept
 
 
-def _newer_first(workspace: Workspace, matches: list[Ranked]) -> list[Ranked]:
+def _newer_first(matches: list[Ranked], disputes: set[frozenset[str]]) -> list[Ranked]:
     """Of two matches that contradict each other, put the newer first, and mark both while review is open."""
     top = matches[:_COMPARED]
-    ids = [ranked.entry.id for ranked in top]
-    disputes = {frozenset(r[2:]) for r in workspace.store.records(REVIEW, ids) if r[0] in ("contradiction", "edited")}
+    ids = [ranked.entry.id for ranked in top] if disputes else []
     for at, id in enumerate(ids):
         if rival := min((other for pair in disputes if id in pair for other in pair - {id}), default=""):
             top[at] = top[at]._replace(disputed_by=rival)

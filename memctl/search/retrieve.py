@@ -67,27 +67,29 @@ def passage_of(ranked: Ranked) -> str:
 
 
 def retrieve(workspace: Workspace, query: str, limit: int, budget: int, topic: str | None, archived: bool) -> Matches:
+    check_request(query, limit, budget)
     cache = workspace.fresh()
     if not workspace.store.exists():
         workspace.warn(f"No memory store at {workspace.store.root} yet. `memctl add` creates one.")
     if archived:
         workspace.archive.refresh()
-        ranked = search(workspace, workspace.archive, query, limit * 4, budget)
+        ranked = search(workspace, workspace.archive, query, limit * 4)
         ranked = [match for match in ranked if topic in (None, match.entry.topic, match.entry.topic.rpartition("/")[2])]
     else:
-        ranked = search(workspace, cache, query, limit, budget, set(workspace.topics_named(topic)) if topic else None)
+        ranked = search(workspace, cache, query, limit, set(workspace.topics_named(topic)) if topic else None)
     matches = fit(ranked[:limit], budget, workspace.project)
     workspace.local.recalled(match.id for match in matches)
     return matches
 
 
-def search(
-    workspace: Workspace, cache: Cache, query: str, limit: int, budget: int, files: set[int] | None = None
-) -> list[Ranked]:
+def check_request(query: str, limit: int, budget: int) -> None:
     if limit < 1 or budget < 0:
         raise MemctlError("The limit must be at least 1, and the budget at least 0, which is unlimited.")
     if not query.strip():
         raise MemctlError('The query is empty. Ask a question, as in: memctl retrieve "which database?"')
+
+
+def search(workspace: Workspace, cache: Cache, query: str, limit: int, files: set[int] | None = None) -> list[Ranked]:
     ranking = rank(workspace, cache, query, files, limit)
     if ranking.catching_up:
         catch_up(workspace)

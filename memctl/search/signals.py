@@ -83,6 +83,9 @@ def _score(cache: Cache, concepts: Sequence[Concept], numbers: list[int], encode
         numbers,
     )
     total = sum(concept.weight for concept in concepts) or 1.0
+    if len(concepts) > 1:
+        # A few pleasantries are not wholly answered by a passage that happens to hold them.
+        total /= min(1, sum(concept.share for concept in concepts))
     weights = [concept.weight / total for concept in concepts]
     signals, held = [], []
     for no, entry, start, end, key, terms, around, *_ in rows:

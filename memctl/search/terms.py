@@ -22,7 +22,8 @@ WEAK = frozenset(
     """use uses used using make makes made get gets got need needs want wants know tell give thing things way like kind
     please thanks thank ok okay yes sure sorry good great really actually still now one many new see try take put keep
     say said mean meant happen happens happened always never something anything anyone someone perfect cool nice
-    fine hello hi hey hmm wrong right continue go ahead note noted remember learn learned decide decided""".split()  # noqa: SIM905
+    fine hello hi hey hmm wrong right continue go ahead note noted remember learn learned
+    decide decided work works""".split()  # noqa: SIM905
 )
 
 HAN, KANA, KATAKANA = "\u3400-\u9fff\uf900-\ufaff々", "\u3041-\u309f", "\u30a1-\u30fa\u30fc"

@@ -9,6 +9,8 @@ from memctl.errors import MemctlError
 from memctl.store.tags import Tags, split_tags
 
 MAX_ENTRY_CHARS = 1_000_000
+# As an entry's last line, this keeps it from taking in the line that follows. It is not part of the text.
+ENTRY_END = "<!-- -->"
 _ID_DIGITS = "0123456789abcdefghjkmnpqrstvwxyz"
 
 
@@ -102,7 +104,7 @@ def read_block(lines: list[str]) -> tuple[str, Tags]:
     for at in (0, len(lines) - 1):
         bare, tags = split_tags(lines[at])
         if tags != Tags() and (text := trim("\n".join([*lines[:at], bare, *lines[at + 1 :]]))):
-            return text, tags
+            return trim(text.removesuffix(f"\n{ENTRY_END}")), tags
     return trim("\n".join(lines)), Tags()
 
 
@@ -118,6 +120,8 @@ def render(entry: Entry) -> str:
         # Tags stand alone where they would spoil a table or fence, or run into tag-shaped text.
         if first[0].isspace() or first.startswith(("```", "~~~", "|")) or split_tags(head)[0] != first:
             head, rest = tags, [first, *rest]
+    if rest[-1:] == [ENTRY_END] and tags:
+        rest.append(ENTRY_END)
     return f"- {head}\n" + "".join(f"  {line}\n" if line else "\n" for line in rest)
 
 

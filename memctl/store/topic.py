@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from memctl.errors import MemctlError
 from memctl.store.blocks import find_blocks
-from memctl.store.entry import Entry, read_block, render, topic_path
+from memctl.store.entry import ENTRY_END, Entry, read_block, render, topic_path
 from memctl.store.header import read_header, with_values
 from memctl.store.names import default_title
 from memctl.store.tags import tag_problem
@@ -105,7 +105,7 @@ class Topic:
         groups: dict[tuple[str, ...], str] = defaultdict(str)
         for entry in entries:
             groups[entry.headings] += render(entry)
-        for gap in _SEPARATORS:
+        for gap in ("", f"  {ENTRY_END}\n", *_SEPARATORS[1:]):
             for edits in self._placements(groups, gap):
                 result = self._spliced(edits)
                 if sorted((entry.headings, entry.text) for entry in result.entries) == wanted:

@@ -1,0 +1,204 @@
+import json
+import os
+import pty
+import shlex
+import subprocess
+
+import pytest
+
+from memctl import MemctlError, Memory
+from memctl.store.secrets import find_secret
+from tests.helpers import (
+    MEMCTL,
+    TOKEN,
+    ago,
+    checkout,
+    git,
+    is_clean,
+    run,
+    run_json,
+    subjects,
+    texts,
+    write,
+    write_topic,
+)
+
+
+def test_one_commit_and_the_other_bytes_unchanged(memory, store):
+    path = write_topic(store, "deploy", *(f"Step {number} is routine" for number in range(30)))
+    memory.consolidate()
+    before, commits = path.read_bytes(), len(subjects(store))
+    result = run_json("add", "Roll back with helm", "--topic", "Deploy", "--priority", 9, "--keys", "helm, undo")
+    assert (result["status"], result["topic"]) == ("added", "deploy")
+    line = f"- Roll back with helm [{ago(0)}] [persistent] [priority:9] [keys:helm, undo]\n"
+    assert path.read_bytes() == before + line.encode()
+    assert len(subjects(store)) == commits + 1 and is_clean(store)
+
+
+def test_text_stays_text(memory):
+    text = "# heading\n---\n- item [pinned]\n\n```\n$(rm -rf x) [expires:2020-01-01]"
+    added = run_json("add", "-", stdin=text + "\n")
+    [entry] = memory.entries()
+    assert (entry.id, entry.text, entry.tags.pinned, entry.tags.expires) == (added["id"], text, False, None)
+
+
+def test_it_joins_the_closest_topic_or_starts_one(memory):
+    memory.add("The orders database runs on PostgreSQL 16", "databases")
+    memory.add("Kai leads the design team", "people")
+    assert memory.add("Nightly Postgres backups are kept for a month").topic == "databases"
+    assert memory.add("We use Clerk for auth").topic == "auth"
+    assert memory.add("The espresso machine needs descaling").topic == "espresso-machine"
+
+
+def test_a_new_entry_does_not_fall_under_a_heading(memory, store):
+    write(store / "topics/ports.md", "# Ports\n\n## Staging\n\n- Listens on 8443\n")
+    memory.add("Ask Kai before opening one", "ports")
+    assert [entry.headings for entry in memory.entries()] == [(), ("Staging",)]
+
+
+@pytest.mark.parametrize("repeat", ["Prefers PostgreSQL for the API", "  prefers postgresql for API. "])
+def test_a_repeat_is_known(memory, store, repeat):
+    first = memory.add("Prefers PostgreSQL for the API", "workspace")
+    commits = subjects(store)
+    assert memory.add(repeat, "elsewhere")[:3] == ("known", first.id, "workspace")
+    assert subjects(store) == commits
+
+
+def test_a_repeat_revives_an_expired_entry_and_brings_its_tags(memory, store):
+    write_topic(store, "release", f"Release freeze is on [expires:{ago(3)}]")
+    assert memory.add("Release freeze is on", pin=True).status == "known"
+    assert memory.entries()[0].tags.pinned
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status"),
+    [
+        ("We use Clerk for auth", "We use Auth0 for auth", "conflict"),
+        ("Run migrations on boot", "Do not run migrations on boot", "conflict"),
+        ("timeout 30s", "timeout 90s", "conflict"),
+        ("We bundle with webpack", "We moved from webpack to Vite", "conflict"),
+        ("Kai is the release manager", "Noor is the release manager", "conflict"),
+        ("The build needs Python >= 3.11", "The build needs Python <= 3.11", "conflict"),
+        ("API tests need Redis", "Worker tests need Redis", "added"),
+        ("The staging database runs on port 5432", "The billing database runs on port 5432", "added"),
+        ("Timeout is 30s in staging", "Timeout is 90s in production", "added"),
+        ("Kai likes hiking", "Kai likes chess", "added"),
+    ],
+)
+def test_a_likely_contradiction_stores_nothing(memory, old, new, status):
+    first = memory.add(old)
+    result = memory.add(new)
+    assert result.status == status
+    assert len(memory.entries()) == (1 if status == "conflict" else 2)
+    assert status == "added" or result.related[0].id == first.id
+
+
+@pytest.mark.parametrize(
+    ("choice", "left"), [(-2, ["We use Auth0 for auth"]), (-1, ["We use Clerk for auth", "We use Auth0 for auth"])]
+)
+def test_the_offered_commands_work_as_printed(memory, choice, left):
+    memory.add("We use Clerk for auth")
+    output = run("add", "We use Auth0 for auth", "--priority", 7, status=3).stdout
+    assert "We use Clerk for auth" in output
+    run(*shlex.split(output.splitlines()[choice])[1:])
+    memory.consolidate()
+    assert texts(memory.entries()) == left and memory.entries()[-1].tags.priority == 7
+    assert memory.review() == []
+
+
+def test_on_a_terminal_it_asks(memory):
+    memory.add("We use Clerk for auth")
+    ours, theirs = pty.openpty()
+    os.write(ours, b"r\n")
+    subprocess.run([MEMCTL, "add", "We use Auth0 for auth"], stdin=theirs, stderr=theirs, check=True, timeout=60)
+    assert texts(memory.entries()) == ["We use Auth0 for auth"]
+
+
+def test_a_rewording_is_stored_and_named(memory):
+    first = memory.add("API tests need Redis")
+    result = run_json("add", "Redis is required for API tests")
+    assert (result["status"], result["related"][0]["id"]) == ("added", first.id)
+
+
+@pytest.mark.parametrize(
+    ("fact", "file"),
+    [
+        ("the service listens on port 8443", "README.md"),
+        ("`parse_config` is defined in app.py", "app.py"),
+        ("load_config is defined in app.py", None),
+        ("Run the seed script on boot", None),
+        ("We chose SQLite because it needs no server", None),
+    ],
+)
+def test_what_the_checkout_shows_is_derivable(tmp_path, memory, fact, file):
+    readme = "# App\n\nThe service listens on\nport 8443. Do not run the seed script on boot.\n\n"
+    readme += "We chose SQLite because it needs no server.\n"
+    project = checkout(tmp_path / "app", README_md=readme, app_py="def parse_config():\n    pass\n")
+    done = run("add", fact, "--json", cwd=project, status=3 if file else 0)
+    assert json.loads(done.stdout)["derivable_from"] == file
+    run("add", fact, "--force", cwd=project)
+    assert [entry.tags.derivable for entry in memory.entries()] == [bool(file)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"The token is {TOKEN}",
+        "AKIA" + "IOSFODNN7EXAMPLE",
+        "OPENAI_API_KEY=sk-" + "proj-abcdEFGH1234abcdEFGH1234",
+        "postgres://app:" + "s3cretpw@db.example.com/app",
+        "-----BEGIN OPENSSH " + "PRIVATE KEY-----\nabc",
+        "The password for staging is " + "hunter2!",
+        "Authorization: Bearer " + "abc123def456ghi789jkl012",
+    ],
+)
+def test_a_credential_is_refused_before_anything_is_written(memory, store, text):
+    with pytest.raises(MemctlError, match="credential") as refusal:
+        memory.add(text)
+    assert not store.exists() and text not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The password is stored in 1Password",
+        "Passwords are hashed with argon2id",
+        "Set API_KEY=$STRIPE_KEY in CI",
+        "Fixed in commit 4be1a09c4be1a09c4be1a09c4be1a09c4be1a09c",
+        "Connect with postgres://user:${DB_PASSWORD}@localhost/app",
+        "The task-runner-for-nightly-builds uses sk-learn",
+        "The access token is refreshed every 15 minutes",
+    ],
+)
+def test_talk_about_credentials_is_not_one(text):
+    assert find_secret(text) is None
+
+
+def test_projects_are_known_by_remote_or_root_commit(tmp_path, store):
+    def project(folder):
+        return (
+            Memory(store, cwd=folder).add(f"Note from {folder.name} of {folder.parent.name}", "notes", force=True).topic
+        )
+
+    first = checkout(tmp_path / "a/api", "git@example.com:x/y-z.git")
+    local = checkout(tmp_path / "c/設定")
+    others = [checkout(tmp_path / "b/api", "git@example.com:x-y/z.git"), checkout(tmp_path / "d/設定")]
+    assert len({project(folder) for folder in (first, local, *others)}) == 4
+    assert project(checkout(tmp_path / "renamed", "https://kai@example.com/x/y-z")) == project(first)
+    git(local, "worktree", "add", "-q", tmp_path / "tree")
+    git(tmp_path, "clone", "-q", local, "copy")
+    home = project(local)
+    assert project(tmp_path / "tree") == project(tmp_path / "copy") == home
+    git(local, "remote", "add", "origin", "https://example.com/late.git")
+    assert project(local) == home
+
+
+def test_projects_do_not_contradict_each_other(tmp_path, store):
+    here, there = (Memory(store, cwd=checkout(tmp_path / name)) for name in ("here", "there"))
+    theirs, ours = there.add("We use Clerk for auth"), here.add("We use Auth0 for auth")
+    assert there.add("Uses uv").id != here.add("Uses uv").id
+    assert here.add("Prefers tabs", global_=True).topic == "preferences"
+    here.consolidate()
+    assert len(here.entries()) == 5 and here.review() == []
+    lines = here.retrieve("what do we use for auth?").text.splitlines()
+    assert lines[0].startswith(f"{ours.id} auth ") and lines[1].startswith(f"{theirs.id} {theirs.topic} ")

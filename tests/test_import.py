@@ -1,0 +1,81 @@
+import pytest
+
+from tests.helpers import TOKEN, ago, git, run_json, subjects, texts, unrelated_facts, write
+
+NOTES = """---
+updated: 2026-03-04
+mood: fine
+---
+# Runbook
+
+Read this first.
+
+## Staging
+
+Ports:
+- Web is on 8443
+  and redirects from 80
+
+```sh
+make deploy
+```
+
+## Never deploy on Fridays
+"""
+
+
+def contents(memory):
+    return [(entry.headings, entry.text, str(entry.tags.date)) for entry in memory.entries()]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [NOTES, "\ufeff" + NOTES.replace("\n", "\r\n"), NOTES.replace("- W", "* W").replace("2026-03-04", "4 March 2026")],
+    ids=["clean", "windows", "typed"],
+)
+def test_markdown_keeps_headings_dates_and_source(memory, tmp_path, saved):
+    report = run_json("import", write(tmp_path / "ops/runbook.md", saved))
+    assert contents(memory) == [
+        ((), "Read this first.", "2026-03-04"),
+        ((), "Never deploy on Fridays", "2026-03-04"),
+        (("Staging", "Ports:"), "Web is on 8443\nand redirects from 80", "2026-03-04"),
+        (("Staging", "Ports:"), "```sh\nmake deploy\n```", "2026-03-04"),
+    ]
+    assert {(entry.topic, entry.tags.source) for entry in memory.entries()} == {("runbook", ("ops/runbook.md",))}
+    assert (report["imported"], report["unused_fields"]) == (4, ["mood"])
+
+
+def test_a_second_import_brings_nothing_back(memory, store, tmp_path):
+    write(tmp_path / "notes/big.md", "".join(f"- {fact}\n" for fact in unrelated_facts(70)))
+    write(tmp_path / "notes/sub/runbook.md", NOTES)
+    memory.import_(tmp_path / "notes")
+    memory.consolidate()
+    memory.forget(memory.entries()[0].id)
+    commits = subjects(store)
+    assert (memory.import_(tmp_path / "notes").known, memory.import_(tmp_path / "notes/sub/runbook.md").known) == (
+        74,
+        4,
+    )
+    assert subjects(store) == commits
+
+
+def test_the_same_line_in_two_projects_notes_is_two_facts(memory, tmp_path):
+    for project in ("shop", "blog"):
+        write(tmp_path / "notes" / project / "MEMORY.md", "- Runs on port 8080\n")
+    memory.import_(tmp_path / "notes")
+    memory.consolidate()
+    assert [entry.topic for entry in memory.entries()] == ["blog", "shop"]
+
+
+def test_one_commit_with_redaction_review_and_bad_files_reported(memory, store, tmp_path):
+    memory.add("We use Clerk for auth", date=ago(5))
+    write(tmp_path / "notes/a.md", f"- We use Auth0 for auth\n- Deploy with {TOKEN}\n")
+    (tmp_path / "notes/b.md").write_bytes("- Hello".encode("utf-16"))
+    assert memory.import_(tmp_path / "notes", dry_run=True).imported == 2 and len(memory.entries()) == 1
+    report = memory.import_(tmp_path / "notes")
+    assert (report.redacted, report.to_review, len(memory.review())) == (1, 1, 1) and "UTF-8" in report.skipped[0][
+        "reason"
+    ]
+    assert TOKEN not in git(store, "log", "-p")
+    memory.undo(report.commit)
+    assert texts(memory.entries()) == ["We use Clerk for auth"] and not (store / "topics/a.md").exists()

@@ -1,0 +1,65 @@
+import random
+
+import pytest
+
+from memctl.store.merge import merge_file
+from memctl.store.topic import Topic
+from memctl.store.tree_merge import entries_by_id, merge_trees
+
+
+def page(facts):
+    return "# T\n\n" + "".join(f"- {fact}\n" if fact[0] != "#" else f"\n{fact}\n\n" for fact in facts)
+
+
+def changed(rng, facts, side):
+    kept = [fact for fact in facts if fact[0] == "#" or rng.random() < 0.8]
+    for number in range(rng.randint(0, 3)):
+        kept.insert(rng.randint(0, len(kept)), f"{side} fact {number}\n  second line")
+    if rng.random() < 0.3:
+        kept.insert(0, "added by both")
+    if kept and rng.random() < 0.3:
+        kept.append(kept.pop(rng.randrange(len(kept))))
+    return kept
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_adds_are_kept_once_and_removals_hold(seed):
+    rng = random.Random(seed)
+    for _ in range(150):
+        base = [f"fact {n}" if rng.random() < 0.85 else f"## Part {n}" for n in range(rng.randint(0, 8))]
+        sides = [page(facts) for facts in (base, changed(rng, base, "our"), changed(rng, base, "their"))]
+        was, ours, theirs = ({entry.text for entry in Topic("", text).entries} for text in sides)
+        merged = [entry.text for entry in Topic("", merge_file("topics/t.md", *sides)).entries]
+        assert set(merged) == (ours & theirs) | ((ours | theirs) - was), sides
+        assert all(merged.count(text) == 1 for text in merged if text != "added by both"), sides
+
+
+def test_tags_from_both_sides_are_kept():
+    merged = merge_file(
+        "topics/t.md", page(["a [2026-01-01]"]), page(["a [2026-01-01] [pinned]"]), page(["a [2026-03-01]"])
+    )
+    assert merged == page(["a [2026-03-01] [pinned]"])
+
+
+def test_both_sides_can_start_the_same_file():
+    assert merge_file("topics/t.md", "", page(["a"]), page(["b"])) == page(["b", "a"])
+
+
+def test_yaml_items_are_not_interleaved():
+    item = "  - query: {}\n    expected_topics: [same]\n".format
+    merged = merge_file("t.yaml", "tests:\n", "tests:\n" + item("a"), "tests:\n" + item("b"))
+    assert merged == "tests:\n" + item("b") + item("a")
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "wanted"),
+    [
+        pytest.param({"a": [], "b": ["x"]}, {"a": ["x edited"]}, ["x edited"], id="moved and edited"),
+        pytest.param({"a": [], "b": ["x"]}, {"a": []}, [], id="moved and removed"),
+        pytest.param({"a": [], "b": ["x"]}, {"a": [], "c": ["x"]}, ["x"], id="moved by both"),
+        pytest.param({}, {"a": ["x", "y"]}, ["y"], id="topic deleted and added to"),
+    ],
+)
+def test_entries_are_followed_across_topics(ours, theirs, wanted):
+    trees = [{f"topics/{name}.md": page(facts) for name, facts in t.items()} for t in ({"a": ["x"]}, ours, theirs)]
+    assert [entry.text for copies in entries_by_id(merge_trees(*trees)).values() for entry in copies] == wanted

@@ -1,0 +1,241 @@
+import base64
+import http.server
+import os
+import random
+import shutil
+import threading
+import time
+from pathlib import Path
+
+import pytest
+import tiktoken
+
+from memctl import Memory
+from memctl.search import tokens, vectors
+from memctl.search.models import prepared_folder
+from tests.helpers import ROOT, ago, is_clean, run, run_json, texts, unrelated_facts, write, write_topic
+
+FACTS = [
+    "Run pre-commit before pushing",
+    "Avoid std::vec in the hot loop",
+    "The renderer is written in C++",
+    "The launcher is written in C#",
+    "getUserById returns null for deleted accounts",
+    "Secrets go in .env.local",
+    "Lint options live in setup.cfg",
+    "The café opens at nine",
+    "发布前先运行pytest清理缓存",
+    "猫は窓の外を見ている",
+    "배포는 금요일에 하지 않는다",
+    "Развёртывание идёт по вторникам",
+    "Use pnpm for installs",
+    "Kubernetes upgrades happen each quarter",
+]
+QUERIES = [
+    *[("pre-commit", 0), ("precommit", 0), ("std::vec", 1), ("C++", 2), ("c#", 3), ("getUserById", 4)],
+    *[("user by id", 4), (".env.local", 5), ("setup.cfg", 6), ("cafe", 7), ("缓存", 8), ("pytest", 8), ("猫", 9)],
+    *[("배포", 10), ("вторникам", 11), ("which tool handles installs here", 12), ("kuberentes", 13)],
+]
+
+
+@pytest.mark.parametrize("model", ["Xenova/all-MiniLM-L6-v2", "none"])
+def test_identifiers_typos_and_any_script_are_found(store, monkeypatch, model):
+    monkeypatch.setenv("MEMCTL_MODEL", model)
+    write_topic(store, "notes", *FACTS)
+    memory = Memory(store)
+    assert {query: texts(memory.retrieve(query))[:1] for query, _ in QUERIES} == {q: [FACTS[at]] for q, at in QUERIES}
+    for query in ('"', "NOT", "won't?", "a OR (b", "*", "use of colour in charts", "明日の天気は？", "Какая погода?"):
+        assert memory.retrieve(query) == [], query
+
+
+def test_the_projects_own_retrieval_tests(memory, store):
+    memory.import_(ROOT / ".meta" / "notes")
+    shutil.copy(ROOT / ".meta" / "retrieval-test.yaml", store / ".meta")
+    outcomes = memory.test()
+    assert len(outcomes) >= 20 and [outcome.test.query for outcome in outcomes if outcome.missing] == []
+    for prompt in ("make the button rounder", "thanks, that works", "write a haiku about autumn"):
+        assert memory.retrieve(prompt) == []
+
+
+def test_output_has_id_topic_date_and_warning(store):
+    write_topic(store, "people", f"Kai is working on Orion [temporal:{ago(61)}]", f"Orion is frozen [expires:{ago(1)}]")
+    [match] = run_json("retrieve", "Orion")["matches"]
+    assert (match["path"], match["line"]) == ("topics/people.md", 3)
+    assert run("retrieve", "Orion").stdout == f"{match['id']} people {ago(61)} (may be stale) Kai is working on Orion\n"
+
+
+@pytest.mark.parametrize("budget", [5, 30, 60, 200])
+def test_the_budget_holds_and_counts_what_it_left_out(memory, store, budget):
+    write_topic(
+        store, "kettle", *(f"The kettle {claim} 設定 `x_{n}`" * 2 for n, claim in enumerate(unrelated_facts(9)))
+    )
+    matches = memory.retrieve("kettle", budget=budget)
+    assert tokens.count_tokens(matches.text) <= budget
+    assert len(matches) + matches.left_out == 5
+    assert budget < 30 or f"({matches.left_out} more" in matches.text or not matches.left_out
+
+
+def test_a_long_entry_is_shown_as_its_passage(memory):
+    filler = ". ".join(unrelated_facts(60))
+    added = memory.add(f"{filler}. The signing key rotates every ninety days. {filler}.")
+    [match] = memory.retrieve("how often does the signing key rotate?")
+    assert match.id == added.id and match.excerpt and "every ninety days" in match.text and len(match.text) < 300
+
+
+def test_repeats_collapse_but_not_across_headings(memory, store):
+    write_topic(store, "a", "Deploys need approval")
+    write_topic(store, "b", "deploys need approval.")
+    write(store / "topics/ports.md", "# Ports\n## Staging\n- Listens on 8443\n## Preview\n- Listens on 8443\n")
+    assert len(memory.retrieve("deploy approval")) == 1
+    assert len(memory.retrieve("8443")) == 2
+    assert memory.retrieve("preview port").text.splitlines()[0].endswith("Preview: Listens on 8443")
+
+
+def test_keys_topic_names_and_dates_are_evidence(memory, store):
+    write_topic(store, "zanzibar", "Ask the front desk [keys:parcel]")
+    write_topic(
+        store, "log", "Met the auditors [2025-03-04]", "Met the lawyers [2025-07-04]", f"Met the bank [{ago(7)}]"
+    )
+    for query, wanted in {"parcel": "desk", "zanzibar": "desk", "who did we meet in March?": "auditors"}.items():
+        assert wanted in memory.retrieve(query)[0].text
+    assert texts(memory.retrieve("what happened last week?")) == ["Met the bank"]
+
+
+@pytest.mark.parametrize(
+    ("weaker", "stronger"),
+    [("[confidence:0.3]", "[confidence:0.9]"), ("", "[priority:9]"), ("[2020-01-01]", "[2020-01-01] [pinned]")],
+)
+def test_standing_orders_matches_and_never_makes_one(memory, store, weaker, stronger):
+    write(store / "topics/a.md", f"## North\n- The ferry leaves at dawn {weaker}\n")
+    write(store / "topics/b.md", f"## South\n- The ferry leaves at dawn {stronger}\n- Tabs are banned {stronger}\n")
+    assert [match.topic for match in memory.retrieve("ferry")] == ["b", "a"]
+
+
+def test_recall_stops_decay_and_dirties_nothing(memory, store):
+    write_topic(store, "log", "The ferry leaves at dawn [2020-01-01]")
+    memory.consolidate()
+    first, second = (memory.retrieve("ferry")[0] for _ in range(2))
+    assert first.why["decay"] < 0 and "decay" not in second.why and is_clean(store)
+    assert "similarity" in run("retrieve", "ferry", "--explain").stderr
+
+
+def test_a_wikilink_lifts_only_what_bears_on_the_question(memory, store):
+    write_topic(store, "deploys", "Deploys flush the cache first, see [[redis]] but not `[[other]]`")
+    write_topic(store, "redis", "Flushing the cache takes a minute", "Kai plays the oboe")
+    write_topic(store, "other", "The browser cache is flushed by hand")
+    lifted = {match.topic: "linked" in match.why for match in memory.retrieve("deploy cache flush")}
+    assert lifted["redis"] and not lifted.get("other")
+    assert "Kai plays the oboe" not in texts(memory.retrieve("deploy cache flush"))
+
+
+def test_hand_edits_show_at_once(memory, store):
+    for port in (8443, 9443, 7443):
+        path = write_topic(store, "ports", f"Staging uses port {port}")
+        assert texts(memory.retrieve("staging port")) == [f"Staging uses port {port}"]
+    path.unlink()
+    assert memory.retrieve("staging port") == []
+
+
+def test_a_damaged_or_deleted_cache_is_rebuilt(memory, store):
+    run("add", "Staging uses port 8443")
+    for path in (store / ".meta/cache").glob("*.sqlite"):
+        path.write_bytes(b"junk" * 5000)
+    assert "8443" in run("retrieve", "staging").stdout
+    assert memory.retrieve("staging")
+    shutil.rmtree(store / ".meta/cache")
+    assert memory.retrieve("staging") and is_clean(store)
+
+
+def test_vectors_catch_up_in_the_background(memory, store):
+    write_topic(store, "things", *(f"{fact}, says report {n}" for n in range(3) for fact in unrelated_facts(100)))
+    write_topic(store, "zoo", "Allergic to peanuts")
+    done = run("retrieve", "peanuts", env={"MEMCTL_AUTO_CONSOLIDATE": "1"})
+    assert "peanuts" in done.stdout and "catch up" in done.stderr
+    deadline = time.monotonic() + 90
+    while vectors.missing(memory.workspace.topics, memory.workspace.encoder) and time.monotonic() < deadline:
+        time.sleep(0.2)
+    assert run("retrieve", "peanuts").stderr == ""
+
+
+def test_only_changes_are_encoded_until_the_model_changes(memory, store, tmp_path, monkeypatch):
+    write_topic(store, "notes", *FACTS)
+    memory.retrieve("installs")
+    write_topic(store, "notes", "A new first line", *FACTS)
+    assert len(vectors.missing(memory.workspace.fresh(), memory.workspace.encoder)) == 1
+    monkeypatch.setenv(
+        "MEMCTL_MODEL", str(shutil.copytree(prepared_folder(memory.workspace.settings.model), tmp_path / "m"))
+    )
+    other = Memory(store).workspace
+    assert len(vectors.missing(other.fresh(), other.encoder)) == len(FACTS) + 1
+
+
+@pytest.fixture
+def hub():
+    """A hub that offers the real model, and records what it is asked. As a proxy, it refuses."""
+    snapshot = next(Path(os.environ["HF_HOME"]).glob("hub/*/snapshots/*"))
+    requests = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            requests.append(self.path)
+            file = snapshot / self.path.partition("/resolve/")[2].partition("/")[2]
+            data = file.read_bytes() if file.is_file() else b""
+            self.send_response(200 if data else 404)
+            for name, value in {
+                "X-Repo-Commit": "a" * 40,
+                "ETag": f'"{len(data)}"',
+                "Content-Length": len(data),
+            }.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(data if self.command == "GET" else b"")
+
+        do_GET = do_CONNECT = do_HEAD
+
+        def log_message(self, *arguments):
+            pass
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}", requests
+        server.shutdown()
+
+
+def test_offline_it_works_by_keyword_then_fetches_the_model_once(tmp_path, hub, closed_port):
+    bare = {"HF_HOME": str(tmp_path / "hf"), "XDG_CACHE_HOME": str(tmp_path / "cache"), "TIKTOKEN_CACHE_DIR": ""}
+    offline = bare | {"HF_ENDPOINT": f"http://127.0.0.1:{closed_port}"}
+    assert "memctl init" in run("add", "Allergic to peanuts", env=offline).stderr
+    assert "peanuts" in run("retrieve", "peanut", env=offline).stdout
+    for command in ("consolidate", "init", "status"):
+        run(command, env=offline)
+    address, requests = hub
+    online = bare | {"HF_ENDPOINT": address, "HTTPS_PROXY": address}
+    assert "peanuts" in run("retrieve", "nut allergy", env=online).stdout and requests
+    requests.clear()
+    assert run("retrieve", "nut allergy", env=online).stderr == "" and run("add", "Uses uv", env=online).stderr == ""
+    assert requests == []
+
+
+def test_a_part_of_the_vocabulary_counts_like_all_of_it(tmp_path):
+    from tiktoken._educational import bpe_train
+
+    pattern = r"""'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+"""
+    pattern += r"|\s++$|\s*[\r\n]|\s+(?!\S)|\s"
+    sample = " ".join(FACTS + unrelated_facts(40)) + " ... ---- 2026\n"
+    ranks = bpe_train(sample, 500, pattern, visualise=None)
+    tokens.save_vocabulary(tmp_path / "v", pattern, ranks)
+    whole = tiktoken.Encoding("whole", pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
+    rng = random.Random(1)
+    for _ in range(40):
+        text = "".join(sample[at : at + 9] for at in rng.choices(range(len(sample)), k=8))
+        assert tokens.Vocabulary(tmp_path / "v").count([text]) == [len(whole.encode_ordinary(text))]
+
+
+def test_the_estimate_is_cautious():
+    if tokens.vocabulary() is None:
+        pytest.skip("tiktoken's vocabulary is not in TIKTOKEN_CACHE_DIR")
+    samples = [*FACTS, *unrelated_facts(20), base64.b64encode(bytes(range(90))).decode(), Path(__file__).read_text()]
+    for text in samples:
+        assert (
+            tokens.estimate(text) >= tokens.count_tokens(text) == len(tiktoken.get_encoding("cl100k_base").encode(text))
+        )
