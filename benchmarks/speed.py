@@ -17,18 +17,24 @@ SIZES = (25, 2_500, 100_000)
 RUNS = 21
 
 
+# Runs the command from a small process, because a child's peak memory starts at its parent's.
+_LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+milliseconds = round((time.perf_counter() - start) * 1000)
+print(os.waitstatus_to_exitcode(status), milliseconds, usage.ru_maxrss >> 10, file=sys.stderr)
+"""
+
+
 def timed(command, stdin="", env=None):
     """The milliseconds, peak megabytes and output size of one process."""
-    start = time.perf_counter()
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen(command, env=os.environ | (env or {}), **pipes)
-    process.stdin.write(stdin.encode())
-    process.stdin.close()
-    output = process.stdout.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, 3):
-        raise RuntimeError(f"{command} failed")
-    return round((time.perf_counter() - start) * 1000), round(usage.ru_maxrss / 1024), len(output)
+    launch = [sys.executable, "-S", "-c", _LAUNCHER, *command]
+    done = subprocess.run(launch, input=stdin.encode(), env=os.environ | (env or {}), capture_output=True, check=True)
+    status, milliseconds, megabytes = map(int, done.stderr.split()[-3:])
+    if status not in (0, 3):
+        raise RuntimeError(f"{command} failed: {done.stderr.decode()}")
+    return milliseconds, megabytes, len(done.stdout)
 
 
 def medians(cases):

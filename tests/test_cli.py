@@ -1,9 +1,14 @@
 import os
+import random
 import subprocess
 
 import pytest
+import typer
 
 from memctl import __version__
+from memctl.cli import quick
+from memctl.cli.app import build
+from memctl.cli.command import MODULES, find_command, parameters
 from tests.helpers import MEMCTL, is_clean, run, run_json, texts, write, write_topic
 
 
@@ -132,6 +137,30 @@ def test_settings_come_from_the_file_then_the_environment(home, tmp_path):
     assert "model_timeout" in run("status", status=1).stderr
 
 
+@pytest.mark.parametrize("name", MODULES)
+def test_the_quick_parser_agrees_with_typer(name):
+    described, rng, parsed = parameters(find_command(name)), random.Random(name), []
+    app = typer.main.get_command(build(lambda function, **options: parsed.append(options)))
+    words = [parameter.flag for parameter in described] + [
+        "text",
+        "two words",
+        "-",
+        "",
+        "0",
+        "3",
+        "0.5",
+        "11",
+        "-1",
+        "--",
+    ]
+    lines = [rng.choices(words, k=rng.randint(0, 4)) for _ in range(300)]
+    accepted = [(line, options) for line in lines if (options := quick.parse(described, line)) is not None]
+    for line, options in accepted:
+        app.main([*name.split(), *line], standalone_mode=False)
+        assert parsed.pop() == options, line
+    assert accepted
+
+
 def test_version_help_and_completion():
     assert run("--version").stdout == f"memctl {__version__}\n"
     assert 'memctl add "' in run("add", "--help").stdout
@@ -143,4 +172,4 @@ def test_version_help_and_completion():
 def test_commands_that_do_not_search_never_load_the_encoder(memory, command):
     memory.add("Uses uv", "tools")
     imported = run(*command, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    assert "typer" in imported and "numpy" not in imported and "onnxruntime" not in imported
+    assert "sqlite3" in imported and "numpy" not in imported and "onnxruntime" not in imported

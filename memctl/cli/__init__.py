@@ -4,6 +4,8 @@ import gc
 import os
 import sys
 
+from memctl.cli import quick
+from memctl.cli.command import GROUPS, MODULES, UsageError, execute, find_command, parameters
 from memctl.errors import MemctlError, explain
 
 
@@ -23,7 +25,7 @@ def main() -> None:
             status = 0  # The reader has seen all that it wanted.
         except (MemctlError, OSError) as error:
             print(f"memctl: {explain(error)}", file=sys.stderr)
-            status = 1
+            status = 2 if isinstance(error, UsageError) else 1
         sys.stderr.flush()
     except (KeyboardInterrupt, BrokenPipeError):
         status = 130
@@ -32,6 +34,22 @@ def main() -> None:
 
 
 def _run(arguments: list[str]) -> int:
-    from memctl.cli.app import run
+    at = 0
+    while at < len(arguments) and arguments[at].partition("=")[0] in ("--store", "--json"):
+        at += 2 if arguments[at] == "--store" else 1
+    shared, words = arguments[:at], arguments[at:]
+    if words and words[0] in GROUPS and " ".join(words[:2]) not in MODULES and words[1:] != ["--help"]:
+        words.insert(1, GROUPS[words[0]][0])
+    length = 2 if words and words[0] in GROUPS else 1
+    if (name := " ".join(words[:length])) in MODULES:
+        arguments = [*words[:length], *shared, *words[length:]]
+        function = find_command(name)
+        if (options := quick.parse(parameters(function), arguments[length:])) is not None:
+            return execute(function, **options)
+    from memctl.cli.app import build
 
-    return run(arguments)
+    try:
+        build()(arguments, prog_name="memctl")
+    except SystemExit as done:
+        return int(done.code or 0)
+    return 0

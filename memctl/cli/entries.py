@@ -2,16 +2,21 @@
 
 from typing import Annotated
 
-import typer
-from typer import Argument, Option
-
-from memctl.cli.app import Report, at_terminal, plural, text_or_stdin
+from memctl.cli.command import (
+    Argument,
+    Option,
+    Report,
+    agrees,
+    at_terminal,
+    plural,
+    text_or_stdin,
+)
 from memctl.cli.remember import Confidence, Expires, Keys, Kind, Priority
 from memctl.errors import MemctlError
 from memctl.memory import Memory
 from memctl.store.entry import Entry, one_line, printable
 
-Id = Annotated[str, Argument(metavar="ID", help="An id, the start of one, or PATH:LINE.")]
+Id = Annotated[str, Argument("An id, the start of one, or PATH:LINE.", metavar="ID")]
 
 
 def _done(verb: str, entry: Entry) -> Report:
@@ -20,9 +25,9 @@ def _done(verb: str, entry: Entry) -> Report:
 
 def list_(
     memory: Memory,
-    topic: Annotated[str | None, Option(help="List one topic or project.")] = None,
-    archived: Annotated[bool, Option("--archived", help="List removed entries instead.")] = False,
-    limit: Annotated[int, Option(min=0, help="The most entries; 0 is all.")] = 0,
+    topic: Annotated[str | None, Option("List one topic or project.")] = None,
+    archived: Annotated[bool, Option("List removed entries instead.")] = False,
+    limit: Annotated[int, Option("The most entries; 0 is all.", min=0)] = 0,
     as_json: bool = False,
 ) -> Report:
     """List entries, one to a line.
@@ -36,9 +41,7 @@ def list_(
     return Report(None, "\n".join(f"{entry.id} {entry.topic} {one_line(entry.text, 120)}" for entry in entries))
 
 
-def show(
-    memory: Memory, reference: Annotated[str, Argument(metavar="ID", help="An id, PATH:LINE or a topic.")]
-) -> Report:
+def show(memory: Memory, reference: Annotated[str, Argument("An id, PATH:LINE or a topic.", metavar="ID")]) -> Report:
     """Print an entry in full, with its place and tags, or a whole topic.
 
     Example:
@@ -56,7 +59,7 @@ def show(
 def edit(
     memory: Memory,
     id: Id,
-    text: Annotated[str | None, Argument(help="The new text, or - for stdin. Without it, $EDITOR opens.")] = None,
+    text: Annotated[str | None, Argument("The new text, or - for stdin. Without it, $EDITOR opens.")] = None,
     expires: Expires = None,
     priority: Priority = None,
     confidence: Confidence = None,
@@ -94,10 +97,10 @@ def _in_editor(text: str) -> str:
 
 def forget(
     memory: Memory,
-    ids: Annotated[list[str] | None, Argument(metavar="[ID]...", help="The entries to forget.")] = None,
-    topic: Annotated[str | None, Option(help="Forget a whole topic, except what is pinned.")] = None,
-    everything: Annotated[bool, Option("--all", help="Forget everything, except what is pinned.")] = False,
-    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
+    ids: Annotated[list[str] | None, Argument("The entries to forget.", metavar="[ID]...")] = None,
+    topic: Annotated[str | None, Option("Forget a whole topic, except what is pinned.")] = None,
+    all_: Annotated[bool, Option("Forget everything, except what is pinned.")] = False,
+    yes: Annotated[bool, Option("Do not ask first.", short="-y")] = False,
 ) -> Report:
     """Move entries to the archive, out of retrieval.
 
@@ -105,13 +108,13 @@ def forget(
       memctl forget 7kq2
       memctl forget --topic old-api --yes
     """
-    if not ids and not yes and (doomed := memory.forget(topic=topic, everything=everything, dry_run=True)):
+    if not ids and not yes and (doomed := memory.forget(topic=topic, everything=all_, dry_run=True)):
         count = plural(len(doomed), "entry", "entries")
         if not at_terminal():
             raise MemctlError(f"This would forget {count}. Add --yes to go ahead.")
-        if not typer.confirm(f"Forget {count}?", err=True):
+        if not agrees(f"Forget {count}?"):
             raise MemctlError("Nothing was forgotten.")
-    entries = memory.forget(*ids or (), topic=topic, everything=everything)
+    entries = memory.forget(*ids or (), topic=topic, everything=all_)
     text = f"forgot {plural(len(entries), 'entry', 'entries')}"
     if entries:
         text += f". The text remains in archive.md and in git history; `memctl restore {entries[0].id}` brings it back."
@@ -136,7 +139,7 @@ def confirm(memory: Memory, id: Id) -> Report:
     return _done("confirmed", memory.confirm(id))
 
 
-def pin(memory: Memory, id: Id, remove: Annotated[bool, Option("--remove", help="Unpin it.")] = False) -> Report:
+def pin(memory: Memory, id: Id, remove: Annotated[bool, Option("Unpin it.")] = False) -> Report:
     """Keep an entry always in context, and safe from decay and automatic removal.
 
     Example:

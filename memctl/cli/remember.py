@@ -5,38 +5,46 @@ import shlex
 import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-from typer import Argument, Option
-
-from memctl.cli.app import MUST_DECIDE, Report, at_terminal, note, text_or_stdin
+from memctl.cli.command import (
+    MUST_DECIDE,
+    Argument,
+    Option,
+    Report,
+    UsageError,
+    agrees,
+    ask,
+    at_terminal,
+    note,
+    text_or_stdin,
+)
 from memctl.memory import Memory
 from memctl.store.entry import one_line
 
 if TYPE_CHECKING:
     from memctl.writing.add import Added
 
-Expires = Annotated[str | None, Option(metavar="DATE", help="The last day on which it is retrieved.")]
-Priority = Annotated[int | None, Option(min=1, max=10, help="Orders matches, and decides who gets a budget.")]
-Confidence = Annotated[float | None, Option(min=0, max=1, help="How sure it is.")]
-Kind = Annotated[str | None, Option(help="A category, such as decision.")]
-Keys = Annotated[str | None, Option(metavar="A,B", help="Trigger words.")]
+Expires = Annotated[str | None, Option("The last day on which it is retrieved.", metavar="DATE")]
+Priority = Annotated[int | None, Option("Orders matches, and decides who gets a budget.", min=1, max=10)]
+Confidence = Annotated[float | None, Option("How sure it is.", min=0, max=1)]
+Kind = Annotated[str | None, Option("A category, such as decision.")]
+Keys = Annotated[str | None, Option("Trigger words.", metavar="A,B")]
 
 
 def add(
     memory: Memory,
-    text: Annotated[str, Argument(help="The fact, or - to read it from stdin.")],
-    topic: Annotated[str | None, Option(help="Where to file it. By default, the closest topic or a new one.")] = None,
-    temporal: Annotated[bool, Option("--temporal", help="True today, and goes stale in time.")] = False,
+    text: Annotated[str, Argument("The fact, or - to read it from stdin.")],
+    topic: Annotated[str | None, Option("Where to file it. By default, the closest topic or a new one.")] = None,
+    temporal: Annotated[bool, Option("True today, and goes stale in time.")] = False,
     expires: Expires = None,
-    pin: Annotated[bool, Option("--pin", help="Always in context, and never removed automatically.")] = False,
+    pin: Annotated[bool, Option("Always in context, and never removed automatically.")] = False,
     priority: Priority = None,
     confidence: Confidence = None,
     kind: Kind = None,
     keys: Keys = None,
-    global_: Annotated[bool, Option("--global", help="True everywhere, not just in this checkout's project.")] = False,
-    replace: Annotated[str | None, Option(metavar="ID", help="Archive the entry that this one overturns.")] = None,
-    keep_both: Annotated[bool, Option("--keep-both", help="Store it beside an entry it seems to contradict.")] = False,
-    force: Annotated[bool, Option("--force", help="Store it even if the checkout already shows it.")] = False,
+    global_: Annotated[bool, Option("True everywhere, not just in this checkout's project.")] = False,
+    replace: Annotated[str | None, Option("Archive the entry that this one overturns.", metavar="ID")] = None,
+    keep_both: Annotated[bool, Option("Store it beside an entry it seems to contradict.")] = False,
+    force: Annotated[bool, Option("Store it even if the checkout already shows it.")] = False,
     as_json: bool = False,
 ) -> Report:
     """Remember one fact. Exit status 3 means that nothing was stored until you choose.
@@ -47,7 +55,7 @@ def add(
       memctl add "We use Auth0 for auth" --replace 7kq2
     """
     if re.fullmatch(r"--?[a-z][\w-]*", text) and "--" not in sys.argv:
-        raise typer.BadParameter(f"No such option: {text}")
+        raise UsageError(f"No such option: {text}. `memctl add --help` lists them.")
     options: dict[str, Any] = {"temporal": temporal, "expires": expires, "pin": pin, "priority": priority}
     options |= {"confidence": confidence, "kind": kind, "keys": keys, "topic": topic, "global_": global_}
     fact = text_or_stdin(text)
@@ -84,20 +92,20 @@ def _why_not(result: "Added") -> str:
 
 def _ask(result: "Added") -> dict[str, Any]:
     if not result.related:
-        return {"force": True} if typer.confirm("Store it anyway?", err=True) else {}
-    answer = typer.prompt("[r]eplace it, [k]eep both, or [c]ancel?", default="c", err=True)
+        return {"force": True} if agrees("Store it anyway?") else {}
+    answer = ask("[r]eplace it, [k]eep both, or [c]ancel?")
     choices: dict[str, dict[str, Any]] = {"r": {"replace": result.related[0].id}, "k": {"keep_both": True}}
-    return choices.get(answer.strip().lower()[:1], {})
+    return choices.get(answer.lower()[:1], {})
 
 
 def retrieve(
     memory: Memory,
-    query: Annotated[str, Argument(help="A question or some words, taken literally; - reads stdin.")],
-    limit: Annotated[int, Option(min=1, help="The most matches.")] = 5,
-    budget: Annotated[int, Option(min=0, help="Tokens for the whole output; 0 is unlimited.")] = 200,
-    topic: Annotated[str | None, Option(help="Search one topic or project.")] = None,
-    archived: Annotated[bool, Option("--archived", help="Search removed entries instead.")] = False,
-    explain: Annotated[bool, Option("--explain", help="Show each match's score by part, on stderr.")] = False,
+    query: Annotated[str, Argument("A question or some words, taken literally; - reads stdin.")],
+    limit: Annotated[int, Option("The most matches.", min=1)] = 5,
+    budget: Annotated[int, Option("Tokens for the whole output; 0 is unlimited.", min=0)] = 200,
+    topic: Annotated[str | None, Option("Search one topic or project.")] = None,
+    archived: Annotated[bool, Option("Search removed entries instead.")] = False,
+    explain: Annotated[bool, Option("Show each match's score by part, on stderr.")] = False,
 ) -> Report:
     """Print the memories that answer a question, and nothing else.
 

@@ -1,11 +1,8 @@
 """Commands on the store as a whole."""
 
-from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
-from memctl.cli.app import Report, note, plural
+from memctl.cli.command import Argument, Option, Report, note, plural
 from memctl.memory import Memory
 from memctl.store.entry import printable
 
@@ -60,9 +57,7 @@ def status(memory: Memory) -> Report:
     return Report(figures, "\n".join(f"{name:13}{value}" for name, value in rows.items()))
 
 
-def doctor(
-    memory: Memory, fix: Annotated[bool, Option("--fix", help="Repair what can be repaired.")] = False
-) -> Report:
+def doctor(memory: Memory, fix: Annotated[bool, Option("Repair what can be repaired.")] = False) -> Report:
     """Look for problems in the store and the setup. Exit status 1 means that some remain.
 
     Example:
@@ -85,10 +80,10 @@ def doctor(
 
 def import_(
     memory: Memory,
-    path: Annotated[Path, Argument(help="A file or folder. It is never changed.")],
-    topic: Annotated[str | None, Option(help="File everything under this topic.")] = None,
-    global_: Annotated[bool, Option("--global", help="Not just for this checkout's project.")] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Say what would happen, and change nothing.")] = False,
+    path: Annotated[str, Argument("A file or folder. It is never changed.")],
+    topic: Annotated[str | None, Option("File everything under this topic.")] = None,
+    global_: Annotated[bool, Option("Not just for this checkout's project.")] = False,
+    dry_run: Annotated[bool, Option("Say what would happen, and change nothing.")] = False,
 ) -> Report:
     """Bring in notes, as one commit that `undo` can remove.
 

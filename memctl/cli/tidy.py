@@ -3,11 +3,18 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-from typer import Argument, Option
-
 from memctl import files
-from memctl.cli.app import Report, at_terminal, note, plural, text_or_stdin
+from memctl.cli.command import (
+    Argument,
+    Option,
+    Report,
+    UsageError,
+    ask,
+    at_terminal,
+    file_or_stdin,
+    note,
+    plural,
+)
 from memctl.errors import MemctlError
 from memctl.memory import Memory
 from memctl.store.entry import one_line, printable
@@ -15,7 +22,7 @@ from memctl.store.entry import one_line, printable
 if TYPE_CHECKING:
     from memctl.consolidation.review import Item
 
-Quiet = Annotated[bool, Option("--quiet", help="Print nothing unless it fails, as cron likes.")]
+Quiet = Annotated[bool, Option("Print nothing unless it fails, as cron likes.")]
 _SHOWN_CHANGES = 20
 _HOW_TO_ANSWER = """Answer with `memctl review ITEM VERDICT`:
   same | replaces (the last entry stays, or --keep ID) | keep-both | still-true | drop | rewrite --text TEXT
@@ -30,7 +37,7 @@ def silence() -> None:
 
 def consolidate(
     memory: Memory,
-    dry_run: Annotated[bool, Option("--dry-run", help="Print the diff and change nothing.")] = False,
+    dry_run: Annotated[bool, Option("Print the diff and change nothing.")] = False,
     quiet: Quiet = False,
 ) -> Report:
     """Merge repeats, archive what has expired and link topics, between two commits.
@@ -62,13 +69,13 @@ def _item_text(item: "Item") -> str:
 
 def review(
     memory: Memory,
-    item: Annotated[str | None, Argument(help="The item to answer.")] = None,
-    verdict: Annotated[str | None, Argument(help="same, replaces, keep-both, rewrite, still-true or drop.")] = None,
-    text: Annotated[str | None, Option(help="The new text, for rewrite.")] = None,
-    keep: Annotated[str | None, Option(metavar="ID", help="The entry that stays. By default, the newer.")] = None,
-    batch: Annotated[str | None, Option(metavar="FILE", help="A JSON list of verdicts; - reads stdin.")] = None,
-    interactive: Annotated[bool, Option("--interactive", "-i", help="Go through the items one by one.")] = False,
-    limit: Annotated[int, Option(min=0, help="The most items to print; 0 is all. JSON has all.")] = 20,
+    item: Annotated[str | None, Argument("The item to answer.")] = None,
+    verdict: Annotated[str | None, Argument("same, replaces, keep-both, rewrite, still-true or drop.")] = None,
+    text: Annotated[str | None, Option("The new text, for rewrite.")] = None,
+    keep: Annotated[str | None, Option("The entry that stays. By default, the newer.", metavar="ID")] = None,
+    batch: Annotated[str | None, Option("A JSON list of verdicts; - reads stdin.", metavar="FILE")] = None,
+    interactive: Annotated[bool, Option("Go through the items one by one.", short="-i")] = False,
+    limit: Annotated[int, Option("The most items to print; 0 is all. JSON has all.", min=0)] = 20,
 ) -> Report:
     """List the questions that consolidation could not settle, or answer them.
 
@@ -78,9 +85,7 @@ def review(
       echo '[{"id": "3fd1", "verdict": "keep-both"}]' | memctl review --batch -
     """
     if batch:
-        from pathlib import Path
-
-        given = files.load_json(text_or_stdin(batch) if batch == "-" else files.read_text(Path(batch)), "The batch")
+        given = files.load_json(file_or_stdin(batch), "The batch")
         verdicts = given.get("verdicts", [given]) if isinstance(given, dict) else given
         applied = memory.resolve(verdicts if isinstance(verdicts, list) else [verdicts])
     elif item:
@@ -108,16 +113,16 @@ def _interview(memory: Memory) -> Iterator[dict[str, Any]]:
         choices = (*item.verdicts, "next", "quit")
         matching: list[str] = []
         while len(matching) != 1:
-            answer = typer.prompt(", ".join(choices), default="next", err=True).strip().lower()
+            answer = ask(f"{', '.join(choices)}?").lower() or "next"
             matching = [choice for choice in choices if choice.startswith(answer)]
         if matching == ["quit"]:
             return
         if matching != ["next"]:
-            text = typer.prompt("New text", err=True) if matching == ["rewrite"] else None
+            text = ask("New text:") if matching == ["rewrite"] else None
             yield {"id": item.id, "verdict": matching[0], "text": text}
 
 
-def log(memory: Memory, limit: Annotated[int, Option(min=1, help="The most changes.")] = 20) -> Report:
+def log(memory: Memory, limit: Annotated[int, Option("The most changes.", min=1)] = 20) -> Report:
     """List the latest changes, each with the id that `undo` takes.
 
     Example:
@@ -130,7 +135,7 @@ def log(memory: Memory, limit: Annotated[int, Option(min=1, help="The most chang
     return Report({"commits": [commit.to_json() for commit in commits]}, "\n".join(lines))
 
 
-def undo(memory: Memory, commit: Annotated[str | None, Argument(help="A change from `memctl log`.")] = None) -> Report:
+def undo(memory: Memory, commit: Annotated[str | None, Argument("A change from `memctl log`.")] = None) -> Report:
     """Undo the last consolidation, or a named change, and keep what came after.
 
     Examples:
@@ -143,9 +148,9 @@ def undo(memory: Memory, commit: Annotated[str | None, Argument(help="A change f
 
 def test(
     memory: Memory,
-    add: Annotated[str | None, Option(metavar="QUERY", help="Add a test for this query.")] = None,
-    keyword: Annotated[list[str] | None, Option(help="With --add: a word that the matches must hold.")] = None,
-    topic: Annotated[list[str] | None, Option(help="With --add: a topic that a match must come from.")] = None,
+    add: Annotated[str | None, Option("Add a test for this query.", metavar="QUERY")] = None,
+    keyword: Annotated[list[str] | None, Option("With --add: a word that the matches must hold.")] = None,
+    topic: Annotated[list[str] | None, Option("With --add: a topic that a match must come from.")] = None,
 ) -> Report:
     """Run the store's retrieval tests, or add one.
 
@@ -163,8 +168,8 @@ def test(
 
 def schedule(
     memory: Memory,
-    install: Annotated[bool, Option("--install", help="Put the line in your crontab.")] = False,
-    remove: Annotated[bool, Option("--remove", help="Take it out again.")] = False,
+    install: Annotated[bool, Option("Put the line in your crontab.")] = False,
+    remove: Annotated[bool, Option("Take it out again.")] = False,
 ) -> Report:
     """Print, install or remove the crontab line that consolidates every night.
 
@@ -174,7 +179,7 @@ def schedule(
     from memctl.consolidation.schedule import cron_line, set_line
 
     if install and remove:
-        raise typer.BadParameter("Give --install or --remove, not both.")
+        raise UsageError("Give --install or --remove, not both.")
     line = cron_line(memory.workspace, False)
     changed = (install or remove) and set_line(memory.workspace, line if install else None)
     removed = "removed from the crontab" if changed else "not in the crontab"

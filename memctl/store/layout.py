@@ -77,8 +77,12 @@ class Store:
         text = self.read(path) or ""
         if naming is None:
             return parse_records(text)
-        wanted = [f'"{name}"' for name in naming if name in text]
-        return parse_records("\n".join(line for line in text.split("\n") if any(name in line for name in wanted)))
+        lines = []
+        for name in naming:
+            at = 0
+            while (at := text.find(f'"{name}"', at + 1)) > 0:
+                lines.append(text[text.rfind("\n", 0, at) + 1 : text.find("\n", at) % (len(text) + 1)])
+        return parse_records("\n".join(lines))
 
     def uncommitted(self) -> list[str]:
         return [path for path in self.git.uncommitted(TRACKED) if is_tracked(path)]

@@ -1,0 +1,131 @@
+"""What a command is: a function of a Memory and its options, which returns a Report."""
+
+import json
+import os
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from typing import Annotated, Any, NamedTuple, get_args, get_origin
+
+from memctl import files
+from memctl.errors import MemctlError
+from memctl.settings import GUARD
+
+# Each module and its commands, in the order of the help.
+COMMANDS = {
+    "remember": ("add", "retrieve"),
+    "entries": ("list", "show", "edit", "forget", "restore", "confirm", "pin"),
+    "tidy": ("consolidate", "review", "log", "undo", "test", "schedule"),
+    "store": ("init", "status", "doctor", "encode", "import"),
+}
+MODULES = {name: module for module, names in COMMANDS.items() for name in names}
+# For each group, the subcommand that runs when none is named, and the group's help.
+GROUPS: dict[str, tuple[str, str]] = {}
+MUST_DECIDE = 3
+REQUIRED: Any = object()
+
+
+class Argument(NamedTuple):
+    help: str
+    metavar: str | None = None
+
+
+class Option(NamedTuple):
+    help: str
+    metavar: str | None = None
+    min: int | None = None
+    max: int | None = None
+    short: str | None = None
+
+
+class Parameter(NamedTuple):
+    name: str
+    type: Any
+    default: Any
+    form: Argument | Option
+
+    @property
+    def flag(self) -> str:
+        return "--" + {"as_json": "json"}.get(self.name, self.name.rstrip("_").replace("_", "-"))
+
+
+class Report(NamedTuple):
+    """What a command has to say, to a script and to a reader."""
+
+    data: object
+    text: str
+    status: int = 0
+
+
+class UsageError(MemctlError):
+    pass
+
+
+SHARED = [
+    Parameter("store", str | None, None, Option("The store. By default MEMCTL_STORE, then ~/.memctl.", "PATH")),
+    Parameter("as_json", bool, False, Option("Print JSON.")),
+]
+
+
+def find_command(name: str) -> Callable[..., Report]:
+    found = vars(import_module(f"memctl.cli.{MODULES[name]}"))
+    function: Callable[..., Report] = found.get(f"{name}_") or found[name.replace(" ", "_")]
+    return function
+
+
+def parameters(function: Callable[..., Report]) -> list[Parameter]:
+    hints = {name: hint for name, hint in function.__annotations__.items() if name != "return"}
+    defaults = dict(zip(reversed(hints), reversed(function.__defaults__ or ()), strict=False))
+    described: list[Any] = [(name, *get_args(hint)) for name, hint in hints.items() if get_origin(hint) is Annotated]
+    return [Parameter(name, kind, defaults.get(name, REQUIRED), form) for name, kind, form in described] + SHARED
+
+
+def execute(function: Callable[..., Report], store: str | None, as_json: bool, **options: Any) -> int:
+    from memctl.memory import Memory
+
+    if os.environ.get(GUARD):
+        raise MemctlError("The model command may not call memctl. It should only answer its prompt.")
+    memory = Memory(store)
+    report = function(memory, **options, **({"as_json": as_json} if "as_json" in function.__annotations__ else {}))
+    memory.close()
+    text = json.dumps(report.data, ensure_ascii=False) if as_json and report.data is not None else report.text
+    sys.stdout.write(text + "\n" * (bool(text) and not text.endswith("\n")))
+    return report.status
+
+
+def note(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def at_terminal() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def ask(question: str) -> str:
+    print(f"{question} ", end="", file=sys.stderr, flush=True)
+    if not (answer := sys.stdin.readline()):
+        raise KeyboardInterrupt
+    return answer.strip()
+
+
+def agrees(question: str) -> bool:
+    return ask(f"{question} [y/N]").lower() in ("y", "yes")
+
+
+def text_or_stdin(text: str) -> str:
+    if text != "-":
+        return text
+    data = sys.stdin.buffer.read(files.MAX_FILE_BYTES + 1)
+    if len(data) > files.MAX_FILE_BYTES:
+        raise MemctlError(f"The input is over the limit of {files.MAX_FILE_BYTES >> 20} MB. Send less.")
+    return files.plain(files.decode(data, "The input"))
+
+
+def file_or_stdin(name: str) -> str:
+    from pathlib import Path
+
+    return text_or_stdin(name) if name == "-" else files.plain(files.read_text(Path(name)))
+
+
+def plural(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or f'{one}s'}"
