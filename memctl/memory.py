@@ -6,7 +6,7 @@ Imports are deferred, because a process that only retrieves must not pay for the
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import date
 from functools import wraps
 from pathlib import Path
@@ -22,12 +22,18 @@ if TYPE_CHECKING:
     from memctl.consolidation.doctor import Finding
     from memctl.consolidation.review import Item, Verdict
     from memctl.consolidation.run import Consolidation
+    from memctl.context.assemble import Context
     from memctl.importers.filing import Imported
+    from memctl.search.cache import Document
     from memctl.search.regression import Outcome
     from memctl.search.retrieve import Matches
     from memctl.store.entry import Entry
     from memctl.store.history import Commit
+    from memctl.transcripts.intake import Taken
+    from memctl.transcripts.shelf import Transcript
+    from memctl.transcripts.summaries import Summary
     from memctl.writing.add import Added
+    from memctl.writing.blocks import Block
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -55,13 +61,21 @@ def _healing(method: Callable[Concatenate[Memory, P], T]) -> Callable[Concatenat
     return run
 
 
+def _parse_transcript(path: str, text: str) -> Document:
+    from memctl.transcripts.shelf import as_document
+
+    return as_document(path, text)
+
+
 class Memory:
     """A store of memories. `cwd` says which project the caller is in; by default, the working folder does."""
 
     def __init__(self, path: str | Path | None = None, *, cwd: str | Path | None = None, download: bool = True) -> None:
         settings = load_settings()
         store = Store(Path(path or settings.store))
-        self.workspace = Workspace(store, settings, Path(cwd) if cwd else None, "if-needed" if download else "never")
+        self.workspace = Workspace(
+            store, settings, Path(cwd) if cwd else None, "if-needed" if download else "never", _parse_transcript
+        )
 
     @property
     def path(self) -> Path:
@@ -102,9 +116,20 @@ class Memory:
 
     @_healing
     def retrieve(
-        self, query: str, limit: int = 5, budget: int = 200, *, topic: str | None = None, archived: bool = False
+        self,
+        query: str,
+        limit: int = 5,
+        budget: int = 200,
+        transcripts: bool = False,
+        *,
+        topic: str | None = None,
+        archived: bool = False,
     ) -> Matches:
         """The best matches that fit in `budget` tokens. A budget of 0 is unlimited."""
+        if transcripts:
+            from memctl.transcripts.recall import retrieve_excerpts
+
+            return retrieve_excerpts(self.workspace, query, limit, budget)
         from memctl.search.retrieve import retrieve
 
         return retrieve(self.workspace, query, limit, budget, topic, archived)
@@ -221,3 +246,98 @@ class Memory:
         from memctl.importers.filing import import_path
 
         return import_path(self.workspace, Path(path), topic, global_, dry_run)
+
+    @_healing
+    def context(
+        self,
+        messages: Sequence[object] | str | None = None,
+        budget: int = 2000,
+        *,
+        given: Collection[str] | None = None,
+    ) -> Context:
+        """One marked block of at most `budget` tokens. With `given` ids, it holds only other relevant entries."""
+        from memctl.context.assemble import assemble
+
+        return assemble(self.workspace, messages, budget, given)
+
+    @_healing
+    def inject(
+        self, messages: Sequence[Any], budget: int = 2000, *, total_budget: int | None = None, role: str | None = None
+    ) -> list[Any]:
+        """A new list with one memory message. With `total_budget`, the oldest turns go until all of it fits."""
+        from memctl.context.inject import inject
+
+        return inject(self.workspace, messages, budget, total_budget, role)
+
+    @_healing
+    def blocks(self, name: str | None = None) -> list[Block]:
+        from memctl.writing.blocks import read_blocks
+
+        return read_blocks(self.workspace, name)
+
+    @_healing
+    def write_block(
+        self,
+        name: str,
+        text: str,
+        *,
+        old: str | None = None,
+        whole: bool = False,
+        limit: int | None = None,
+        global_: bool = False,
+    ) -> Block:
+        """Append to a core block, or put the text in place of `old`, or of the whole block."""
+        from memctl.writing.blocks import write_block
+
+        return write_block(self.workspace, name, text, old, whole, limit, global_)
+
+    @_healing
+    def work(self) -> list[Entry]:
+        from memctl.writing.work import open_work
+
+        return open_work(self.workspace)
+
+    @_healing
+    def note_work(self, text: str) -> Added:
+        from memctl.writing.work import note_work
+
+        return note_work(self.workspace, text)
+
+    @_healing
+    def finish_work(self, item: str) -> Entry:
+        from memctl.writing.work import finish_work
+
+        return finish_work(self.workspace, item)
+
+    @_healing
+    def add_transcripts(self, *paths: str | Path) -> Taken:
+        from memctl.transcripts.intake import add_transcripts
+
+        return add_transcripts(self.workspace, paths)
+
+    def transcripts(self) -> list[Transcript]:
+        from memctl.transcripts.shelf import load_transcripts
+
+        return list(load_transcripts(self.workspace.store))
+
+    def summaries(self, transcript: str) -> list[Summary]:
+        from memctl.transcripts.shelf import find_transcript
+        from memctl.transcripts.summaries import load_summaries
+
+        return load_summaries(self.workspace.store, find_transcript(self.workspace.store, transcript))
+
+    @_healing
+    def remove_transcripts(self, *ids: str) -> list[Transcript]:
+        from memctl.transcripts.capture import settle
+        from memctl.transcripts.intake import remove_transcripts
+
+        settle(self.workspace, removed=(removed := remove_transcripts(self.workspace, ids)))
+        return removed
+
+    @_healing
+    def capture(self, *paths: str | Path) -> list[Item]:
+        """Propose memories from these transcripts, or from all, as review items."""
+        from memctl.consolidation.review import proposal_items
+        from memctl.transcripts.capture import capture
+
+        return proposal_items(capture(self.workspace, paths))

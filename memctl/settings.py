@@ -27,6 +27,12 @@ class Settings(NamedTuple):
     model_command: str = ""
     model_timeout: float = 120.0
     max_removed_share: float = 0.1
+    context_turns: int = 3
+    blocks_share: float = 0.25
+    pinned_share: float = 0.25
+    relevant_share: float = 0.3
+    summaries_share: float = 0.1
+    index_share: float = 0.1
 
     @property
     def uses_model(self) -> bool:

@@ -15,12 +15,22 @@ from memctl.settings import GUARD
 COMMANDS = {
     "remember": ("add", "retrieve"),
     "entries": ("list", "show", "edit", "forget", "restore", "confirm", "pin"),
+    "context": (
+        "context",
+        *(f"block {action}" for action in ("show", "append", "replace", "rewrite")),
+        *(f"work {action}" for action in ("list", "note", "done")),
+    ),
+    "transcripts": (*(f"transcripts {action}" for action in ("add", "list", "show", "remove")), "capture"),
     "tidy": ("consolidate", "review", "log", "undo", "test", "schedule"),
     "store": ("init", "status", "doctor", "encode", "import"),
 }
 MODULES = {name: module for module, names in COMMANDS.items() for name in names}
 # For each group, the subcommand that runs when none is named, and the group's help.
-GROUPS: dict[str, tuple[str, str]] = {}
+GROUPS = {
+    "block": ("show", "Show or change the core blocks, which are always in the context."),
+    "work": ("list", "What you were working on in this project."),
+    "transcripts": ("list", "Keep, list and remove conversations, which `retrieve --transcripts` searches."),
+}
 MUST_DECIDE = 3
 REQUIRED: Any = object()
 

@@ -11,7 +11,7 @@ from memctl.cli.command import (
     plural,
     text_or_stdin,
 )
-from memctl.cli.remember import Confidence, Expires, Keys, Kind, Priority
+from memctl.cli.remember import Confidence, Expires, Keys, Kind, OtherTags, Priority, read_tag_options
 from memctl.errors import MemctlError
 from memctl.memory import Memory
 from memctl.store.entry import Entry, one_line, printable
@@ -41,6 +41,11 @@ def list_(
     return Report(None, "\n".join(f"{entry.id} {entry.topic} {one_line(entry.text, 120)}" for entry in entries))
 
 
+def _place(memory: Memory, entry: Entry) -> str:
+    is_file = (memory.path / entry.path).exists()
+    return f"{entry.path}:{entry.line}" if is_file else f"transcript {entry.topic}, line {entry.line}"
+
+
 def show(memory: Memory, reference: Annotated[str, Argument("An id, PATH:LINE or a topic.", metavar="ID")]) -> Report:
     """Print an entry in full, with its place and tags, or a whole topic.
 
@@ -49,7 +54,7 @@ def show(memory: Memory, reference: Annotated[str, Argument("An id, PATH:LINE or
     """
     entries = memory.show(reference)
     texts = [
-        " ".join(filter(None, (e.id, f"{e.path}:{e.line}", " > ".join(e.context), str(e.tags)))) + f"\n{e.text}\n"
+        " ".join(filter(None, (e.id, _place(memory, e), " > ".join(e.context), str(e.tags)))) + f"\n{e.text}\n"
         for e in entries
     ]
     first = entries[0].to_json() if len({entry.id for entry in entries}) == 1 else {}
@@ -65,6 +70,7 @@ def edit(
     confidence: Confidence = None,
     kind: Kind = None,
     keys: Keys = None,
+    tag: OtherTags = None,
 ) -> Report:
     """Change an entry's text or tags. The old text goes to the archive, and the id changes with the text.
 
@@ -73,6 +79,7 @@ def edit(
       memctl edit 7kq2 --priority 9
     """
     tags = {"expires": expires, "priority": priority, "confidence": confidence, "kind": kind, "keys": keys}
+    tags |= read_tag_options(tag)
     if text is None and all(value is None for value in tags.values()):
         if not at_terminal():
             raise MemctlError(f'Give the new text, as in: memctl edit {id} "new text"')

@@ -19,6 +19,7 @@ from memctl.cli.command import (
 )
 from memctl.memory import Memory
 from memctl.store.entry import one_line
+from memctl.store.tags import VALUE_TAGS
 
 if TYPE_CHECKING:
     from memctl.writing.add import Added
@@ -28,6 +29,14 @@ Priority = Annotated[int | None, Option("Orders matches, and decides who gets a 
 Confidence = Annotated[float | None, Option("How sure it is.", min=0, max=1)]
 Kind = Annotated[str | None, Option("A category, such as decision.")]
 Keys = Annotated[str | None, Option("Trigger words.", metavar="A,B")]
+OtherTags = Annotated[list[str] | None, Option("Any other tag, such as sticky:4 or source:wiki.", "NAME:VALUE")]
+
+
+def read_tag_options(given: list[str] | None) -> dict[str, str]:
+    tags = {name.strip().lower(): value for name, _, value in (tag.partition(":") for tag in given or ())}
+    if wrong := [name for name, value in tags.items() if name not in VALUE_TAGS or not value]:
+        raise UsageError(f"--tag {wrong[0]} is not NAME:VALUE with one of these names: {', '.join(VALUE_TAGS)}.")
+    return tags
 
 
 def add(
@@ -41,6 +50,7 @@ def add(
     confidence: Confidence = None,
     kind: Kind = None,
     keys: Keys = None,
+    tag: OtherTags = None,
     global_: Annotated[bool, Option("True everywhere, not just in this checkout's project.")] = False,
     replace: Annotated[str | None, Option("Archive the entry that this one overturns.", metavar="ID")] = None,
     keep_both: Annotated[bool, Option("Store it beside an entry it seems to contradict.")] = False,
@@ -58,6 +68,7 @@ def add(
         raise UsageError(f"No such option: {text}. `memctl add --help` lists them.")
     options: dict[str, Any] = {"temporal": temporal, "expires": expires, "pin": pin, "priority": priority}
     options |= {"confidence": confidence, "kind": kind, "keys": keys, "topic": topic, "global_": global_}
+    options |= read_tag_options(tag)
     fact = text_or_stdin(text)
     result = memory.add(fact, replace=replace, keep_both=keep_both, force=force, **options)
     if result.status == "conflict" and at_terminal() and not as_json:
@@ -105,6 +116,7 @@ def retrieve(
     budget: Annotated[int, Option("Tokens for the whole output; 0 is unlimited.", min=0)] = 200,
     topic: Annotated[str | None, Option("Search one topic or project.")] = None,
     archived: Annotated[bool, Option("Search removed entries instead.")] = False,
+    transcripts: Annotated[bool, Option("Search past conversations instead.")] = False,
     explain: Annotated[bool, Option("Show each match's score by part, on stderr.")] = False,
 ) -> Report:
     """Print the memories that answer a question, and nothing else.
@@ -113,14 +125,15 @@ def retrieve(
       memctl retrieve "which database do I prefer?"
       memctl retrieve "deploy steps" --budget 600
     """
-    matches = memory.retrieve(text_or_stdin(query), limit, budget, topic=topic, archived=archived)
+    matches = memory.retrieve(text_or_stdin(query), limit, budget, transcripts, topic=topic, archived=archived)
     for match in matches if explain else ():
         note(
             f"{match.id} score {match.score:.3f}: "
             + ", ".join(f"{name} {value:g}" for name, value in match.why.items())
         )
     if not matches and not matches.left_out:
-        note("No match.")
+        could_help = not transcripts and any((memory.path / "transcripts").glob("*/*.json"))
+        note("No match." + " `--transcripts` searches past conversations." * could_help)
     return Report(
         {"matches": [match.to_json(explain) for match in matches], "left_out": matches.left_out}, matches.text
     )

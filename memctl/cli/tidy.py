@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 Quiet = Annotated[bool, Option("Print nothing unless it fails, as cron likes.")]
 _SHOWN_CHANGES = 20
 _HOW_TO_ANSWER = """Answer with `memctl review ITEM VERDICT`:
-  same | replaces (the last entry stays, or --keep ID) | keep-both | still-true | drop | rewrite --text TEXT
+  same | replaces (the last entry stays, or --keep ID) | keep-both | still-true | accept | drop | rewrite --text TEXT
 Or several at once: echo '[{"id": "ITEM", "verdict": "same"}]' | memctl review --batch -"""
 
 
@@ -70,7 +70,7 @@ def _item_text(item: "Item") -> str:
 def review(
     memory: Memory,
     item: Annotated[str | None, Argument("The item to answer.")] = None,
-    verdict: Annotated[str | None, Argument("same, replaces, keep-both, rewrite, still-true or drop.")] = None,
+    verdict: Annotated[str | None, Argument("same, replaces, keep-both, rewrite, still-true, accept or drop.")] = None,
     text: Annotated[str | None, Option("The new text, for rewrite.")] = None,
     keep: Annotated[str | None, Option("The entry that stays. By default, the newer.", metavar="ID")] = None,
     batch: Annotated[str | None, Option("A JSON list of verdicts; - reads stdin.", metavar="FILE")] = None,

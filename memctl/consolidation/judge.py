@@ -11,7 +11,7 @@ from memctl.model_command import ask_for_list
 from memctl.search.cache import Outline
 from memctl.search.compare import statement
 from memctl.search.outline import specifics
-from memctl.search.terms import terms
+from memctl.search.terms import mostly_from
 from memctl.search.workspace import Workspace
 from memctl.store import secrets
 from memctl.store.entry import one_line, topic_path
@@ -67,13 +67,8 @@ def is_acceptable(item: Item, verdict: Verdict) -> bool:
     if verdict.verdict != "rewrite":
         return True
     old, new = ". ".join(entry.text for entry in item.entries), verdict.text or ""
-    faithful = _mostly_from(new, old) and statement(old).negated == statement(new).negated
+    faithful = mostly_from(new, old) and statement(old).negated == statement(new).negated
     return faithful and len(new) <= 2 * len(old) and not _changes_specifics(old, new) and not secrets.find_secret(new)
-
-
-def _mostly_from(text: str, source: str) -> bool:
-    own = set(terms(text))
-    return len(own & set(terms(source))) * 2 > len(own)
 
 
 def _batches(workspace: Workspace, prompt: str, rows: Sequence[object]) -> Iterator[tuple[range, list[Any]]]:
@@ -121,7 +116,7 @@ def ask_summaries(workspace: Workspace) -> dict[str, str]:
         sources = {str(rows[at]["topic"]): " ".join((*rows[at]["entries"], str(rows[at]["topic"]))) for at in batch}
         for row in answer:
             name, text = (row.get("topic"), row.get("summary")) if isinstance(row, dict) else (None, None)
-            if isinstance(name, str) and isinstance(text, str) and _mostly_from(text, sources.get(name, "")):
+            if isinstance(name, str) and isinstance(text, str) and mostly_from(text, sources.get(name, "")):
                 summaries[name] = secrets.redact(one_line(text, _SUMMARY_CHARS))
     return summaries
 

@@ -13,6 +13,8 @@ from memctl.search.workspace import Workspace
 from memctl.store import secrets
 from memctl.store.entry import Entry, clean_text, short_hash
 from memctl.store.records import DECISIONS, REVIEW, Record, keep_both
+from memctl.transcripts import capture
+from memctl.writing.add import file_as_new
 from memctl.writing.changes import confirmed, rewrite, stronger
 from memctl.writing.draft import Draft
 from memctl.writing.transaction import commit, writing
@@ -43,6 +45,8 @@ class Item(NamedTuple):
 
     @property
     def verdicts(self) -> tuple[str, ...]:
+        if self.kind == "proposal":
+            return ("accept", "rewrite", "drop")
         return PAIR_VERDICTS if len(self.entries) == 2 else SINGLE_VERDICTS
 
     def to_json(self) -> dict[str, Any]:
@@ -105,23 +109,23 @@ def items_of(workspace: Workspace, records: Iterable[Record], decisions: set[Rec
 
 def open_items(workspace: Workspace) -> list[Item]:
     workspace.fresh()
-    return items_of(workspace, workspace.store.records(REVIEW), workspace.store.records(DECISIONS))
+    items = items_of(workspace, workspace.store.records(REVIEW), workspace.store.records(DECISIONS))
+    return items + proposal_items(capture.proposals(workspace.store))
+
+
+def proposal_items(proposals: Iterable[tuple[Entry, str]]) -> list[Item]:
+    return [Item("proposal", reason, (entry,)) for entry, reason in proposals]
 
 
 def revisions_for(item: Item, verdict: Verdict, who: str) -> list[Revision]:
     """What a verdict does to the entries."""
-    if verdict.verdict not in item.verdicts:
-        raise MemctlError(f"{verdict.verdict!r} does not answer {item.id}. Give one of: {', '.join(item.verdicts)}.")
     chosen = [entry for entry in item.entries if entry.id.startswith(verdict.keep or item.entries[-1].id)]
     if len(chosen) != 1:
         raise MemctlError(f"{verdict.keep!r} is not one entry of {item.id}. Keep one of: {item.ids}.")
     kept, others = chosen[0], [entry for entry in item.entries if entry is not chosen[0]]
     if verdict.verdict == "rewrite":
-        if not verdict.text:
-            raise MemctlError(f"Rewriting {item.id} needs the new text.")
-        secrets.refuse_secret(verdict.text)
         tags = stronger(kept.tags, others[0].tags) if others else kept.tags
-        new = Entry(clean_text(verdict.text), tags, kept.topic, kept.headings, kept.line)
+        new = Entry(clean_text(verdict.text or ""), tags, kept.topic, kept.headings, kept.line)
         reason = f"rewritten by {who}"
         dropped = [Revision("rewritten", entry, reason, by=new) for entry in others]
         return [Revision("rewritten", kept, reason, new=confirmed(new) if tags.stale else new), *dropped]
@@ -158,31 +162,48 @@ def merge_tags_into_kept(draft: Draft, applied: Iterable[Revision]) -> None:
 def resolve(workspace: Workspace, verdicts: Sequence[Verdict]) -> list[Verdict]:
     """Apply the verdicts as one commit, or none of them. One that an earlier verdict made moot is left out."""
     offered = open_items(workspace)
-    wanted = [(_find(offered, verdict.id).id, verdict) for verdict in verdicts]
+    wanted = [(_answered(offered, verdict), verdict) for verdict in verdicts]
     if not wanted:
         return []
     applied = []
     with writing(workspace) as draft, workspace.topics.database.transaction(keep=False):
-        records = draft.records(REVIEW)
-        by_item = {item.id: item.record for item in offered}
-        for id, verdict in wanted:
-            for item in items_of(workspace, [by_item[id]], draft.records(DECISIONS)):
-                revisions = revisions_for(item, verdict, "review")
-                for revision in revisions:
-                    apply_revision(draft, revision)
-                merge_tags_into_kept(draft, revisions)
-                draft.add_records(DECISIONS, decision_for(item, verdict))
+        for asked, verdict in wanted:
+            proposed = asked.kind == "proposal"
+            for item in [asked] if proposed else items_of(workspace, [asked.record], draft.records(DECISIONS)):
+                _apply(draft, item, verdict)
                 draft.preview()
-                applied.append(verdict._replace(id=id))
-        draft.set_records(REVIEW, {item.record for item in items_of(workspace, records, draft.records(DECISIONS))})
+                applied.append(verdict._replace(id=item.id))
+        still_open = items_of(workspace, draft.records(REVIEW), draft.records(DECISIONS))
+        draft.set_records(REVIEW, {item.record for item in still_open})
         summary = "\n".join(f"- {verdict.id}: {verdict.verdict}" for verdict in applied)
         commit(draft, f"Review {len(applied)} items\n\n{summary}")
+    capture.settle(workspace, [item.entries[0] for item, _ in wanted if item.kind == "proposal"])
     workspace.refresh_vectors()
     return applied
 
 
-def _find(items: Sequence[Item], prefix: str) -> Item:
-    found = [item for item in items if prefix and item.id.startswith(prefix)]
+def _apply(draft: Draft, item: Item, verdict: Verdict) -> None:
+    if item.kind != "proposal":
+        for revision in (revisions := revisions_for(item, verdict, "review")):
+            apply_revision(draft, revision)
+        merge_tags_into_kept(draft, revisions)
+        draft.add_records(DECISIONS, decision_for(item, verdict))
+    elif verdict.verdict != "drop":
+        [entry] = item.entries
+        file_as_new(
+            draft, entry._replace(text=clean_text(verdict.text or "")) if verdict.verdict == "rewrite" else entry
+        )
+
+
+def _answered(items: Sequence[Item], verdict: Verdict) -> Item:
+    """The item that the verdict answers."""
+    found = [item for item in items if verdict.id and item.id.startswith(verdict.id)]
     if len(found) != 1:
-        raise MemctlError(f"{prefix!r} is not the id of one open item. `memctl review` lists them.")
-    return found[0]
+        raise MemctlError(f"{verdict.id!r} is not the id of one open item. `memctl review` lists them.")
+    [item] = found
+    if verdict.verdict not in item.verdicts:
+        raise MemctlError(f"{verdict.verdict!r} does not answer {item.id}. Give one of: {', '.join(item.verdicts)}.")
+    if verdict.verdict == "rewrite" and not verdict.text:
+        raise MemctlError(f"Rewriting {item.id} needs the new text.")
+    secrets.refuse_secret(verdict.text or "")
+    return item

@@ -11,7 +11,7 @@ from memctl.consolidation.plan import Plan
 from memctl.consolidation.review import Item, Verdict
 from memctl.consolidation.rules import Change
 from memctl.errors import MemctlError, explain
-from memctl.search import regression, vectors
+from memctl.search import regression
 from memctl.search.regression import Outcome
 from memctl.search.workspace import Workspace
 from memctl.store import journal
@@ -23,6 +23,8 @@ from memctl.store.layout import LOG, TESTS
 from memctl.store.lock import try_lock
 from memctl.store.records import DECISIONS, REVIEW
 from memctl.store.topic import new_topic, read_topic
+from memctl.transcripts.intake import retry_summaries
+from memctl.transcripts.shelf import FOLDER
 from memctl.writing import health
 from memctl.writing.draft import Draft
 from memctl.writing.transaction import find_leaks, writing
@@ -110,8 +112,12 @@ def _run(workspace: Workspace) -> Consolidation:
             result = result._replace(summary="recorded hand edits")
     workspace.topics.refresh()
     neighbours.drop_stale(workspace)
-    vectors.drop_unused(workspace.topics)
+    workspace.topics.drop_unused_vectors()
     workspace.local.drop_old_notes()
+    if (store.root / FOLDER).is_dir():
+        retry_summaries(workspace)
+        workspace.transcripts.refresh()
+        workspace.complete_vectors(workspace.transcripts)
     store.git("-c", "gc.autoDetach=false", "gc", "--auto", "--quiet", check=False)
     return result
 

@@ -6,6 +6,8 @@ import sqlite3
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import date
+from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -90,11 +92,17 @@ def _entry(text: str, tags: str, topic: str, headings: str, line: int, lead: str
     return Entry(text, read_tags(tags), topic, tuple(headings.split("\n")) if headings else (), line, lead)
 
 
+@lru_cache(maxsize=256)
+def _around(words: str, day: date | None) -> str:
+    return " ".join([*dict.fromkeys(terms(words)), *([date_terms(day)] if day else ())])
+
+
 def _standing(entry: Entry) -> float:
-    """The order of entries when there is no question: pins, then priority, then confidence."""
+    """The order of entries when there is no question: pins, then priority, then confidence, then the newest."""
     tags = entry.tags
     confidence = DEFAULT_CONFIDENCE if tags.confidence is None else tags.confidence
-    return PINNED_STANDING * tags.pinned + (tags.priority or DEFAULT_PRIORITY) + confidence * 0.9
+    day = tags.as_of.toordinal() if tags.as_of else 0
+    return PINNED_STANDING * tags.pinned + (tags.priority or DEFAULT_PRIORITY) + confidence * 0.9 + day * 1e-8
 
 
 class Cache:
@@ -194,8 +202,7 @@ class Cache:
         rows: list[tuple[Any, ...]] = []
         for no, entry in enumerate(entries, entry_no):
             words = " ".join((document.outline.title, *entry.context, *entry.tags.keys, entry.tags.kind or ""))
-            dates = [date_terms(day) for day in (entry.tags.as_of,) if day]
-            around = " ".join([*dict.fromkeys(terms(words)), *dates])
+            around = _around(words, entry.tags.as_of)
             for start, end in split_passages(entry.text):
                 key, own = digest(encoder_input(entry, start, end)), " ".join(terms(entry.text[start:end]))
                 rows.append((passage_no + len(rows), no, start, end, key, own, around))
@@ -233,6 +240,19 @@ class Cache:
         """In how many passages each term occurs, for those that occur at all."""
         sql = "SELECT term, count FROM frequencies WHERE term IN (SELECT value FROM json_each(?)) AND count > 0"
         return dict(self.query(sql, set(wanted)))
+
+    def drop_unused_vectors(self) -> None:
+        self.query("DELETE FROM vectors WHERE key NOT IN (SELECT key FROM passages)")
+
+    def scrub(self) -> None:
+        """Leave no trace of removed text in the file."""
+        self.drop_unused_vectors()
+        for statement in (
+            "INSERT INTO keywords (keywords) VALUES ('optimize')",
+            "VACUUM",
+            "PRAGMA wal_checkpoint(TRUNCATE)",
+        ):
+            self.query(statement)
 
     def size(self) -> int:
         return int(self.query("SELECT total(passages) FROM files")[0][0])

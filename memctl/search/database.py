@@ -46,7 +46,10 @@ class Database:
                     sqlite3.connect(f"{self.path.as_uri()}?immutable=1", uri=True).backup(connection)
         if not connection.execute("PRAGMA user_version").fetchone()[0]:
             self._create(connection)
-        connection.execute("PRAGMA synchronous = NORMAL")
+        # The last two only matter to large writes, which would otherwise spill and flush the same pages over and over.
+        connection.executescript(
+            "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -30000; PRAGMA wal_autocheckpoint = 8000"
+        )
         return connection
 
     def _make_folder(self) -> None:

@@ -1,5 +1,6 @@
 """Entries by topic or id, with no search."""
 
+from contextlib import suppress
 from datetime import date
 
 from memctl.errors import MemctlError
@@ -28,15 +29,14 @@ def list_entries(
 
 
 def look_up(workspace: Workspace, reference: str) -> list[Entry]:
-    """A live entry, else a topic, else an archived entry."""
+    """A live entry, else a topic, else an archived entry or a message of a transcript."""
     try:
         return workspace.find(reference)
-    except MemctlError as error:
-        try:
+    except MemctlError:
+        with suppress(MemctlError):
             return list_entries(workspace, reference or "?", archived=False)
-        except MemctlError:
-            workspace.archive.refresh()
-            try:
-                return workspace.find(reference, workspace.archive)[-1:]
-            except MemctlError:
-                raise error from None
+        for cache in (workspace.archive, workspace.transcripts):
+            cache.refresh()
+            with suppress(MemctlError):
+                return workspace.find(reference, cache)[-1:]
+        raise

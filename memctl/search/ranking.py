@@ -1,17 +1,20 @@
 """The one ranking: relevance decides what matches, and standing only orders the matches."""
 
 import math
+from collections import defaultdict
 from collections.abc import Collection
 from datetime import date
+from operator import mul
 from typing import NamedTuple
 
 from memctl.search.cache import DEFAULT_CONFIDENCE, DEFAULT_PRIORITY, Cache
 from memctl.search.signals import Evidence, Signals, gather
+from memctl.search.terms import terms
 from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry
 from memctl.store.records import LINKS, REVIEW
 
-_DEPTH = 64
+_DEPTH, _SPOKEN_DEPTH = 64, 100
 _PROJECT, _PRIORITY, _LINKED, _DECAY = 0.03, 0.01, 0.012, 0.015
 _HALF_LIFE_DAYS = 120
 # A match this far below the best one is noise beside it.
@@ -19,6 +22,9 @@ _BEHIND = 0.2
 # Once one passage shows that the store knows the subject, others need come only this close to the mark.
 _NEARLY = 0.65
 _COMPARED = 10
+# What a message gains from those at these distances from it, and from its conversation's best two.
+_NEIGHBOURS, _CONVERSATION = {-2: 0.25, -1: 0.22, 1: 0.25}, (0.6, 0.12)
+_SPEAKER = 0.12
 
 
 class Ranked(NamedTuple):
@@ -43,11 +49,11 @@ def relevance(signals: Signals) -> float:
     return signals.readable * by_meaning + (1 - signals.readable) * by_keyword
 
 
-def above_chance(signals: Signals, size: int) -> float:
+def above_chance(signals: Signals, size: int, least: float = 0.33) -> float:
     """From 1 up, the passage is about what was asked. The more passages there are, the closer one comes by chance."""
     chance = min(math.log(size), 10)
     keywords = signals.keywords * (signals.substance >= 0.8)
-    by_meaning = (signals.sentence + 0.25 * signals.words) / (0.27 + 0.023 * chance)
+    by_meaning = (signals.sentence + 0.25 * signals.words) / max(least, 0.27 + 0.023 * chance)
     either = max(by_meaning, keywords / max(0.22, 0.1 + 0.065 * chance))
     return signals.readable * either + (1 - signals.readable) * keywords / 0.22
 
@@ -56,12 +62,13 @@ def candidates(
     workspace: Workspace, cache: Cache, text: str, files: Collection[int] | None, depth: int = _DEPTH
 ) -> tuple[list[tuple[Entry, Signals]], Evidence]:
     """Entries by the relevance of their best passage, whether or not they are relevant enough to show."""
+    spoken = cache is workspace.transcripts
     while True:
         version = cache.query("PRAGMA data_version")
-        evidence = gather(cache, workspace.encoder if cache.size() else None, text, date.today(), files, depth)
+        evidence = gather(cache, workspace.encoder if cache.size() else None, text, date.today(), files, depth, spoken)
         best: dict[int, Signals] = {}
         for signals in sorted(evidence.signals, key=relevance, reverse=True):
-            if len(best) < depth * 3 // 4:
+            if spoken or len(best) < depth * 3 // 4:
                 best.setdefault(signals.entry, signals)
         with cache.database.transaction(write=False):
             entries = cache.numbered("no IN (SELECT value FROM json_each(?))", set(best))
@@ -78,6 +85,9 @@ def _unchanged(cache: Cache, found: Collection[Signals]) -> bool:
 def rank(
     workspace: Workspace, cache: Cache, text: str, files: Collection[int] | None = None, limit: int = 5
 ) -> Ranking:
+    if cache is workspace.transcripts:
+        found, evidence = candidates(workspace, cache, text, files, max(_SPOKEN_DEPTH, limit))
+        return Ranking(_in_conversation(found, cache.size(), text), evidence.catching_up)
     found, evidence = candidates(workspace, cache, text, files, max(_DEPTH, 3 * limit))
     today, size = date.today(), cache.size()
     if cache is workspace.topics:
@@ -93,6 +103,33 @@ def rank(
         return Ranking([], evidence.catching_up)
     matches = _without_repeats(sorted(_scored(workspace, found, today), key=lambda ranked: -ranked.score))
     return Ranking(_newer_first(matches, disputes) if cache is workspace.topics else matches, evidence.catching_up)
+
+
+def _in_conversation(found: list[tuple[Entry, Signals]], size: int, question: str) -> list[Ranked]:
+    """A message counts for more beside a relevant one, as an answer does after its question."""
+    if not any(above_chance(signals, size) >= _NEARLY for _, signals in found[:5]):
+        return []
+    # Chat is wordy, so single words say more than a message's vector does.
+    own = {signals.entry: (3 * relevance(signals) + max(signals.words, signals.keywords)) / 4 for _, signals in found}
+    base = sorted(own.values(), reverse=True)[:200][-1]
+    above = {no: max(value - base, 0) for no, value in own.items()}
+    best: dict[str, list[float]] = defaultdict(list)
+    for entry, signals in found:
+        best[entry.topic].append(above[signals.entry])
+    talks = {topic: sum(map(mul, _CONVERSATION, sorted(values, reverse=True))) for topic, values in best.items()}
+    asked = set(terms(question[:1000]))
+    speakers = {entry.headings for entry, _ in found}
+    named = {names for names in speakers if names and not asked.isdisjoint(terms(names[0]))}
+    matches = []
+    for entry, signals in found:
+        parts = {
+            "similarity": own[signals.entry],
+            "neighbours": sum(share * above.get(signals.entry + step, 0) for step, share in _NEIGHBOURS.items()),
+            "conversation": talks[entry.topic],
+            "speaker": _SPEAKER * (entry.headings in named),
+        }
+        matches.append(Ranked(entry, signals, parts))
+    return _without_repeats(sorted(matches, key=lambda ranked: -ranked.score))
 
 
 def _disputes(workspace: Workspace, entries: list[Entry]) -> set[frozenset[str]]:
@@ -135,14 +172,15 @@ def _linked_topics(workspace: Workspace, best: Entry) -> set[str]:
 
 def _without_repeats(matches: list[Ranked]) -> list[Ranked]:
     kept: list[Ranked] = []
+    by_terms: dict[str, list[Entry]] = defaultdict(list)
     for ranked in matches:
-        alike = [k.entry for k in kept if k.signals.terms == ranked.signals.terms]
-        if alike:
+        if alike := by_terms[ranked.signals.terms]:
             from memctl.search.wording import is_repeat
 
             if any(entry.project == ranked.entry.project and is_repeat(entry, ranked.entry) for entry in alike):
                 continue
         kept.append(ranked)
+        alike.append(ranked.entry)
     return kept
 
 

@@ -35,18 +35,35 @@ class Signals(NamedTuple):
 
 class Evidence(NamedTuple):
     signals: list[Signals]
-    concepts: list[Concept]
     catching_up: bool = False
 
 
 def gather(
-    cache: Cache, encoder: "Encoder | None", text: str, today: date, files: Collection[int] | None, depth: int
+    cache: Cache,
+    encoder: "Encoder | None",
+    text: str,
+    today: date,
+    files: Collection[int] | None,
+    depth: int,
+    with_neighbours: bool = False,
 ) -> Evidence:
     """Score the `depth` best passages by keyword and the `depth` best by meaning, within the given files."""
     question = read_question(cache, text, today, encoder.knows if encoder else None)
     numbers = _by_keyword(cache, question.concepts, files, depth)
-    if encoder is None:
-        return Evidence(_score(cache, question.concepts, numbers, None), question.concepts)
+    encoded, catching_up = None, False
+    if encoder:
+        from memctl.search import vectors
+
+        catching_up = _encode_enough(cache, encoder, numbers)
+        encoded = encoder.encode(question.text)
+        numbers += vectors.nearest(cache, encoded.sentence, depth, files)
+    if with_neighbours:
+        numbers += [no + step for no in numbers for step in (-1, 1)]
+    return Evidence(_score(cache, question.concepts, numbers, encoded), catching_up)
+
+
+def _encode_enough(cache: Cache, encoder: "Encoder", numbers: list[int]) -> bool:
+    """Encode what is new if that is quick, and say whether some remains."""
     from memctl.search import vectors
 
     behind = vectors.missing(cache, encoder, _ENCODE_AT_ONCE + 1)
@@ -54,9 +71,7 @@ def gather(
     vectors.encode(cache, encoder, numbers[:_ENCODE_BEST] if catching_up else behind)
     if not catching_up:
         vectors.seal(cache)
-    encoded = encoder.encode(question.text)
-    numbers += vectors.nearest(cache, encoded.sentence, depth, files)
-    return Evidence(_score(cache, question.concepts, numbers, encoded), question.concepts, catching_up)
+    return catching_up
 
 
 def _by_keyword(cache: Cache, concepts: Sequence[Concept], files: Collection[int] | None, depth: int) -> list[int]:

@@ -4,7 +4,7 @@ import re
 import threading
 import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
+from itertools import chain
 
 import Stemmer
 
@@ -75,10 +75,11 @@ def bigrams(run: str) -> list[str]:
     return [run[at : at + 2] for at in range(len(run) - 1)]
 
 
-@lru_cache(maxsize=2**17)
 def _chunk_terms(chunk: str) -> tuple[str, ...]:
     found: list[str] = []
-    for word in split_words(chunk):
+    bare = chunk.strip(".,;:!?()\"'*`")
+    simple = bare.isascii() and bare.isalnum() and (bare[1:].islower() or bare.isdigit())
+    for word in [bare.lower()] if simple else split_words(chunk):
         if word and is_unspaced(word):
             found += [*word, *bigrams(word)]
         elif word and word not in STOP and len(word) <= 64:
@@ -86,5 +87,24 @@ def _chunk_terms(chunk: str) -> tuple[str, ...]:
     return tuple(found)
 
 
+class _Known(dict[str, tuple[str, ...]]):
+    """The terms of each chunk seen so far. A plain dictionary is twice as quick as `lru_cache` for this."""
+
+    def __missing__(self, chunk: str) -> tuple[str, ...]:
+        if len(self) > 100_000:
+            self.clear()
+        found = self[chunk] = _chunk_terms(chunk)
+        return found
+
+
+_known = _Known()
+
+
+def mostly_from(text: str, source: str, share: float = 0.5) -> bool:
+    """Whether more than this share of the text's terms are in the source. An error message's are not."""
+    own = set(terms(text))
+    return len(own & set(terms(source))) > share * len(own)
+
+
 def terms(text: str) -> list[str]:
-    return [term for chunk in map(_chunk_terms, text.split()) for term in chunk]
+    return list(chain.from_iterable(map(_known.__getitem__, text.split())))

@@ -142,7 +142,3 @@ def word_similarities(question: Floats, blobs: Sequence[bytes]) -> Floats:
         cosines = (2 * (bits @ question.T) - question.sum(axis=1)) / (0.8 * size**0.5)
         best[counts > 0] = np.maximum.reduceat(cosines, (np.cumsum(counts) - counts)[counts > 0])
     return best
-
-
-def drop_unused(cache: Cache) -> None:
-    cache.query("DELETE FROM vectors WHERE key NOT IN (SELECT key FROM passages)")

@@ -1,7 +1,7 @@
 """A store opened for use: its settings, caches, encoder and the caller's project."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -35,12 +35,20 @@ def _parse_archive(path: str, text: str) -> Document:
 
 
 class Workspace:
-    def __init__(self, store: Store, settings: Settings, cwd: Path | None, download: Download) -> None:
+    def __init__(
+        self,
+        store: Store,
+        settings: Settings,
+        cwd: Path | None,
+        download: Download,
+        parse_transcript: Callable[[str, str], Document],
+    ) -> None:
         self.store, self.settings, self.download, self._cwd = store, settings, download, cwd
         self.topics = Cache(store, "topics", lambda: store.scan("topics", ".md"), _parse_topic)
         self.archive = Cache(store, "archive", self._scan_archive, _parse_archive)
+        self.transcripts = Cache(store, "transcripts", lambda: store.scan("transcripts", ".jsonl"), parse_transcript)
         self.local = Local(store)
-        self.caches = [self.topics, self.archive]
+        self.caches = [self.topics, self.archive, self.transcripts]
         self._said: set[str] = set()
 
     def _scan_archive(self) -> Iterator[tuple[str, str]]:

@@ -11,7 +11,8 @@ from memctl.store.tags import Tags, split_tags
 MAX_ENTRY_CHARS = 1_000_000
 # As an entry's last line, this keeps it from taking in the line that follows. It is not part of the text.
 ENTRY_END = "<!-- -->"
-_ID_DIGITS = "0123456789abcdefghjkmnpqrstvwxyz"
+# A digit for each byte value. Letters that look like digits are left out.
+_ID_DIGITS = b"0123456789abcdefghjkmnpqrstvwxyz" * 8
 
 
 class Entry(NamedTuple):
@@ -53,8 +54,8 @@ class Entry(NamedTuple):
 
 
 def short_hash(*parts: str) -> str:
-    number = int.from_bytes(hashlib.blake2b("\0".join(parts).encode(), digest_size=5).digest())
-    return "".join([_ID_DIGITS[number >> shift & 31] for shift in range(0, 40, 5)])
+    digest = hashlib.blake2b("\0".join(parts).encode(), digest_size=8).digest()
+    return digest.translate(_ID_DIGITS).decode()
 
 
 def topic_path(topic: str) -> str:

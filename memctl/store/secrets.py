@@ -16,7 +16,7 @@ _RULES = (
     ("an AWS access key", ("akia", "asia"), r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b"),
     (
         "an access token",
-        ("_",),
+        ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_", "npm_", "hf_", "sk_", "rk_", "shpat_", "_v1_", "whsec_"),
         r"\b(?:gh[pousr]_\w{20,}|github_pat_\w{20,}|(?:npm|hf|gsk|shpat|dop_v1)_[A-Za-z0-9]{30,}"
         r"|(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,})",
     ),
@@ -44,6 +44,7 @@ _RULES = (
         r"[\"'`]?((?=[\w+/=-]{0,99}\d)(?=[\w+/=-]{0,99}[A-Za-z])[\w+/=-]{16,})",
     ),
 )
+_WORDS = tuple({word for _, words, _ in _RULES for word in words})
 # Values that name, compute or describe a secret rather than being one.
 _HARMLESS = (
     r"[$<{%*~/\[(].*|.*[(\[].*[)\]]\.?|(?:\./|\w+://).*|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\.?|[a-z]+(?:[-_/.][a-z]+\d?)+\.?"
@@ -53,8 +54,10 @@ _HARMLESS = (
 
 def _find(text: str) -> Iterator[tuple[str, int, int]]:
     lower = text.lower()
+    if not (present := {word for word in _WORDS if word in lower}):
+        return
     for name, words, pattern in _RULES:
-        if any(word in lower for word in words):
+        if not present.isdisjoint(words):
             for found in re.finditer(pattern, text):
                 if not (found.lastindex and re.fullmatch(_HARMLESS, found[1])):
                     yield name, *found.span(found.lastindex or 0)

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -26,6 +26,13 @@ class Tags(NamedTuple):
     kind: str | None = None
     keys: tuple[str, ...] = ()
     source: tuple[str, ...] = ()
+    # When an entry with keys enters the context, and where.
+    also: tuple[str, ...] = ()
+    match: tuple[str, ...] = ()
+    sticky: int | None = None
+    cooldown: int | None = None
+    delay: int | None = None
+    position: str | None = None
     # Only in archive.md.
     archived: datetime.date | None = None
     topic: str | None = None
@@ -66,10 +73,25 @@ def _number(kind: Callable[[str], float], low: int, high: int) -> Callable[[str]
 
 
 def _list(text: str) -> tuple[str, ...]:
-    return tuple(unquote(part.strip()) for part in re.split("[,，]", text) if part.strip())
+    # A comma inside a /regular expression/ does not end it.
+    parts = re.findall(r"\s*(/(?:\\.|[^/])+/[gimsuy]*(?=\s*(?:[,，]|$))|[^,，]+)", text)
+    return tuple(unquote(part.strip()) for part in parts if part.strip())
+
+
+def _match(text: str) -> tuple[str, ...]:
+    if not _MATCH_OPTIONS.issuperset(words := _list(text.lower())):
+        raise ValueError(f"{text} is not among {', '.join(sorted(_MATCH_OPTIONS))}; give some of those")
+    return words
+
+
+def _position(text: str) -> str:
+    if not re.fullmatch(r"first|last|[0-9]{1,4}", text.lower()):
+        raise ValueError(f"{text} is not first, last or a number of messages; give one of those")
+    return text.lower()
 
 
 _FLAGS = {"persistent": "persistent", "derivable": "derivable", "pinned": "pinned", "stale?": "stale"}
+_MATCH_OPTIONS = frozenset(("any", "all", "none", "not-all", "case", "substring", "direct", "chained", "final"))
 _ARCHIVE_ONLY = ("topic", "under", "reason", "by")
 _READERS: dict[str, Callable[[str], Any]] = {
     "temporal": require_date,
@@ -79,12 +101,19 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "kind": unquote,
     "keys": _list,
     "source": _list,
+    "also": _list,
+    "match": _match,
+    "sticky": _number(int, 0, 100_000),
+    "cooldown": _number(int, 0, 100_000),
+    "delay": _number(int, 0, 100_000),
+    "position": _position,
     "archived": require_date,
     "topic": unquote,
     "under": _list,
     "reason": unquote,
     "by": unquote,
 }
+VALUE_TAGS = tuple(name for name in ("date", *_READERS) if name not in ("archived", *_ARCHIVE_ONLY))
 
 
 def _read(tag: str) -> tuple[str, Any] | None:
@@ -104,8 +133,13 @@ def split_tags(line: str, ordinary: Collection[str] = ()) -> tuple[str, Tags]:
     line = line.rstrip()
     end = len(line)
     while line.endswith("]", 0, end) and (start := line.rfind("[", 0, end)) >= 0:
+        if "]" in line[start + 1 : end - 1]:
+            # Only a regular expression typed by hand can put brackets inside a tag.
+            start = max(line.rfind("[keys:", 0, end), line.rfind("[also:", 0, end))
+            if start < 0 or not re.fullmatch(r"(?:[^\[\]]|\[[^\[\]]*\])*", line[start + 1 : end - 1]):
+                break
         tag = line[start + 1 : end - 1]
-        if "]" in tag or (start and line[start - 1].isascii() and line[start - 1].isalnum()):
+        if start and line[start - 1].isascii() and line[start - 1].isalnum():
             break
         try:
             pair = _read(tag)
@@ -146,10 +180,10 @@ def make_tags(values: Mapping[str, Any]) -> Tags:
         try:
             if name in _FLAGS.values():
                 checked[name] = bool(value)
-            elif name not in ("date", *_READERS) or name in ("archived", *_ARCHIVE_ONLY):
+            elif name not in VALUE_TAGS:
                 raise ValueError("no such tag; leave it out")
             elif isinstance(value, list | tuple):
-                checked[name] = _READERS[name](", ".join(_escape(str(part), ",，") for part in value))
+                checked[name] = _READERS[name](_joined(map(str, value)))
             else:
                 checked[name] = _READERS.get(name, require_date)(_escape(str(value)))
         except ValueError as error:
@@ -160,6 +194,14 @@ def make_tags(values: Mapping[str, Any]) -> Tags:
 def _escape(text: str, also: str = "") -> str:
     text = re.sub("%(?=[0-9a-fA-F]{2})", "%25", text.strip())
     return re.sub(rf"[\[\]\x00-\x1f{also}]", lambda found: "%" + found[0].encode().hex("%").upper(), text)
+
+
+def _joined(parts: Iterable[str]) -> str:
+    escaped = [_escape(part, ",，") for part in parts]
+    # Two paths such as /a and b/ would otherwise read back as one regular expression.
+    if len(_list(", ".join(escaped))) != len(escaped):
+        escaped = [re.sub("^/", "%2F", part) for part in escaped]
+    return ", ".join(escaped)
 
 
 @lru_cache(maxsize=4096)
@@ -175,7 +217,7 @@ def _render(tags: Tags) -> str:
         elif value is True:
             parts.append("stale?" if name == "stale" else name)
         elif isinstance(value, tuple):
-            parts.append(f"{name}:{', '.join(_escape(part, ',，') for part in value)}")
+            parts.append(f"{name}:{_joined(value)}")
         else:
             parts.append(f"{name}:{_escape(str(value))}")
     return " ".join(f"[{part}]" for part in parts)

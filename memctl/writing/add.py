@@ -59,7 +59,9 @@ def add(workspace: Workspace, text: str, tags: Tags, choices: Choices) -> Added:
     if choices.topic is not None:
         workspace.fresh()
         project = project_of(placement.named_topic(workspace, choices.topic, project))
-    source = shown_by(checkout, text) if (checkout := workspace.checkout) and not tags.pinned else None
+    source = (
+        shown_by(checkout, text) if (checkout := workspace.checkout) and not (tags.pinned or tags.temporal) else None
+    )
     if source and not choices.force:
         return Added("conflict", None, None, [], source)
     workspace.encoder  # noqa: B018 - loaded now, so that other writers do not wait for it
@@ -110,6 +112,15 @@ def _add(draft: Draft, given: Entry, project: str, choices: Choices) -> Added:
         verb = f"Replace {old.id} with" if old else "Update" if known else "Add"
         commit(draft, f"{verb} {new.id} in {new.topic}: {one_line(new.text, 50)}")
     return Added("known" if known else "added", new.id, new.topic, _related(relations))
+
+
+def file_as_new(draft: Draft, entry: Entry) -> None:
+    """Place an entry that a judge has accepted. If it contradicts another, consolidation will ask."""
+    workspace = draft.workspace
+    near, _ = candidates(workspace, workspace.topics, entry.text, workspace.visible_files(entry.project))
+    if not any(relation.kind == "same" for _, relation in _relations(workspace, entry, near)):
+        topic = placement.best_topic(workspace, entry.text, entry.project, near)
+        draft.append(Entry(entry.text, stamped(entry.tags), topic))
 
 
 def _relations(workspace: Workspace, new: Entry, near: list[tuple[Entry, Signals]]) -> list[tuple[Entry, Relation]]:

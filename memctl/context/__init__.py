@@ -1,0 +1,1 @@
+"""The memory that an agent gets before a model call."""

@@ -1,0 +1,124 @@
+"""Entries that enter the context when one of their keys is mentioned, as in a lorebook.
+
+Timers are worked out again from the messages each time, so there is no state to keep or lose.
+"""
+
+import math
+import re
+import time
+from collections.abc import Callable, Sequence
+
+from memctl.search.terms import UNSPACED, is_unspaced
+from memctl.store.entry import Entry
+from memctl.store.tags import Tags
+from memctl.transcripts.messages import Message
+
+_DEPTH = 3
+_REPLAYED_MESSAGES = 500
+_PATTERN_SECONDS, _ALL_PATTERNS_SECONDS = 0.02, 0.25
+_MAX_REPEATS = 10_000
+
+
+def is_gated(tags: Tags) -> bool:
+    """Whether the entry has conditions that mere relevance must not get around."""
+    return bool(tags.keys and (tags.also or tags.match or tags.sticky or tags.cooldown)) or bool(tags.delay)
+
+
+class Matcher:
+    def __init__(self, warn: Callable[[str], None]) -> None:
+        self._warn, self._spent = warn, 0.0
+        self._lowered: dict[str, str] = {}
+        self._slow: set[str] = set()
+
+    def fires(self, tags: Tags, texts: Sequence[str]) -> bool:
+        def present(key: str) -> bool:
+            return any(self._occurs(key, text, tags.match) for text in texts)
+
+        if not any(map(present, tags.keys)):
+            return False
+        found = [present(key) for key in tags.also]
+        outcomes = {"any": any(found), "all": all(found), "none": not any(found), "not-all": not all(found)}
+        return not found or next((outcomes[word] for word in tags.match if word in outcomes), any(found))
+
+    def _occurs(self, key: str, text: str, options: Sequence[str]) -> bool:
+        pattern = re.fullmatch(r"/(.+)/([gimsuy]*)", key, re.S) if key[0] == "/" else None
+        if pattern and (found := self._search(pattern[1], pattern[2], text)) is not None:
+            return found
+        if "case" not in options:
+            if text not in self._lowered:
+                self._lowered[text] = text.casefold()
+            key, text = key.casefold(), self._lowered[text]
+        if key not in text or "substring" in options:
+            return key in text
+        letter = rf"[^\W{UNSPACED}]" if not text.isascii() else r"\w"
+        before, after = (edge.isalnum() and not is_unspaced(edge) for edge in (key[0], key[-1]))
+        return bool(re.search(f"(?<!{letter})" * before + re.escape(key) + f"(?!{letter})" * after, text))
+
+    def _search(self, pattern: str, flags: str, text: str) -> bool | None:
+        """None if the pattern is not valid, and so is to be taken as plain text."""
+        import regex
+
+        if pattern in self._slow:
+            return False
+        start = time.monotonic()
+        try:
+            # Compiling has no time limit, and writes every counted repeat out in full.
+            repeats = math.prod(max(int(count), 1) for count in re.findall(r"\{(\d{1,12})", pattern))
+            if self._spent > _ALL_PATTERNS_SECONDS or repeats > _MAX_REPEATS or len(pattern) > 1000:
+                raise TimeoutError
+            options = "".join(f"(?{flag})" for flag in "ims" if flag in flags)
+            return bool(regex.search(options + pattern, text, timeout=_PATTERN_SECONDS))
+        except (regex.error, RecursionError, ValueError):
+            return None
+        except TimeoutError:
+            self._slow.add(pattern)
+            self._warn(f"The key /{pattern[:60]}/ takes too long to match and was skipped. Simplify it.")
+            return False
+        finally:
+            self._spent += time.monotonic() - start
+
+
+def triggered(
+    entries: Sequence[Entry], said: Sequence[Message], turns: int, warn: Callable[[str], None]
+) -> list[Entry]:
+    matcher = Matcher(warn)
+    starts = [at for at, message in enumerate(said) if message.role == "user"]
+    # The model was called after each user message, and is about to be called now.
+    windows = {at + 1: starts[max(number + 1 - turns, 0)] for number, at in enumerate(starts) if turns}
+    windows[len(said)] = starts[-turns] if 0 < turns <= len(starts) else 0 if turns else len(said)
+    texts = {
+        length: [m.text for m in said[start:length]]
+        for length, start in windows.items()
+        if length > len(said) - _REPLAYED_MESSAGES
+    }
+    active, waiting = [], []
+    for entry in entries:
+        state = _state(entry.tags, texts, len(said), matcher)
+        if state == "on":
+            active.append(entry)
+        elif state == "off" and "direct" not in entry.tags.match:
+            waiting.append(entry)
+    newest, scanned = active, texts[len(said)]
+    for _ in range(_DEPTH):
+        if not (more := [entry.text for entry in newest if "final" not in entry.tags.match]):
+            break
+        scanned = scanned + more
+        newest = [entry for entry in waiting if matcher.fires(entry.tags, scanned)]
+        waiting = [entry for entry in waiting if entry not in newest]
+        active += newest
+    return active
+
+
+def _state(tags: Tags, texts: dict[int, list[str]], now: int, matcher: Matcher) -> str:
+    """ "on", "off", or "barred" by a timer."""
+    sticky, cooldown = tags.sticky or 0, tags.cooldown or 0
+    on_until = barred_until = 0
+    for length in sorted(texts) if sticky or cooldown else [now]:
+        if length < on_until:
+            continue
+        if length < max(barred_until, tags.delay or 0):
+            if length == now:
+                return "barred"
+        elif "chained" not in tags.match and matcher.fires(tags, texts[length]):
+            on_until, barred_until = length + max(sticky, 1), length + sticky + cooldown
+    return "on" if now < on_until else "off"

@@ -1,0 +1,1 @@
+"""Layer 2: redacted conversations and their summaries, outside git."""

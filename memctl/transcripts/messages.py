@@ -1,0 +1,114 @@
+"""Reads one message, in the shape of any client or SDK, and keeps only what a person or the assistant said."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from typing import Any, NamedTuple
+
+from memctl.store.dates import parse_date
+
+OPEN, CLOSE = "<memctl>", "</memctl>"
+_ROLES = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant", "model": "assistant"}
+_ROLES |= {"system": "system", "developer": "system", "tool": "tool", "function": "tool"}
+_TEXT_BLOCKS = ("text", "input_text", "output_text")
+# Spans that memctl or a client puts into a message. Nobody said them.
+_INJECTED = (
+    "memctl|system-reminder|command-(?:name|message|args)|local-command-(?:stdout|stderr|caveat)"
+    "|bash-(?:input|stdout|stderr)|task-notification|teammate-message|ide_(?:opened_file|selection|diagnostics)"
+    "|user-prompt-submit-hook|environment_context|user_instructions|turn_aborted|skill"
+)
+_INJECTED_STARTS = ("# AGENTS.md instructions for", "[Request interrupted by user")
+# A line of `memctl retrieve` output, with its continuation lines.
+_RECALLED = r"(?m)^\W{0,3}[0-9a-hjkmnp-tv-z]{8} \S+ \d{4}-\d\d-\d\d .*(?:\n .*)*"
+
+
+class Message(NamedTuple):
+    role: str  # "user", "assistant", "system" or "tool", which is a tool's result.
+    text: str
+    name: str = ""
+    day: date | None = None
+    calls_tools: bool = False
+    line: int = 0
+
+    @property
+    def is_speech(self) -> bool:
+        return bool(self.text) and self.role in ("user", "assistant")
+
+
+def fields_of(message: object) -> Mapping[str, Any]:
+    """A message's own fields, out of whatever a client or LangChain has wrapped it in."""
+    if not isinstance(message, Mapping):
+        names = ("role", "type", "content", "name", "tool_calls")
+        return {name: getattr(message, name) for name in names if hasattr(message, name)}
+    if message.get("lc") and isinstance(message.get("kwargs"), Mapping) and isinstance(message.get("id"), list):
+        return {"type": "".join(map(str, message["id"][-1:])), **message["kwargs"]}
+    if "content" not in message:
+        for wrapper in ("message", "data", "payload"):
+            if isinstance(inner := message.get(wrapper), Mapping):
+                return {"type": message.get("type"), "timestamp": message.get("timestamp"), **inner}
+    return message
+
+
+def read_message(message: object) -> Message | None:
+    """None for a record that is no message."""
+    fields = fields_of(message)
+    if "mes" in fields:  # SillyTavern
+        role = "system" if fields.get("is_system") else "user" if fields.get("is_user") else "assistant"
+        fields = {
+            "role": role,
+            "content": fields["mes"],
+            "name": fields.get("name"),
+            "timestamp": fields.get("send_date"),
+        }
+    kind = str(fields.get("role") or fields.get("type")).strip().lower().removesuffix("chunk").removesuffix("message")
+    if kind in ("function_call", "custom_tool_call"):
+        return Message("assistant", "", calls_tools=True)
+    if kind.endswith("_call_output"):
+        return Message("tool", "")
+    if kind not in _ROLES:
+        return None
+    content = fields.get("content")
+    blocks = [
+        {"type": "text", "text": b} if isinstance(b, str) else b
+        for b in (content if isinstance(content, list) else [content])
+    ]
+    kinds = [_part(block, "type") for block in blocks]
+    said = [_part(block, "text") for block, kind in zip(blocks, kinds, strict=True) if kind in _TEXT_BLOCKS]
+    text = "\n".join(filter(None, (spoken(part) for part in said if isinstance(part, str))))
+    name = fields.get("name") if isinstance(fields.get("name"), str) else ""
+    when = fields.get("timestamp") or _part(fields.get("metadata"), "timestamp")
+    role = "tool" if "tool_result" in kinds else _ROLES[kind]
+    return Message(role, text, str(name), _day(when), bool(fields.get("tool_calls")) or "tool_use" in kinds)
+
+
+def _part(block: object, name: str) -> Any:
+    return block.get(name) if isinstance(block, Mapping) else getattr(block, name, None)
+
+
+def _day(when: object) -> date | None:
+    with suppress(ValueError, OverflowError, OSError):
+        if isinstance(when, int | float):
+            return datetime.fromtimestamp(when / 1000 if when > 1e11 else when, UTC).date()
+        if isinstance(when, str):
+            return date.fromisoformat(when[:10]) if when[10:11] == "T" else parse_date(when[:60])
+    return None
+
+
+def spoken(text: str) -> str:
+    """The text without what was injected into it."""
+    if "<" in text:
+        parts, done, unclosed = [], 0, set()
+        for found in re.finditer(f"<({_INJECTED})(?: [^<>]{{0,200}})?>", text):
+            if found.start() < done or found[1] in unclosed:
+                continue
+            if (end := text.find(f"</{found[1]}>", found.end())) < 0:
+                unclosed.add(found[1])  # Someone is only talking about the tag.
+            else:
+                parts.append(text[done : found.start()])
+                done = end + len(found[1]) + 3
+        text = "".join(parts) + text[done:]
+    if " 20" in text and "-" in text:
+        text = re.sub(_RECALLED, "", text)
+    text = text.strip()
+    return "" if text.startswith(_INJECTED_STARTS) else text

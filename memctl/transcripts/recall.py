@@ -1,0 +1,16 @@
+"""Searches the transcripts."""
+
+from memctl.search.retrieve import Matches, check_request, fit, search
+from memctl.search.workspace import Workspace
+from memctl.transcripts.shelf import load_transcripts
+
+
+def retrieve_excerpts(workspace: Workspace, query: str, limit: int, budget: int) -> Matches:
+    check_request(query, limit, budget)
+    workspace.store.check_format()
+    workspace.transcripts.refresh()
+    matches = fit(search(workspace, workspace.transcripts, query, limit), budget, workspace.project)
+    ids = {match.topic.rpartition("/")[2] for match in matches}
+    sources = {found.topic: found.source for id in ids for found in load_transcripts(workspace.store, id)}
+    located = [match._replace(path=sources.get(match.topic, "")) for match in matches]
+    return Matches(located, matches.text, matches.left_out)

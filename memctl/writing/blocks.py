@@ -1,0 +1,95 @@
+"""Core blocks: pinned topics with a token limit, always in the context."""
+
+from datetime import date
+from typing import NamedTuple
+
+from memctl.errors import MemctlError
+from memctl.search.tokens import count_tokens
+from memctl.search.workspace import Workspace
+from memctl.store import secrets
+from memctl.store.entry import Entry, clean_text, project_of, topic_path
+from memctl.store.tags import Tags
+from memctl.store.topic import Topic
+from memctl.writing.changes import rewrite
+from memctl.writing.draft import Draft, block_text, require_room
+from memctl.writing.placement import named_topic
+from memctl.writing.transaction import commit, writing
+
+DEFAULT_LIMIT = 500
+# The person and the agent are the same in every project.
+GLOBAL_BLOCKS = ("human", "persona")
+
+
+class Block(NamedTuple):
+    name: str
+    text: str
+    tokens: int
+    limit: int
+
+
+def _as_block(topic: Topic) -> Block:
+    return Block(topic.name, block_text(topic), count_tokens(block_text(topic)), topic.limit)
+
+
+def _visible(workspace: Workspace) -> list[str]:
+    scopes = ("", workspace.project)
+    return sorted(o.name for o in workspace.fresh().outlines().values() if o.limit and project_of(o.name) in scopes)
+
+
+def _block_name(workspace: Workspace, name: str, global_: bool) -> str:
+    existing = _visible(workspace)
+    everywhere = named_topic(workspace, name, "")
+    here = everywhere if global_ else named_topic(workspace, name, workspace.project)
+    return everywhere if here not in existing and everywhere in (*existing, *GLOBAL_BLOCKS) else here
+
+
+def read_blocks(workspace: Workspace, name: str | None) -> list[Block]:
+    names = _visible(workspace)
+    if name is not None:
+        if (wanted := _block_name(workspace, name, False)) not in names:
+            raise MemctlError(f'No block is named {name!r}. Start it with: memctl block append {name} "TEXT"')
+        names = [wanted]
+    return [_as_block(Draft(workspace).topic(found)) for found in names]
+
+
+def write_block(
+    workspace: Workspace, name: str, text: str, old: str | None, whole: bool, limit: int | None, global_: bool
+) -> Block:
+    """Append `text`, or put it in place of `old`, or of the whole block."""
+    secrets.refuse_secret(f"{name} {text}")
+    if limit is not None and limit < 1:
+        raise MemctlError("A block's limit must be at least 1 token.")
+    fresh = [clean_text(text)] if old is None and (text.strip() or not whole) else []
+    with writing(workspace) as draft:
+        name = _block_name(workspace, name, global_)
+        before = draft.topic(name)
+        if limit or not before.limit:
+            header = {"pinned": True, "limit": limit or DEFAULT_LIMIT}
+            draft.write(topic_path(name), before.with_header(header).text)
+        entries = draft.topic(name).entries
+        if old is not None:
+            _replace(draft, name, entries, old, text)
+        for entry in entries if whole else ():
+            if entry.text not in fresh:
+                draft.archive(entry, "block rewritten")
+        for new in set(fresh) - {entry.text for entry in entries}:
+            draft.append(Entry(new, Tags(date.today()), name))
+        require_room(topic := draft.topic(name), Topic(name, "") if limit else before)
+        commit(draft, f"{'Rewrite' if whole else 'Append to' if old is None else 'Replace in'} block {name}")
+    workspace.refresh_vectors()
+    return _as_block(topic)
+
+
+def _replace(draft: Draft, name: str, entries: list[Entry], old: str, new: str) -> None:
+    holders = [entry for entry in entries for _ in range(entry.text.count(old))] if old else []
+    if len(holders) != 1:
+        raise MemctlError(
+            f"That text occurs {len(holders)} times within the entries of block {name}. Give text that occurs once; "
+            f"`memctl block show {name}` prints it."
+        )
+    [entry] = holders
+    if (text := entry.text.replace(old, new)).strip():
+        secrets.refuse_secret(text)
+        rewrite(draft, entry, entry._replace(text=clean_text(text)), "block edited")
+    else:
+        draft.archive(entry, "block edited")

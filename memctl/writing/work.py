@@ -1,0 +1,38 @@
+"""The work log: one topic of temporal entries in each project."""
+
+from datetime import date
+
+from memctl.errors import MemctlError
+from memctl.search.workspace import Workspace
+from memctl.store.entry import Entry, one_line, topic_path
+from memctl.store.tags import Tags
+from memctl.writing.add import Added, Choices, add
+from memctl.writing.placement import WORK_LOG, in_project
+from memctl.writing.transaction import commit, writing
+
+
+def open_work(workspace: Workspace) -> list[Entry]:
+    """The current project's items, the latest first."""
+    entries = workspace.fresh().in_file(topic_path(in_project(workspace.project, WORK_LOG)))
+    return sorted(entries, key=lambda entry: (entry.tags.as_of or date.min, entry.line), reverse=True)
+
+
+def note_work(workspace: Workspace, text: str) -> Added:
+    return add(workspace, text, Tags(temporal=date.today()), Choices(topic=WORK_LOG, force=True))
+
+
+def finish_work(workspace: Workspace, reference: str) -> Entry:
+    """By id, or by words that only one item holds."""
+
+    def find() -> Entry:
+        items, wanted = open_work(workspace), reference.strip().casefold()
+        found = [e for e in items if e.id.startswith(wanted)] or [e for e in items if wanted in e.text.casefold()]
+        if len(found) != 1 or not wanted:
+            raise MemctlError(f"{reference!r} is not one open item. `memctl work` lists them with their ids.")
+        return found[0]
+
+    find()
+    with writing(workspace) as draft:
+        draft.archive(entry := find(), "finished")
+        commit(draft, f"Finish {entry.id}: {one_line(entry.text, 50)}")
+    return entry
