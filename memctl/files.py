@@ -51,6 +51,13 @@ def replace(path: Path, text: str) -> None:
         staged.unlink(missing_ok=True)
 
 
+def diff(name: str, old: str, new: str) -> str:
+    import difflib
+
+    lines = difflib.unified_diff(old.splitlines(), new.splitlines(), name, name, lineterm="", n=1)
+    return "".join(f"{line}\n" for line in lines)
+
+
 def load_json(text: str, name: str) -> Any:
     try:
         return json.loads(plain(text))

@@ -341,3 +341,9 @@ class Memory:
         from memctl.transcripts.capture import capture
 
         return proposal_items(capture(self.workspace, paths))
+
+    @_healing
+    def export(self) -> str:
+        from memctl.importers.export import export_lines
+
+        return "".join(export_lines(self.workspace))

@@ -10,14 +10,14 @@ def python_module(module: str = "memctl") -> list[str]:
     return [sys.executable, "-P", "-m", module]
 
 
-def detach(*arguments: str) -> None:
+def detach(*arguments: str, folder: Path | None = None) -> None:
     """Run a memctl command that outlives this process and holds none of its pipes."""
     subprocess.Popen(
         [*python_module(), *arguments],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
-        cwd=Path(sys.executable).anchor,
+        cwd=folder or Path(sys.executable).anchor,
         start_new_session=True,
         creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
     )

@@ -22,7 +22,8 @@ COMMANDS = {
     ),
     "transcripts": (*(f"transcripts {action}" for action in ("add", "list", "show", "remove")), "capture"),
     "tidy": ("consolidate", "review", "log", "undo", "test", "schedule"),
-    "store": ("init", "status", "doctor", "encode", "import"),
+    "store": ("init", "status", "doctor", "encode", "import", "export"),
+    "agents": ("setup", "instructions", "hook", "mcp"),
 }
 MODULES = {name: module for module, names in COMMANDS.items() for name in names}
 # For each group, the subcommand that runs when none is named, and the group's help.
@@ -135,7 +136,3 @@ def file_or_stdin(name: str) -> str:
     from pathlib import Path
 
     return text_or_stdin(name) if name == "-" else files.plain(files.read_text(Path(name)))
-
-
-def plural(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or f'{one}s'}"

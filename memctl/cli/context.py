@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Any
 
-from memctl import files
+from memctl import files, reports
 from memctl.cli.command import Argument, Option, Report, file_or_stdin, note, text_or_stdin
 from memctl.errors import MemctlError
 from memctl.memory import Memory
@@ -52,16 +52,12 @@ def block_show(memory: Memory, name: Annotated[str | None, Argument("One block. 
       memctl block show human
     """
     blocks = memory.blocks(name)
-    texts = [block.text if name else f"## {_size(block)}\n{block.text}" for block in blocks]
+    texts = [block.text if name else f"## {reports.block_size(block)}\n{block.text}" for block in blocks]
     return Report({"blocks": [block._asdict() for block in blocks]}, printable("\n".join(texts)))
 
 
-def _size(block: "Block") -> str:
-    return f"{block.name}: {block.tokens} of {block.limit} tokens"
-
-
 def _written(block: "Block") -> Report:
-    return Report(block._asdict(), _size(block))
+    return Report(block._asdict(), reports.block_size(block))
 
 
 def block_append(memory: Memory, name: Name, text: Text, limit: Limit = None, global_: Global = False) -> Report:

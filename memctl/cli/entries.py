@@ -2,19 +2,20 @@
 
 from typing import Annotated
 
+from memctl import reports
 from memctl.cli.command import (
     Argument,
     Option,
     Report,
     agrees,
     at_terminal,
-    plural,
     text_or_stdin,
 )
 from memctl.cli.remember import Confidence, Expires, Keys, Kind, OtherTags, Priority, read_tag_options
 from memctl.errors import MemctlError
 from memctl.memory import Memory
-from memctl.store.entry import Entry, one_line, printable
+from memctl.reports import plural
+from memctl.store.entry import Entry, one_line
 
 Id = Annotated[str, Argument("An id, the start of one, or PATH:LINE.", metavar="ID")]
 
@@ -41,11 +42,6 @@ def list_(
     return Report(None, "\n".join(f"{entry.id} {entry.topic} {one_line(entry.text, 120)}" for entry in entries))
 
 
-def _place(memory: Memory, entry: Entry) -> str:
-    is_file = (memory.path / entry.path).exists()
-    return f"{entry.path}:{entry.line}" if is_file else f"transcript {entry.topic}, line {entry.line}"
-
-
 def show(memory: Memory, reference: Annotated[str, Argument("An id, PATH:LINE or a topic.", metavar="ID")]) -> Report:
     """Print an entry in full, with its place and tags, or a whole topic.
 
@@ -53,12 +49,8 @@ def show(memory: Memory, reference: Annotated[str, Argument("An id, PATH:LINE or
       memctl show 7kq2
     """
     entries = memory.show(reference)
-    texts = [
-        " ".join(filter(None, (e.id, _place(memory, e), " > ".join(e.context), str(e.tags)))) + f"\n{e.text}\n"
-        for e in entries
-    ]
     first = entries[0].to_json() if len({entry.id for entry in entries}) == 1 else {}
-    return Report({**first, "entries": [entry.to_json() for entry in entries]}, printable("\n".join(texts)))
+    return Report({**first, "entries": [entry.to_json() for entry in entries]}, reports.in_full(memory, entries))
 
 
 def edit(
@@ -122,10 +114,9 @@ def forget(
         if not agrees(f"Forget {count}?"):
             raise MemctlError("Nothing was forgotten.")
     entries = memory.forget(*ids or (), topic=topic, everything=all_)
-    text = f"forgot {plural(len(entries), 'entry', 'entries')}"
-    if entries:
-        text += f". The text remains in archive.md and in git history; `memctl restore {entries[0].id}` brings it back."
-    return Report({"status": "forgotten", "entries": [entry.to_json() for entry in entries]}, text)
+    return Report(
+        {"status": "forgotten", "entries": [entry.to_json() for entry in entries]}, reports.forgotten(entries)
+    )
 
 
 def restore(memory: Memory, id: Id) -> Report:

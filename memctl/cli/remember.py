@@ -5,6 +5,7 @@ import shlex
 import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
+from memctl import reports
 from memctl.cli.command import (
     MUST_DECIDE,
     Argument,
@@ -18,7 +19,6 @@ from memctl.cli.command import (
     text_or_stdin,
 )
 from memctl.memory import Memory
-from memctl.store.entry import one_line
 from memctl.store.tags import VALUE_TAGS
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ def add(
     fact = text_or_stdin(text)
     result = memory.add(fact, replace=replace, keep_both=keep_both, force=force, **options)
     if result.status == "conflict" and at_terminal() and not as_json:
-        note(_why_not(result))
+        note(reports.not_added(result))
         if choice := _ask(result):
             result = memory.add(fact, **{"force": force, **choice}, **options)
     if result.status == "conflict":
@@ -82,23 +82,14 @@ def add(
             if result.related
             else [f"{again} --force"]
         )
-        return Report(result.to_json(), "\n".join([_why_not(result), "Run one of:", *ways]), MUST_DECIDE)
-    verb = "added" if result.status == "added" else "already known:"
-    related = [f"related: {other.id} {one_line(other.text, 120)}" for other in result.related]
-    return Report(result.to_json(), "\n".join([f"{verb} {result.id} in {result.topic}", *related]))
+        return Report(result.to_json(), "\n".join([reports.not_added(result), "Run one of:", *ways]), MUST_DECIDE)
+    return Report(result.to_json(), reports.added(result))
 
 
 def _without_command(arguments: list[str], text: str, fact: str) -> list[str]:
     at = arguments.index("add")
     rest = arguments[:at] + arguments[at + 1 :]
     return [fact.strip() if word == text == "-" else word for word in rest if word != "--"]
-
-
-def _why_not(result: "Added") -> str:
-    if result.derivable_from:
-        return f"Not stored: {result.derivable_from} already shows this."
-    rivals = [f"  {other.id} {other.topic}: {one_line(other.text, 300)}" for other in result.related]
-    return "\n".join([f"Not stored: it may contradict an entry ({result.related[0].reason}):", *rivals])
 
 
 def _ask(result: "Added") -> dict[str, Any]:

@@ -1,9 +1,13 @@
 """Commands on the store as a whole."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
-from memctl.cli.command import Argument, Option, Report, note, plural
+from memctl.agents import hook_log
+from memctl.agents.clients import CLIENTS
+from memctl.cli.command import Argument, Option, Report, note
 from memctl.memory import Memory
+from memctl.reports import plural
 from memctl.store.entry import printable
 
 _SHOWN = 20
@@ -57,6 +61,17 @@ def status(memory: Memory) -> Report:
     return Report(figures, "\n".join(f"{name:13}{value}" for name, value in rows.items()))
 
 
+def _hooks(memory: Memory) -> list[dict[str, Any]]:
+    from memctl.agents.setup import installed_in
+
+    rows = []
+    for name, client in CLIENTS.items():
+        paths = [str(path) for path in installed_in(name, memory.workspace.checkout or Path.cwd())]
+        runs = {event: hook_log.last_run(name, event) for event in client.events}
+        rows += [{"client": name, "installed_in": paths, "last_runs": runs}] * bool(paths or any(runs.values()))
+    return rows
+
+
 def doctor(memory: Memory, fix: Annotated[bool, Option("Repair what can be repaired.")] = False) -> Report:
     """Look for problems in the store and the setup. Exit status 1 means that some remain.
 
@@ -67,14 +82,24 @@ def doctor(memory: Memory, fix: Annotated[bool, Option("Repair what can be repai
 
     findings = memory.doctor(fix)
     notes = dead_wikilinks(memory.workspace)
+    hooks = _hooks(memory)
     lines = [f"{'fixed' if finding.fixed else 'problem'}: {finding.problem}" for finding in findings]
     lines += [f"note: {text}" for text in notes[:_SHOWN]]
+    for row in hooks:
+        runs = ", ".join(f"{event} {when or 'never'}" for event, when in row["last_runs"].items())
+        lines.append(f"{row['client']} hooks: {', '.join(row['installed_in']) or 'not installed'}; last run: {runs}")
+    lines += [f"hook failure: {failure}" for failure in hook_log.failures()]
     remaining = [finding for finding in findings if not finding.fixed]
     if not remaining:
         lines.append("No problems.")
     elif not fix and any(finding.fixable for finding in remaining):
         lines.append("Run `memctl doctor --fix` to repair what can be repaired.")
-    data = {"problems": [finding._asdict() for finding in findings], "notes": notes}
+    data = {
+        "problems": [finding._asdict() for finding in findings],
+        "notes": notes,
+        "hooks": hooks,
+        "hook_failures": hook_log.failures(),
+    }
     return Report(data, printable("\n".join(lines)), int(bool(remaining)))
 
 
@@ -85,7 +110,7 @@ def import_(
     global_: Annotated[bool, Option("Not just for this checkout's project.")] = False,
     dry_run: Annotated[bool, Option("Say what would happen, and change nothing.")] = False,
 ) -> Report:
-    """Bring in notes, as one commit that `undo` can remove.
+    """Bring in notes or another tool's memory, as one commit that `undo` can remove.
 
     Example:
       memctl import ~/notes --global
@@ -99,8 +124,17 @@ def import_(
     lines += [f"skipped {row['record']}: {row['reason']}" for row in result.skipped[:_SHOWN]]
     lines += [f"and {len(result.skipped) - _SHOWN} more skipped; --json lists all"] * (len(result.skipped) > _SHOWN)
     lines += [f"credentials redacted in {plural(result.redacted, 'entry', 'entries')}"] * bool(result.redacted)
-    lines += [f"fields with no effect in memctl: {', '.join(result.unused_fields)}"] * bool(result.unused_fields)
+    lines += [f"fields with no effect in memctl: {', '.join(result.unused_fields[:40])}"] * bool(result.unused_fields)
     lines += [f"{plural(result.to_review, 'possible conflict')} for `memctl review`"] * bool(result.to_review)
     lines += [f"To undo it: memctl undo {result.commit[:8]}"] if result.commit else []
     nothing_read = result.skipped and not result.imported and not result.known
     return Report(result.to_json(), printable("\n".join(lines)), int(bool(nothing_read)))
+
+
+def export(memory: Memory) -> Report:
+    """Print every entry, archived ones too, as JSON Lines that `import` restores.
+
+    Example:
+      memctl export > memory.jsonl
+    """
+    return Report(None, memory.export())

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any
 
-from memctl import files
+from memctl import files, reports
 from memctl.cli.command import (
     Argument,
     Option,
@@ -13,14 +13,14 @@ from memctl.cli.command import (
     at_terminal,
     file_or_stdin,
     note,
-    plural,
 )
 from memctl.errors import MemctlError
 from memctl.memory import Memory
+from memctl.reports import plural
 from memctl.store.entry import one_line, printable
 
 if TYPE_CHECKING:
-    from memctl.consolidation.review import Item
+    pass
 
 Quiet = Annotated[bool, Option("Print nothing unless it fails, as cron likes.")]
 _SHOWN_CHANGES = 20
@@ -62,11 +62,6 @@ def consolidate(
     return Report(result.to_json(), "" if quiet else printable(result.diff + "\n".join(lines)))
 
 
-def _item_text(item: "Item") -> str:
-    rows = [f"  {e.id} {e.topic} {e.tags.as_of or 'undated'} {one_line(e.text, 300)}" for e in item.entries]
-    return "\n".join([f"{item.id} {item.kind}: {item.reason}", *rows])
-
-
 def review(
     memory: Memory,
     item: Annotated[str | None, Argument("The item to answer.")] = None,
@@ -94,7 +89,7 @@ def review(
         applied = [done for answer in _interview(memory) for done in memory.resolve([answer])]
     else:
         items = memory.review()
-        lines = [_item_text(item) for item in items[: limit or None]]
+        lines = [reports.item(item) for item in items[: limit or None]]
         lines += [f"and {len(items) - len(lines)} more"] * (len(lines) < len(items))
         lines.append(_HOW_TO_ANSWER if items else "Nothing to review.")
         return Report({"items": [item.to_json() for item in items]}, "\n".join(lines))
@@ -109,7 +104,7 @@ def _interview(memory: Memory) -> Iterator[dict[str, Any]]:
     seen = set()
     while item := next((item for item in memory.review() if item.id not in seen), None):
         seen.add(item.id)
-        note(_item_text(item))
+        note(reports.item(item))
         choices = (*item.verdicts, "next", "quit")
         matching: list[str] = []
         while len(matching) != 1:

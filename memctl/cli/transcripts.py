@@ -2,8 +2,9 @@
 
 from typing import Annotated
 
-from memctl.cli.command import Argument, Report, note, plural
+from memctl.cli.command import Argument, Report, note
 from memctl.memory import Memory
+from memctl.reports import plural
 from memctl.store.entry import one_line, printable
 
 

@@ -1,11 +1,11 @@
 """One consolidation: a plan, checked against the retrieval tests, and applied between two commits."""
 
-import difflib
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from memctl import files
 from memctl.consolidation import judge, neighbours, review
 from memctl.consolidation.plan import Plan
 from memctl.consolidation.review import Item, Verdict
@@ -84,12 +84,8 @@ def _dry_run(workspace: Workspace) -> Consolidation:
     draft = Draft(workspace, workspace.store.uncommitted() if workspace.store.git.folder.is_dir() else ())
     with workspace.topics.database.transaction(keep=False):
         result, changes = _plan(draft, advice, ())
-    lines: list[str] = []
-    for path, (old, new) in sorted(changes.items()):
-        lines += difflib.unified_diff(
-            (old or "").splitlines(), (new or "").splitlines(), f"a/{path}", f"b/{path}", lineterm="", n=1
-        )
-    return result._replace(diff="".join(f"{line}\n" for line in lines))
+    diffs = (files.diff(path, old or "", new or "") for path, (old, new) in sorted(changes.items()))
+    return result._replace(diff="".join(diffs))
 
 
 def _run(workspace: Workspace) -> Consolidation:

@@ -1,9 +1,12 @@
 """What a reader found in one file."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from memctl.store.entry import Entry
+from memctl.errors import MemctlError
+from memctl.store.entry import Entry, one_line
+from memctl.store.tags import make_tags
 
 
 @dataclass
@@ -15,3 +18,44 @@ class Batch:
     headers: dict[str, dict[str, Any]] = field(default_factory=dict)
     skipped: list[tuple[str, str]] = field(default_factory=list)  # Which record, and why.
     unused_fields: set[str] = field(default_factory=set)
+
+    def add(self, record: object, text: object, topic: object = "", heading: object = "", **tags: Any) -> None:
+        """Take one record's values, whatever their types turn out to be. A bad tag never costs the fact."""
+        if not isinstance(text, str) or not text.strip():
+            self.skip(record, "it has no text")
+            return
+        readable = {}
+        for name, value in tags.items():
+            try:
+                if value or (name == "confidence" and value == 0):
+                    readable[name] = getattr(make_tags({name: value}), name)
+            except MemctlError as error:
+                self.unused_fields.add(f"{one_line(str(error), 160).rstrip('.')} (in {one_line(str(record), 40)})")
+        headings = (one_line(heading, 200),) if isinstance(heading, str) and heading.strip() else ()
+        self.entries.append(
+            Entry(text, topic=topic if isinstance(topic, str) else "", headings=headings).retagged(**readable)
+        )
+
+    def add_block(self, name: str, text: object) -> None:
+        self.add(name, text, name)
+        self.headers[name] = {"pinned": True}
+
+    def skip(self, record: object, reason: str) -> None:
+        self.skipped.append((one_line(str(record), 60), reason))
+
+    def note_unused(self, record: Mapping[str, Any], used: Collection[str]) -> None:
+        """Name the fields that hold something and have no effect."""
+        self.unused_fields.update(name for name, value in record.items() if value and name not in used)
+
+
+def fields(value: object) -> dict[str, Any]:
+    """A record's fields under lower-case names without separators, so that `createdAt` is `created_at`."""
+    pairs = value.items() if isinstance(value, dict) else ()
+    return {str(key).strip().lower().replace("_", ""): item for key, item in pairs}
+
+
+def items(value: object) -> list[Any]:
+    """The members of a list or map, or a lone value as one member."""
+    return (
+        list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else [value] * bool(value)
+    )

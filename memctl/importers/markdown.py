@@ -1,34 +1,76 @@
 """Reads markdown notes. Headings stay with their entries, as context."""
 
+import re
 from contextlib import suppress
 from datetime import date
+from typing import Any
 
-from memctl.importers.batch import Batch
+from memctl.importers.batch import Batch, fields
+from memctl.importers.other_stores import add_deerflow_fact
 from memctl.store.dates import parse_date
 from memctl.store.entry import Entry
 from memctl.store.topic import Topic
 
 _MAX_DEPTH = 5
-_DATE_KEYS = ("modified", "updated", "last_updated", "date", "created")
+_DATE_KEYS = ("modified", "updated", "lastupdated", "date", "created")
+_MEMORY_TYPES = ("user", "feedback", "project", "reference")
+# Agents also grow such files into whole documents, whose entries are better kept apart.
+_ONE_MEMORY_CHARS = 6000
+_BASIC_SECTIONS = ((), ("Observations",), ("Relations",))
 
 
 def read_markdown(text: str) -> Batch:
     topic = Topic("", text)
-    day = written_on(topic.header.values)
-    batch = Batch("markdown", [e if e.tags.as_of else e.retagged(date=day) for e in _entries(topic)])
-    batch.titles[""] = topic.title or topic.header.text("title")
+    header = fields(topic.header.values)
+    header |= fields(header.pop("metadata", None))
+    day = next(filter(None, (_date(header.get(key)) for key in _DATE_KEYS)), None)
+    body = "".join(topic.lines[topic.header.length :]).strip()
+    if str(header.get("type")).lower() in _MEMORY_TYPES and header.get("name") and len(body) < _ONE_MEMORY_CHARS:
+        return _claude_memory(header, body, day)
+    if "confidence" in header and str(header.get("id")).startswith("fact"):
+        return _deerflow_fact(header, topic)
+    batch = Batch("basic-memory" if "permalink" in header else "markdown")
+    batch.titles[""] = title = topic.title or topic.header.text("title")
+    for entry in _entries(topic):
+        entry = _observation(entry, title) if "permalink" in header else entry
+        batch.entries.append(entry if entry.tags.as_of else entry.retagged(date=day))
     if summary := topic.header.text("summary") or topic.header.text("description"):
         batch.headers[""] = {"summary": summary}
-    batch.unused_fields = set(topic.header.values) - {"title", "summary", "description", *_DATE_KEYS}
+    batch.note_unused(header, ("title", "summary", "description", *_DATE_KEYS))
     return batch
 
 
-def written_on(header: dict[str, object]) -> date | None:
-    for key in _DATE_KEYS:
-        with suppress(ValueError):
-            if day := parse_date(str(header.get(key))):
-                return day
+def _date(value: object) -> date | None:
+    with suppress(ValueError):
+        return parse_date(str(value))
     return None
+
+
+def _claude_memory(header: dict[str, Any], body: str, day: date | None) -> Batch:
+    """One file is one memory, with its "Why" and "How to apply"."""
+    batch = Batch("claude-memory")
+    kind = header["type"].lower()
+    description = header.get("description") if isinstance(header.get("description"), str) else ""
+    batch.add(header["name"], body or description, kind, description if body else "", date=day, kind=kind)
+    batch.note_unused(header, ("type", "description", *_DATE_KEYS))
+    return batch
+
+
+def _deerflow_fact(header: dict[str, Any], topic: Topic) -> Batch:
+    batch = Batch("deerflow")
+    content = "".join(topic.lines[topic.sections[0].body :]).strip() or topic.title
+    add_deerflow_fact(batch, header | {"content": content})
+    return batch
+
+
+def _observation(entry: Entry, title: str) -> Entry:
+    """basic-memory's `[category] text` and `relation [[Target]]`, both of which are about the note's subject."""
+    entry = entry._replace(headings=(title,) if title and entry.headings in _BASIC_SECTIONS else entry.headings)
+    if found := re.fullmatch(r"\[([^\W\d][\w -]+)\] +(.+)", entry.text, re.S):
+        return entry._replace(text=found[2]).retagged(kind=found[1].lower())
+    if found := re.fullmatch(r'(\w+|"[^"]+") (\[\[.+)', entry.text):
+        return entry._replace(text=" ".join((title, found[1].strip('"').replace("_", " "), found[2])).strip())
+    return entry
 
 
 def _entries(topic: Topic) -> list[Entry]:

@@ -183,7 +183,7 @@ def make_tags(values: Mapping[str, Any]) -> Tags:
             elif name not in VALUE_TAGS:
                 raise ValueError("no such tag; leave it out")
             elif isinstance(value, list | tuple):
-                checked[name] = _READERS[name](_joined(map(str, value)))
+                checked[name] = _READERS.get(name, require_date)(_joined(map(str, value)))
             else:
                 checked[name] = _READERS.get(name, require_date)(_escape(str(value)))
         except ValueError as error:

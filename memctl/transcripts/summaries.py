@@ -75,8 +75,8 @@ def update_summaries(store: Store, transcript: Transcript, messages: Iterable[Me
         below, level = level if height <= TOP_LEVEL else [], []
         for children in _full_groups(below, CHILDREN):
             first, last, texts = children[0], children[-1], [child.text for child in children]
-            place = (first.first, last.last, (first.lines[0], last.lines[1]), last.day)
-            frame = Summary(height, *place, "", (), True, digest("\0".join(texts)))
+            span = (first.first, last.last, (first.lines[0], last.lines[1]), last.day)
+            frame = Summary(height, *span, "", (), True, digest("\0".join(texts)))
             level.append(made(frame, [""] * CHILDREN, texts, not any(child.excerpt for child in children), texts))
     if summaries or old:
         files.replace(transcript.file(store, "summaries"), json.dumps(summaries, ensure_ascii=False))

@@ -8,7 +8,7 @@ from memctl.errors import MemctlError
 from memctl.search.outline import outline
 from memctl.search.workspace import Workspace
 from memctl.store.archive import archive_line
-from memctl.store.entry import Entry, is_topic_path, topic_name, topic_path
+from memctl.store.entry import Entry, is_topic_path, render, topic_name, topic_path
 from memctl.store.index import build_index, is_index_path, written_by_hand
 from memctl.store.journal import Changes
 from memctl.store.layout import ARCHIVE, INDEX
@@ -62,6 +62,9 @@ class Draft:
     def archive(self, entry: Entry, reason: str, by: Entry | None = None, in_place: Entry | None = None) -> None:
         self.replace(entry, in_place)
         self._archived.append(archive_line(entry, reason, date.today(), by and by.id))
+
+    def copy_to_archive(self, archived: Entry) -> None:
+        self._archived.append(render(archived))
 
     def topic(self, name: str) -> Topic:
         """The topic with all changes so far."""

@@ -1,0 +1,1 @@
+"""What agents talk to: instructions, hooks, the MCP server, and their setup."""

@@ -1,0 +1,73 @@
+"""Readers for the first format of Amplifier's memory."""
+
+import re
+import textwrap
+from datetime import date
+from typing import Any
+
+from memctl import files
+from memctl.errors import MemctlError
+from memctl.importers.batch import Batch, fields, items
+from memctl.writing.placement import WORK_LOG
+
+MEMORY_START = r"(?im)^[ \t]*- +id:"
+WORK_LOG_KEYS = r"(?im)^(?:active_work|pending_decisions|completed_items|active_projects):"
+_FIELDS = ("id", "timestamp", "category", "content", "tags", "context")
+
+
+def read_memory_store(text: str) -> Batch:
+    """A model appended these through a shell with no escaping, so each entry is read by itself."""
+    batch = Batch("amplifier")
+    starts = [found.start() for found in re.finditer(MEMORY_START, text)]
+    for start, end in zip(starts, [*starts[1:], len(text)], strict=False):
+        row = _read_entry(textwrap.dedent(text[start:end].expandtabs(2)))
+        content, category = row.get("content"), row.get("category")
+        if content and isinstance(content, str) and row.get("context"):
+            content = f"{content.strip()}\nContext: {row['context']}"
+        keys = [tag for tag in items(row.get("tags")) if isinstance(tag, str)]
+        batch.add(row.get("id"), content, category or "workflow", date=row.get("timestamp"), kind=category, keys=keys)
+        batch.note_unused(row, _FIELDS)
+    return batch
+
+
+def _read_entry(chunk: str) -> dict[str, Any]:
+    # In "C:\new", YAML would read a line break, where the writer meant a backslash.
+    if not re.search(r"[A-Za-z]:\\(?!\\)", chunk):
+        try:
+            return fields(items(files.load_yaml(chunk, "entry"))[0])
+        except MemctlError:
+            pass
+    _, *parts = re.split(rf"(?im)^[- ]{{1,6}}({'|'.join(_FIELDS)}): *", chunk)
+    row: dict[str, Any] = {}
+    for name, value in zip(map(str.lower, parts[::2]), parts[1::2], strict=True):
+        value = re.sub(r"(?m)^ *#.*|^memories:.*", "", value).strip()
+        quoted = re.fullmatch(r"""(?s)(["'])(.*)\1(?: +#[^"'\n]*)?""", value)
+        value = re.sub(r"\n +", "\n", quoted[2] if quoted else re.sub(r"^[|>][-+]?\n", "", value).strip())
+        row[name] = [tag.strip("\"' -") for tag in re.split(r"[,\n]", value.strip("[]"))] if name == "tags" else value
+    return row
+
+
+def read_work_log(text: str) -> Batch:
+    batch = Batch("amplifier-work-log")
+    log = files.load_yaml(text, "The work log")
+    for section, value in log.items() if isinstance(log, dict) else ():
+        kind = section.lower().replace("_", "-")
+        if not isinstance(value, dict | list):
+            batch.note_unused({section: value}, ())
+            continue
+        for item in [{name: detail} for name, detail in value.items()] if isinstance(value, dict) else value:
+            row = dict(item) if isinstance(item, dict) else {"item": item}
+            day = row.pop("date", None)
+            main = [str(row.pop(key)) for key in ("item", "decision") if isinstance(row.get(key), str)]
+            said = "; ".join(filter(None, [*main, _flat(row)]))
+            if kind in ("active-work", "pending-decisions"):
+                batch.add(section, said, WORK_LOG, temporal=day or date.today(), kind=kind)
+            else:
+                batch.add(section, said, kind, date=day)
+    return batch
+
+
+def _flat(value: object) -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{name}: {_flat(inner)}" for name, inner in value.items() if inner)
+    return ", ".join(map(_flat, value)) if isinstance(value, list) else str(value)

@@ -1,0 +1,54 @@
+"""memctl's own JSON Lines: every topic and entry, archived ones too, in a form that import restores exactly."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from memctl.errors import MemctlError
+from memctl.importers.batch import Batch, items
+from memctl.search.workspace import Workspace
+from memctl.store.entry import Entry, one_line, topic_path
+from memctl.store.layout import is_tracked
+from memctl.store.tags import read_tags
+from memctl.store.topic import read_topic
+
+EXPORT = "memctl"
+
+
+def export_lines(workspace: Workspace) -> Iterator[str]:
+    cache = workspace.fresh()
+    workspace.archive.refresh()
+    for found in sorted(cache.outlines().values()):
+        header = read_topic(found.name, (workspace.store.read(topic_path(found.name)) or "")[:20_000]).header.values
+        about = {"title": found.title, "header": header}
+        for entry in cache.in_file(topic_path(found.name)):
+            yield _line(entry, about)
+            about = {}
+    for entry in workspace.archive.entries("1 ORDER BY no"):
+        yield _line(entry, {})
+
+
+def _line(entry: Entry, about: dict[str, Any]) -> str:
+    row = {EXPORT: 1, "id": entry.id, "topic": entry.topic, "headings": entry.headings, "text": entry.text}
+    return json.dumps(row | {"tags": str(entry.tags)} | about, ensure_ascii=False) + "\n"
+
+
+def read_export(rows: list[Any]) -> Batch:
+    batch = Batch(EXPORT)
+    for number, row in enumerate(rows, 1):
+        if not isinstance(row, dict) or not all(isinstance(row.get(key), str) for key in ("topic", "text", "tags")):
+            batch.skip(f"record {number}", "it has no topic, text or tags")
+            continue
+        if row.get(EXPORT) != 1:
+            raise MemctlError("That export is from a newer memctl. Upgrade memctl and try again.")
+        topic = row["topic"]
+        if not topic.isprintable() or not is_tracked(topic_path(topic)):
+            batch.skip(f"record {number}", "its topic is not a valid name")
+            continue
+        headings = tuple(filter(None, (one_line(str(heading), 10_000) for heading in items(row.get("headings"))[:5])))
+        batch.entries.append(Entry(row["text"], read_tags(one_line(row["tags"], 100_000)), topic, headings))
+        if isinstance(row.get("title"), str):
+            batch.titles[topic] = row["title"]
+        if row.get("header") and isinstance(row["header"], dict):
+            batch.headers[topic] = row["header"]
+    return batch

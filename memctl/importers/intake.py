@@ -1,0 +1,146 @@
+"""Turns what the readers found into entries that are ready to file: topics, dates, provenance and redaction."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from memctl.errors import MemctlError, explain
+from memctl.importers.batch import Batch
+from memctl.importers.export import EXPORT
+from memctl.importers.sources import read_source, reason_to_pass_over, source_files
+from memctl.search.workspace import Workspace
+from memctl.store.archive import revived
+from memctl.store.entry import Entry, clean_text, one_line
+from memctl.store.names import slug
+from memctl.store.secrets import redact
+from memctl.store.tags import read_tags
+from memctl.writing.blocks import GLOBAL_BLOCKS
+from memctl.writing.placement import named_topic
+
+# File names that say nothing about the content, so that the folder names the topic.
+_GENERIC = ("memory", "index", "readme", "claude", "agents", "gemini", "notes")
+_GENERIC_FOLDERS = ("", "memory", "memory-bank", "agent-memory", "claude")
+_MAX_LABEL = 300
+
+
+@dataclass
+class Intake:
+    entries: list[Entry] = field(default_factory=list)
+    # From an export. They keep their topics and tags, and only an identical entry counts as a repeat.
+    exact: list[Entry] = field(default_factory=list)
+    titles: dict[str, str] = field(default_factory=dict)
+    headers: dict[str, dict[str, Any]] = field(default_factory=dict)
+    formats: set[str] = field(default_factory=set)
+    unused_fields: set[str] = field(default_factory=set)
+    skipped: list[dict[str, str]] = field(default_factory=list)
+    redacted: int = 0
+
+    def skip(self, record: str, reason: str) -> None:
+        self.skipped.append({"record": redact(record), "reason": reason})
+
+
+def take_in(workspace: Workspace, path: Path, topic: str | None, global_: bool) -> Intake:
+    intake, project = Intake(), "" if global_ else workspace.project
+    batches = _read(workspace, path, intake)
+    places: dict[tuple[str, str], str] = {}
+
+    def place(batch: Batch, hint: str, default: str) -> str:
+        if batch.format == EXPORT and not topic:
+            return hint
+        is_block = batch.headers.get(hint, {}).get("pinned") is True
+        name = topic if topic and not is_block else slug(redact(hint)) or default
+        scope = "" if is_block and name in GLOBAL_BLOCKS else project
+        if (name, scope) not in places:
+            places[name, scope] = named_topic(workspace, name, scope)
+        return places[name, scope]
+
+    for source, default in _topic_names(list(batches), path.is_dir()).items():
+        batch, exact = batches[source], batches[source].format == EXPORT
+        homes = {hint: place(batch, hint, default) for hint in {entry.topic for entry in batch.entries}}
+        for hint, home in homes.items():
+            if (title := batch.titles.get(hint)) and not topic:
+                folder = "" if exact else "/".join(source.parts[1:-1])
+                intake.titles.setdefault(home, redact(one_line(f"{folder}: {title}" if folder else title, _MAX_LABEL)))
+            if (header := batch.headers.get(hint)) and (not topic or header.get("pinned") is True):
+                intake.headers[home] = {
+                    key: redact(value) if isinstance(value, str) else value for key, value in header.items()
+                }
+        for entry in batch.entries:
+            try:
+                entry = _safe(entry._replace(topic=homes[entry.topic], text=clean_text(entry.text)), intake)
+            except MemctlError as error:
+                intake.skip(f"{source}:{entry.line}", str(error))
+                continue
+            if exact:
+                intake.exact.append(entry)
+            else:
+                day = entry.tags.date or (None if entry.tags.temporal else date.today())
+                sources = tuple(dict.fromkeys((*entry.tags.source, redact(str(source)))))
+                intake.entries.append(revived(entry).retagged(date=day, source=sources))
+    return intake
+
+
+def _safe(entry: Entry, intake: Intake) -> Entry:
+    tags = str(entry.tags)
+    # Each tag by itself, or a credential at the end of one would take its bracket along.
+    safe_tags = tags if redact(tags) == tags else re.sub(r"[^\[\]]+", lambda found: redact(found[0]), tags)
+    safe = entry._replace(text=redact(entry.text), headings=tuple(map(redact, entry.headings)))
+    safe = safe if safe_tags == tags else safe._replace(tags=read_tags(safe_tags))
+    intake.redacted += safe != entry
+    return safe
+
+
+def _read(workspace: Workspace, path: Path, intake: Intake) -> dict[PurePosixPath, Batch]:
+    """Each file's batch, by its path from the folder above the import."""
+    if path == workspace.store.root:
+        raise MemctlError("That is the store itself. Give the folder that holds the notes to bring in.")
+    batches = {}
+    for file in source_files(path, workspace.store.root):
+        shown = file.relative_to(path.parent if path.is_dir() else path.parent.parent).as_posix()
+        shown = shown.encode(errors="replace").decode()
+        try:
+            if file != path and (reason := reason_to_pass_over(file, path)):
+                raise MemctlError(reason)
+            batches[PurePosixPath(shown)] = batch = read_source(file)
+        except (MemctlError, OSError) as error:
+            if file == path:
+                raise
+            intake.skip(shown, explain(error))
+            continue
+        intake.formats.add(batch.format)
+        intake.unused_fields |= set(map(redact, batch.unused_fields))
+        for record, reason in batch.skipped:
+            intake.skip(f"{shown}: {record}", reason)
+    if not batches and not intake.skipped:
+        raise MemctlError(f"{path} holds nothing to import. Give a file, or a folder of notes.")
+    _drop_pointers(batches, intake)
+    return batches
+
+
+def _drop_pointers(batches: dict[PurePosixPath, Batch], intake: Intake) -> None:
+    """An index line that only points to another imported file says nothing that the file does not."""
+    for source, batch in batches.items():
+        for entry in batch.entries.copy() if source.name == "MEMORY.md" else ():
+            link = re.fullmatch(r"\[[^\]\n]+\]\(([^)\n]+)\)[^\n]{0,200}", entry.text)
+            if link and (target := batches.get(source.parent / link[1])) and target.format == "claude-memory":
+                batch.entries.remove(entry)
+                intake.skip(f"{source}:{entry.line}", f"it only points to {link[1]}, which is imported")
+
+
+def _topic_names(sources: list[PurePosixPath], in_folder: bool) -> dict[PurePosixPath, str]:
+    """A name from each file's own and its folder's, with more folders where two would clash."""
+
+    def name(source: PurePosixPath, depth: int) -> str:
+        stem = slug(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", source.stem))
+        folders = [slug(part) for part in source.parts[:-1] if slug(part) not in _GENERIC_FOLDERS]
+        if stem in _GENERIC and folders and (in_folder or stem != "notes"):
+            return "-".join(folders[-depth:])
+        # A name of several words says enough, and every word costs tokens each time that it is shown.
+        inner = [] if depth == 1 and stem.count("-") > 1 else folders[1:][-depth:]
+        return "-".join([*inner, stem]).strip("-")
+
+    counts = Counter(name(source, 1) for source in sources)
+    return {source: name(source, 1 if counts[name(source, 1)] == 1 else 3) or "notes" for source in sources}

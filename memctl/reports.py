@@ -1,0 +1,60 @@
+"""Results in words, for the ways in that show text: the command line and the MCP server."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from memctl.store.entry import Entry, one_line, printable
+
+if TYPE_CHECKING:
+    from memctl.consolidation.review import Item
+    from memctl.memory import Memory
+    from memctl.writing.add import Added
+    from memctl.writing.blocks import Block
+
+
+def plural(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or f'{one}s'}"
+
+
+def added(result: Added) -> str:
+    verb = "added" if result.status == "added" else "already known:"
+    related = [f"related: {other.id} {one_line(other.text, 120)}" for other in result.related]
+    return "\n".join([f"{verb} {result.id} in {result.topic}", *related])
+
+
+def not_added(result: Added) -> str:
+    if result.derivable_from:
+        return f"Not stored: {result.derivable_from} already shows this."
+    rivals = [f"  {other.id} {other.topic}: {one_line(other.text, 300)}" for other in result.related]
+    return "\n".join([f"Not stored: it may contradict an entry ({result.related[0].reason}):", *rivals])
+
+
+def in_full(memory: Memory, entries: Sequence[Entry]) -> str:
+    texts = []
+    for entry in entries:
+        in_a_file = (memory.path / entry.path).exists()
+        place = f"{entry.path}:{entry.line}" if in_a_file else f"transcript {entry.topic}, line {entry.line}"
+        texts.append(
+            " ".join(filter(None, (entry.id, place, " > ".join(entry.context), str(entry.tags)))) + f"\n{entry.text}\n"
+        )
+    return printable("\n".join(texts))
+
+
+def forgotten(entries: Sequence[Entry]) -> str:
+    text = f"forgot {plural(len(entries), 'entry', 'entries')}"
+    if not entries:
+        return text
+    return (
+        f"{text}. The text remains in archive.md and in git history; `memctl restore {entries[0].id}` brings it back."
+    )
+
+
+def item(found: Item) -> str:
+    rows = [f"  {e.id} {e.topic} {e.tags.as_of or 'undated'} {one_line(e.text, 300)}" for e in found.entries]
+    return "\n".join([f"{found.id} {found.kind}: {one_line(found.reason, 300)}", *rows])
+
+
+def block_size(block: Block) -> str:
+    return f"{block.name}: {block.tokens} of {block.limit} tokens"
