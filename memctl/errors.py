@@ -9,6 +9,10 @@ class MemctlError(Exception):
     """A failure the caller can fix. The message says how."""
 
 
+class NotFoundError(MemctlError):
+    """No entry or topic has that name."""
+
+
 def explain(error: Exception) -> str:
     """One line with the cause and the next step, for a failure that is not a bug."""
     if isinstance(error, OSError):

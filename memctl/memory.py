@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from memctl.transcripts.summaries import Summary
     from memctl.writing.add import Added
     from memctl.writing.blocks import Block
+    from memctl.writing.sync import Synced
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -124,15 +125,19 @@ class Memory:
         *,
         topic: str | None = None,
         archived: bool = False,
+        browsing: bool = False,
     ) -> Matches:
-        """The best matches that fit in `budget` tokens. A budget of 0 is unlimited."""
+        """The best matches that fit in `budget` tokens. A budget of 0 is unlimited.
+
+        With `browsing`, the last word may be unfinished, and the matches do not count as recalled.
+        """
         if transcripts:
             from memctl.transcripts.recall import retrieve_excerpts
 
             return retrieve_excerpts(self.workspace, query, limit, budget)
         from memctl.search.retrieve import retrieve
 
-        return retrieve(self.workspace, query, limit, budget, topic, archived)
+        return retrieve(self.workspace, query, limit, budget, topic, archived, browsing)
 
     @_healing
     def entries(
@@ -142,6 +147,13 @@ class Memory:
         from memctl.search.listing import list_entries
 
         return list_entries(self.workspace, topic, archived, limit, offset)
+
+    @_healing
+    def topics(self) -> dict[str, Any]:
+        """Each topic's name, title, summary and size, and the see-also links."""
+        from memctl.search.listing import list_topics
+
+        return list_topics(self.workspace)
 
     @_healing
     def show(self, reference: str) -> list[Entry]:
@@ -202,10 +214,16 @@ class Memory:
 
         return resolve(self.workspace, [read_verdict(verdict) for verdict in verdicts])
 
-    def log(self, limit: int = 20) -> list[Commit]:
-        from memctl.store.history import commits
+    def log(self, limit: int = 20, consolidations: bool = False) -> list[Commit]:
+        from memctl.store.history import POST, commits
 
-        return commits(self.workspace.store, limit)
+        return commits(self.workspace.store, limit, f"^{POST}" if consolidations else "")
+
+    def change(self, commit: str) -> dict[str, Any]:
+        """One change from the log, with the lines that it added and removed."""
+        from memctl.store.history import describe_change
+
+        return describe_change(self.workspace.store, commit)
 
     @_healing
     def undo(self, commit: str | None = None) -> Commit:
@@ -228,10 +246,10 @@ class Memory:
         return add_test(self.workspace, RetrievalTest(query, tuple(topics), tuple(keywords)))
 
     @_healing
-    def status(self) -> dict[str, Any]:
+    def status(self, recalls: bool = False) -> dict[str, Any]:
         from memctl.consolidation.status import status
 
-        return status(self.workspace)
+        return status(self.workspace, recalls)
 
     @_healing
     def doctor(self, fix: bool = False) -> list[Finding]:
@@ -347,3 +365,10 @@ class Memory:
         from memctl.importers.export import export_lines
 
         return "".join(export_lines(self.workspace))
+
+    @_healing
+    def sync(self, remote: str | None = None) -> Synced:
+        """Exchange changes with a git remote, which is recorded the first time."""
+        from memctl.writing.sync import sync
+
+        return sync(self.workspace, remote and str(remote))

@@ -22,7 +22,7 @@ COMMANDS = {
     ),
     "transcripts": (*(f"transcripts {action}" for action in ("add", "list", "show", "remove")), "capture"),
     "tidy": ("consolidate", "review", "log", "undo", "test", "schedule"),
-    "store": ("init", "status", "doctor", "encode", "import", "export"),
+    "store": ("init", "status", "doctor", "encode", "import", "export", "sync", "ui"),
     "agents": ("setup", "instructions", "hook", "mcp"),
 }
 MODULES = {name: module for module, names in COMMANDS.items() for name in names}

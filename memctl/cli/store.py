@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from memctl.agents import hook_log
 from memctl.agents.clients import CLIENTS
 from memctl.cli.command import Argument, Option, Report, note
+from memctl.cli.tidy import Quiet, silence
 from memctl.memory import Memory
 from memctl.reports import plural
 from memctl.store.entry import printable
@@ -138,3 +139,46 @@ def export(memory: Memory) -> Report:
       memctl export > memory.jsonl
     """
     return Report(None, memory.export())
+
+
+def sync(
+    memory: Memory,
+    remote: Annotated[str | None, Argument("A git address. It is needed only the first time.")] = None,
+    quiet: Quiet = False,
+) -> Report:
+    """Exchange changes with your other machines, through a private git repository.
+
+    Examples:
+      memctl sync git@example.com:me/memory.git
+      memctl sync
+    """
+    if quiet:
+        silence()
+    result = memory.sync(remote)
+    text = f"synced with {result.remote}: received {plural(result.received, 'commit')}, sent {result.sent}"
+    text += f"\n{plural(result.to_review, 'question')} for `memctl review`" * bool(result.to_review)
+    return Report(result.to_json(), "" if quiet else text)
+
+
+def ui(
+    memory: Memory,
+    port: Annotated[int, Option("The port on 127.0.0.1. By default, any free one.", min=0, max=65535)] = 0,
+    no_browser: Annotated[bool, Option("Only print the address.")] = False,
+) -> Report:
+    """Look at the memory in your browser, until you press Ctrl-C.
+
+    Example:
+      memctl ui --port 8765 --no-browser
+    """
+    import threading
+    import webbrowser
+
+    from memctl.web.server import serve
+
+    def announce(address: str) -> None:
+        print(address, flush=True)
+        if not no_browser:
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+    serve(memory, port, announce)
+    return Report(None, "")

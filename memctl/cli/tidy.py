@@ -165,6 +165,7 @@ def schedule(
     memory: Memory,
     install: Annotated[bool, Option("Put the line in your crontab.")] = False,
     remove: Annotated[bool, Option("Take it out again.")] = False,
+    sync: Annotated[bool, Option("Also sync, before and after.")] = False,
 ) -> Report:
     """Print, install or remove the crontab line that consolidates every night.
 
@@ -175,7 +176,7 @@ def schedule(
 
     if install and remove:
         raise UsageError("Give --install or --remove, not both.")
-    line = cron_line(memory.workspace, False)
+    line = cron_line(memory.workspace, sync)
     changed = (install or remove) and set_line(memory.workspace, line if install else None)
     removed = "removed from the crontab" if changed else "not in the crontab"
     return Report({"line": line, "changed": changed}, removed if remove else "installed: " * install + line)

@@ -20,6 +20,8 @@ from memctl.writing.placement import WORK_LOG
 
 # One pass can open the way for another. They repeat, so that a second run finds nothing to do.
 _MAX_ROUNDS = 12
+# In the title of a topic that was split off, between the old title and the theme.
+_THEME = " · "
 
 
 def vetoed_keys(draft: Draft) -> set[str]:
@@ -104,7 +106,8 @@ class Plan:
         used: set[str] = set()
         for source, target, reason in reshape.joins(sizes, centres):
             linked_to = any(name == slug(source.rpartition("/")[2]) for name, _ in targets)
-            if used.isdisjoint((source, target)) and not linked_to and self._join(source, target, reason):
+            fits = sizes[source] + sizes[target] <= reshape.MAX_ENTRIES
+            if used.isdisjoint((source, target)) and fits and not linked_to and self._join(source, target, reason):
                 used |= {source, target}
         self.draft.preview()
         return len(self.changes) > count
@@ -133,7 +136,7 @@ class Plan:
         created = []
         for part, theme in zip(moving, reshape.themes(parts, title)[-len(moving) :], strict=True):
             created.append(new := self._free_name(name, theme))
-            self.draft.start_topic(new, f"{title.partition(' · ')[0]} · {theme}")
+            self.draft.start_topic(new, title.partition(_THEME)[0] + _THEME + theme)
             for entry in part:
                 self.draft.replace(entry, None)
                 self.draft.append(entry._replace(topic=new))
@@ -155,7 +158,9 @@ class Plan:
         if not plain or not self.record("joined", f"{source} into {target}: {reason}", *sorted((source, target))):
             return False
         # The old name goes along as a heading, since it may be what an entry is about.
-        heading = () if reshape.same_name(source, target) else (topic.title or new_topic(source).title,)
+        title = (topic.title or new_topic(source).title).partition(_THEME)[0]
+        shared = reshape.same_name(source, target) or title == self.draft.topic(target).title.partition(_THEME)[0]
+        heading = () if shared else (title,)
         for entry in topic.entries:
             self.draft.append(entry._replace(topic=target, headings=(*heading, *entry.headings)[-5:]))
         self.draft.write(topic_path(source), None)

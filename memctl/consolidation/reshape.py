@@ -102,7 +102,7 @@ def joins(sizes: Mapping[str, int], centres: Mapping[str, Floats]) -> Iterator[t
             by_word[project_of(name), word].append(name)
     for group in by_name.values():
         for a, b in combinations(group[:20], 2):
-            if same_name(a, b) and sizes[a] + sizes[b] <= MAX_ENTRIES:
+            if same_name(a, b):
                 source, target = ordered(a, b)
                 yield source, target, "the same name"
     for group in by_word.values():

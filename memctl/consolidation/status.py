@@ -13,8 +13,10 @@ from memctl.store.layout import INDEX
 from memctl.store.tags import read_tags
 from memctl.writing import health
 
+_SAMPLE = 8
 
-def status(workspace: Workspace) -> dict[str, Any]:
+
+def status(workspace: Workspace, recalls: bool) -> dict[str, Any]:
     store, cache, today = workspace.store, workspace.fresh(), date.today()
     counts: Counter[str] = Counter()
     kinds: Counter[str] = Counter()
@@ -44,4 +46,24 @@ def status(workspace: Workspace) -> dict[str, Any]:
         "writes_since_consolidation": health.pending_writes(store),
         "consolidation": health.read_health(store),
         "warnings": health.warnings(store),
+        **(_samples(workspace, counts["entries"] + counts["expired"]) if recalls else {}),
+    }
+
+
+def _samples(workspace: Workspace, total: int) -> dict[str, Any]:
+    """Some of the entries that are stale, most recalled and never recalled."""
+    cache, recalled = workspace.topics, workspace.local.recall_counts()
+    listed = "id IN (SELECT value FROM json_each(?))"
+    live = {id for (id,) in cache.query(f"SELECT id FROM entries WHERE {listed}", set(recalled))}
+    most = {entry.id: entry for entry in cache.with_ids(sorted(live, key=lambda id: -recalled[id])[:_SAMPLE])}
+    never = cache.entries(f"NOT {listed} ORDER BY standing LIMIT {_SAMPLE}", live)
+    dated = cache.entries("instr(tags, '[temporal:') OR instr(tags, '[stale?]')")
+    stale = [entry for entry in dated if entry.tags.may_be_stale(date.today())]
+    return {
+        "stale_entries": [entry.to_json() for entry in stale[:_SAMPLE]],
+        "recalls": {
+            "most": [most[id].to_json() | {"count": recalled[id]} for id in sorted(most, key=lambda id: -recalled[id])],
+            "never": [entry.to_json() for entry in never],
+            "never_count": total - len(live),
+        },
     }

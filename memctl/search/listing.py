@@ -2,11 +2,13 @@
 
 from contextlib import suppress
 from datetime import date
+from typing import Any
 
 from memctl.errors import MemctlError
 from memctl.search.cache import file_range
 from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry
+from memctl.store.records import LINKS
 
 
 def list_entries(
@@ -17,7 +19,11 @@ def list_entries(
         workspace.archive.refresh()
         entries = workspace.archive.entries("1 ORDER BY no")
         return [entry for entry in entries if topic in (None, entry.topic, entry.topic.rpartition("/")[2])][offset:end]
-    names = workspace.topics_named(topic) if topic else dict(cache.query("SELECT no, name FROM files ORDER BY name"))
+    names = (
+        workspace.topics_named(topic)
+        if topic
+        else dict(cache.query("SELECT no, name FROM files ORDER BY instr(name, '/') > 0, name"))
+    )
     found: list[Entry] = []
     today = date.today()
     for no in names:
@@ -40,3 +46,14 @@ def look_up(workspace: Workspace, reference: str) -> list[Entry]:
             with suppress(MemctlError):
                 return workspace.find(reference, cache)[-1:]
         raise
+
+
+def list_topics(workspace: Workspace) -> dict[str, Any]:
+    outlines = sorted(
+        (found for found in workspace.fresh().outlines().values() if found.size), key=lambda o: ("/" in o.name, o.name)
+    )
+    names = {found.name for found in outlines}
+    return {
+        "topics": [{"name": o.name, "title": o.title, "summary": o.summary, "entries": o.size} for o in outlines],
+        "links": sorted(link for link in workspace.store.records(LINKS) if len(link) == 2 and names.issuperset(link)),
+    }

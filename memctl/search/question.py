@@ -43,6 +43,8 @@ def read_question(cache: Cache, text: str, today: date, is_word: Callable[[str],
     rest = re.sub("|".join(map(re.escape, periods)), " ", text, flags=re.I) if periods else text
     shares = _words(rest)
     alternatives = {word: {word if is_unspaced(word) else stem(word)} for word in shares}
+    for word in shares.keys() - named.keys():
+        alternatives[word].add(word)  # `completed` gives stems, and stemming one again may shorten it.
     for word in named.keys() & shares.keys():
         alternatives[word].add(named[word])
     # "That's enough for today" does not ask what happened today.
@@ -68,6 +70,18 @@ def read_question(cache: Cache, text: str, today: date, is_word: Callable[[str],
         concepts.append(Concept(word, frozenset(terms), weight, frequency, share))
     concepts = sorted(concepts, key=lambda concept: (not concept.frequency, -concept.weight))[:_MAX_CONCEPTS]
     return Question(text, concepts)
+
+
+def completed(cache: Cache, text: str) -> str:
+    """A question that is still being typed, with its last word finished as the store most often has it."""
+    last = re.search(r"[^\W_]{2,}$", text[-100:])
+    if not last or (start := fold(last[0])) in STOP or is_unspaced(start) or cache.frequencies([stem(start)]):
+        return text
+    sql = "SELECT term FROM frequencies WHERE term BETWEEN ? AND ? ORDER BY count DESC LIMIT 1"
+    # A stem can be shorter than what has been typed: "migrati" is past "migrat".
+    shorter = cache.frequencies(start[:-cut] for cut in (1, 2, 3) if len(start) - cut >= 4)
+    found = [term for (term,) in cache.query(sql, start, f"{start}\U0010ffff")] or sorted(shorter)[-1:]
+    return text[: -len(last[0])] + found[0] if found else text
 
 
 def _words(text: str) -> dict[str, float]:

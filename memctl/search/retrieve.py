@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from datetime import date
 from typing import Any, NamedTuple
 
 from memctl.errors import MemctlError
 from memctl.search.cache import Cache
+from memctl.search.question import completed
 from memctl.search.ranking import Ranked, rank
 from memctl.search.tokens import count_each, count_tokens
 from memctl.search.workspace import Workspace
@@ -27,6 +27,8 @@ class Match(NamedTuple):
     date: str | None
     excerpt: bool
     warning: str
+    headings: tuple[str, ...]
+    tags: dict[str, Any]
     why: dict[str, float]
 
     def to_json(self, explain: bool = False) -> dict[str, Any]:
@@ -42,11 +44,7 @@ class Matches(list[Match]):
 
 
 def warning_for(entry: Entry, disputed_by: str = "") -> str:
-    tags, today = entry.tags, date.today()
-    if tags.archived:
-        return "archived"
-    found = ["may be stale"] * tags.may_be_stale(today) + [f"until {tags.expires}"] * (tags.expires is not None)
-    return ", ".join(found + [f"disputed by {disputed_by}"] * bool(disputed_by))
+    return ", ".join(filter(None, (entry.tags.warning(), disputed_by and f"disputed by {disputed_by}")))
 
 
 def show_line(entry: Entry, text: str, project: str, warning: str) -> str:
@@ -66,11 +64,15 @@ def passage_of(ranked: Ranked) -> str:
     return "…" * bool(start) + re.sub(r"\s{2,}|\n", " ", text[start:end].strip()) + "…" * (end < len(text))
 
 
-def retrieve(workspace: Workspace, query: str, limit: int, budget: int, topic: str | None, archived: bool) -> Matches:
+def retrieve(
+    workspace: Workspace, query: str, limit: int, budget: int, topic: str | None, archived: bool, browsing: bool
+) -> Matches:
     check_request(query, limit, budget)
     cache = workspace.fresh()
     if not workspace.store.exists():
         workspace.warn(f"No memory store at {workspace.store.root} yet. `memctl add` creates one.")
+    if browsing:
+        query = completed(workspace.archive if archived else cache, query)
     if archived:
         workspace.archive.refresh()
         ranked = search(workspace, workspace.archive, query, limit * 4)
@@ -78,7 +80,7 @@ def retrieve(workspace: Workspace, query: str, limit: int, budget: int, topic: s
     else:
         ranked = search(workspace, cache, query, limit, set(workspace.topics_named(topic)) if topic else None)
     matches = fit(ranked[:limit], budget, workspace.project)
-    workspace.local.recalled(match.id for match in matches)
+    workspace.local.recalled(match.id for match in matches if not browsing)
     return matches
 
 
@@ -171,5 +173,7 @@ def _match(ranked: Ranked, text: str) -> Match:
         str(entry.tags.as_of) if entry.tags.as_of else None,
         text != entry.text,
         warning_for(entry, ranked.disputed_by),
+        entry.context,
+        entry.tags.to_json(),
         {name: round(value, 3) for name, value in why.items() if round(value, 3)},
     )

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memctl.errors import MemctlError, log
+from memctl.errors import MemctlError, NotFoundError, log
 from memctl.search.cache import Cache, Document, Outline
 from memctl.search.database import Database
 from memctl.search.local import Local
@@ -152,7 +152,7 @@ class Workspace:
             if wanted in ("/".join(parts), parts[-1], parts[0]):
                 found[no] = topic
         if not found:
-            raise MemctlError(f"No topic is named {name!r}. {self.store.root / 'MEMORY.md'} lists them.")
+            raise NotFoundError(f"No topic is named {name!r}. {self.store.root / 'MEMORY.md'} lists them.")
         return found
 
     def find(self, reference: str, cache: Cache | None = None) -> list[Entry]:
@@ -166,7 +166,7 @@ class Workspace:
             found = cache.entries("id BETWEEN ? AND ?", prefix, f"{prefix}~") if prefix.isalnum() else []
         if not found:
             hint = "`memctl list` shows the ids, and `memctl list --archived` those of removed entries"
-            raise MemctlError(f"No {'archived ' * (cache is self.archive)}entry has the id {reference!r}. {hint}.")
+            raise NotFoundError(f"No {'archived ' * (cache is self.archive)}entry has the id {reference!r}. {hint}.")
         if len(ids := sorted({entry.id for entry in found})) > 1:
             raise MemctlError(f"{reference!r} starts several ids: {', '.join(ids[:6])}. Give more of it.")
         return found

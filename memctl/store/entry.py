@@ -50,7 +50,7 @@ class Entry(NamedTuple):
 
     def to_json(self) -> dict[str, Any]:
         place = {"topic": self.topic, "path": self.path, "line": self.line, "headings": list(self.headings)}
-        return {"id": self.id, "text": self.text, **place, "tags": self.tags.to_json()}
+        return {"id": self.id, "text": self.text, **place, "tags": self.tags.to_json(), "warning": self.tags.warning()}
 
 
 def short_hash(*parts: str) -> str:

@@ -10,6 +10,8 @@ from memctl import files
 from memctl.errors import MemctlError
 from memctl.processes import python_module
 
+# All that memctl ever commits. Other files in the folder are not its business.
+TRACKED = ("topics", "indexes", ".meta", "MEMORY.md", "archive.md", ".gitignore", ".gitattributes")
 _NAME, _EMAIL = "memctl", "memctl@localhost"
 _OPTIONS = {
     "core.hooksPath": os.devnull,
@@ -29,7 +31,12 @@ def environment() -> dict[str, str]:
 
 
 def run_git(
-    folder: Path, *arguments: str, env: dict[str, str] | None = None, stdin: bytes = b"", timeout: float | None = None
+    folder: Path,
+    *arguments: str,
+    env: dict[str, str] | None = None,
+    stdin: bytes = b"",
+    timeout: float | None = None,
+    detached: bool = False,
 ) -> subprocess.CompletedProcess[bytes]:
     try:
         return subprocess.run(
@@ -39,6 +46,7 @@ def run_git(
             input=stdin,
             capture_output=True,
             timeout=timeout,
+            start_new_session=detached,  # With no terminal, ssh cannot ask for a password.
             check=False,
         )
     except FileNotFoundError:
@@ -89,6 +97,29 @@ class Git:
             only = [f"--pathspec-from-file={paths_file}", "--pathspec-file-nul"]
         self("commit", "--quiet", "--only", "--allow-empty", "--cleanup=whitespace", "--file=-", *only, stdin=message)
 
+    def commit_merge(self, paths: Iterable[str], message: str, base: str, theirs: str) -> None:
+        """Commit these paths on top of both histories, or just move on to theirs if that is all that it comes to."""
+        head = self.head()
+        self("update-index", "--add", "--remove", "-z", "--stdin", stdin="".join(f"{path}\0" for path in paths))
+        self._carry_other_files(base, theirs)
+        tree, commit = self("write-tree").strip(), theirs
+        if base != head or tree != self("rev-parse", f"{theirs}^{{tree}}").strip():
+            commit = self("commit-tree", tree, "-p", head, "-p", theirs, stdin=message).strip()
+        self("update-ref", "HEAD", commit, head)
+
+    def _carry_other_files(self, base: str, theirs: str) -> None:
+        """Keep the remote's plain files that are not memctl's, such as a README, in history but off the disk."""
+        rows = self("diff-tree", "-r", "-z", "--no-renames", base, theirs).split("\0")
+        for row, path in zip(rows[::2], rows[1::2], strict=False):
+            _, mode, _, blob, _ = row.split()
+            if path.partition("/")[0].lower() in (*map(str.lower, TRACKED), "transcripts"):
+                continue
+            if mode.startswith("100"):
+                self("update-index", "--add", "--cacheinfo", f"100644,{blob},{path}", check=False)
+                self("update-index", "--skip-worktree", "--", path, check=False)
+            else:
+                self("update-index", "--force-remove", "--", path, check=False)
+
     def configure(self) -> None:
         """Set what a clone does not bring along: the merge driver that `git revert` needs."""
         driver = f"{shlex.join(python_module('memctl.store.merge'))} %O %A %B %P"
@@ -96,6 +127,7 @@ class Git:
             return
         # These attributes outrank the store's own, so a remote cannot switch on a filter that runs a command.
         files.replace(self.folder / "info" / "attributes", "* -text -filter -ident merge=memctl\n")
+        files.replace(self.folder / "info" / "exclude", "/transcripts/\n/.meta/cache/\n")
         if not run_git(self.root, "config", "user.email", env=self.environment(user_config=True)).stdout:
             # Without an identity, a person's plain `git revert` would stop before its commit.
             self("config", "user.name", _NAME)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import git
 
 POST = "post-consolidation"
+_DIFF_LINES = 1500
 
 
 class Commit(NamedTuple):
@@ -44,6 +45,8 @@ def _record(commit: "git.Commit") -> Commit:
 
 
 def commits(store: Store, limit: int, grep: str = "") -> list[Commit]:
+    if not store.git.folder.is_dir():
+        return []
     with _repository(store) as repo:
         return [_record(commit) for commit in repo.iter_commits("HEAD", max_count=limit, grep=grep or None)]
 
@@ -59,6 +62,39 @@ def find_commit(store: Store, name: str) -> Commit:
 def is_reverted(store: Store, commit: str) -> bool:
     reverts = store.git("rev-list", "-1", f"--grep=^This reverts commit {commit}", f"{commit}..HEAD").strip()
     return bool(reverts) and not is_reverted(store, reverts)
+
+
+def describe_change(store: Store, name: str) -> dict[str, Any]:
+    """A commit and the lines that it added to and removed from topics."""
+    commit = find_commit(store, name)
+    patch = store.git(
+        "-c",
+        "core.quotePath=false",
+        "show",
+        "--format=",
+        "-m",
+        "--first-parent",
+        "--no-renames",
+        "--no-ext-diff",
+        "-U0",
+        commit.id,
+        "--",
+        "topics",
+    )
+    rows = patch.encode(errors="replace").decode().split("\n")
+    changed: list[dict[str, Any]] = []
+    in_hunk = False
+    for row in rows[:_DIFF_LINES]:
+        if row.startswith("diff --git "):
+            changed.append({"path": row[row.index(" b/") + 3 :] if " b/" in row else row[11:], "lines": []})
+        elif in_hunk and row[:1] in "+-" and row[1:].strip():
+            changed[-1]["lines"].append(row[:2000])
+        in_hunk = row.startswith("@@") or (in_hunk and not row.startswith("diff --git "))
+    return commit.to_json() | {
+        "files": changed,
+        "truncated": len(rows) > _DIFF_LINES,
+        "undone": is_reverted(store, commit.id),
+    }
 
 
 def changed_files(store: Store, old: str, new: str) -> dict[str, tuple[bytes | None, bytes | None]]:

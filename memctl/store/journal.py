@@ -28,8 +28,8 @@ def interrupted(store: Store) -> bool:
     return (_folder(store) / "manifest").exists()
 
 
-def apply(store: Store, changes: Changes, message: str, also: Sequence[str] = ()) -> None:
-    """Write the changes, and commit them together with the paths in `also`."""
+def apply(store: Store, changes: Changes, message: str, also: Sequence[str] = (), merging: Sequence[str] = ()) -> None:
+    """Write the changes, and commit them together with the paths in `also`. `merging` is (base, theirs)."""
     folder = _folder(store)
     try:
         folder.mkdir(exist_ok=True)
@@ -37,9 +37,12 @@ def apply(store: Store, changes: Changes, message: str, also: Sequence[str] = ()
             target = store.inside(path)
             if new is not None:
                 files.write_durably(folder / str(number), new, target.stat().st_mode if target.exists() else 0o600)
-        files.replace(folder / "manifest", json.dumps({"message": message, "changes": changes}))
+        files.replace(folder / "manifest", json.dumps({"message": message, "changes": changes, "merging": merging}))
         _install(store, changes)
-        store.git.commit({*changes, *also}, message)
+        if merging:
+            store.git.commit_merge(changes, message, *merging)
+        else:
+            store.git.commit({*changes, *also}, message)
     except (OSError, MemctlError):
         if interrupted(store):
             # If this fails too, the manifest stays and the next writer completes the change instead.
@@ -57,7 +60,9 @@ def recover(store: Store) -> None:
     pending = json.loads(manifest.read_bytes())
     clear_git_locks(store, abandoned=True)
     _install(store, pending["changes"], resuming=True)
-    if paths := [path for path in store.uncommitted() if path in pending["changes"]]:
+    if (merging := pending["merging"]) and store.git("rev-list", "-1", f"HEAD..{merging[1]}"):
+        store.git.commit_merge(pending["changes"], pending["message"], *merging)
+    elif paths := [path for path in store.uncommitted() if path in pending["changes"]]:
         store.git.commit(paths, pending["message"])
     else:
         # Killed between the commit and git's update of its own index.

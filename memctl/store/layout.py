@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memctl import files
 from memctl.errors import MemctlError
-from memctl.store.git import Git
+from memctl.store.git import TRACKED, Git
 from memctl.store.records import Record, parse_records
 
 FORMAT = 1
@@ -15,16 +15,15 @@ ARCHIVE = "archive.md"
 FORMAT_FILE = ".meta/format"
 TESTS = ".meta/retrieval-test.yaml"
 LOG = ".meta/consolidation-log.md"
-# All that memctl ever commits. Other files in the folder are not its business.
-TRACKED = ("topics", "indexes", ".meta", INDEX, ARCHIVE, ".gitignore", ".gitattributes")
-LOCAL = (".meta/cache/", ".meta/consolidation-health.json", ".meta/writes-since-consolidation")
+LOCAL = (".meta/cache/", ".meta/consolidation-health.json/", ".meta/writes-since-consolidation/")
 
 
 def is_tracked(path: str) -> bool:
     first, *rest = path.split("/")
     hidden = any(part.startswith(".") or not part or "\\" in part for part in rest)
     wrong_kind = first in ("topics", "indexes") and not path.lower().endswith(".md")
-    return first in TRACKED and not hidden and not wrong_kind and not path.startswith(LOCAL)
+    wrong_kind |= bool(rest) != (first in ("topics", "indexes", ".meta"))
+    return first in TRACKED and not hidden and not wrong_kind and not f"{path.lower()}/".startswith(LOCAL)
 
 
 def require_format(text: str, where: str) -> None:

@@ -52,6 +52,13 @@ class Tags(NamedTuple):
     def may_be_stale(self, today: datetime.date) -> bool:
         return self.stale or (self.temporal is not None and (today - self.temporal).days > STALE_AFTER_DAYS)
 
+    def warning(self) -> str:
+        """What a reader should know before relying on the entry."""
+        if self.archived:
+            return "archived"
+        stale = ["may be stale"] * self.may_be_stale(datetime.date.today())
+        return ", ".join(stale + [f"until {self.expires}"] * (self.expires is not None))
+
     def __str__(self) -> str:
         return _render(self)
 
