@@ -55,6 +55,11 @@ FORMATS = {
         {"role": "tool", "content": "junk"},
         {"role": "assistant", "content": [{"type": "text", "text": ANSWERED}], "tool_calls": [{"id": "1"}]},
     ],
+    "gemini": [
+        {"type": "user", "timestamp": WHEN, "content": [{"text": ASKED}]},
+        {"type": "info", "content": "junk"},
+        {"type": "gemini", "content": ANSWERED, "thoughts": ["junk"]},
+    ],
     "sillytavern": [
         {"chat_metadata": {}, "user_name": "unused"},
         {"name": "Ada", "is_user": True, "send_date": "March 1, 2026 6:02pm", "mes": ASKED},

@@ -15,10 +15,15 @@ def parse(parameters: Sequence[Parameter], words: Sequence[str]) -> dict[str, An
     options = {parameter.flag: parameter for parameter in parameters if isinstance(parameter.form, Option)}
     positions = (parameter for parameter in parameters if isinstance(parameter.form, Argument))
     remaining = iter(words)
+    many: Parameter | None = None
     try:
         for word in remaining:
             if word == "-" or not word.startswith("-"):
-                parameter, text = next(positions), word
+                parameter = many or next(positions)
+                if list[str] in (parameter.type, *get_args(parameter.type)):
+                    values[parameter.name], many = [*(values[parameter.name] if many else ()), word], parameter
+                    continue
+                text = word
             elif (parameter := options[word]).type is bool:
                 values[parameter.name] = True
                 continue
@@ -32,7 +37,7 @@ def parse(parameters: Sequence[Parameter], words: Sequence[str]) -> dict[str, An
 
 def _convert(parameter: Parameter, text: str) -> object:
     kinds = {parameter.type} if isinstance(parameter.type, type) else set(get_args(parameter.type)) - {type(None)}
-    if kinds == {str} and parameter.type != list[str]:
+    if kinds == {str}:
         return text
     if kinds not in ({int}, {float}) or not isinstance(form := parameter.form, Option) or not text.isascii():
         raise ValueError(text)

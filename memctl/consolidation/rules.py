@@ -77,7 +77,7 @@ def repeats(entries: Iterable[Entry], allowed: Callable[[Revision], bool]) -> It
 
 
 def _keeping_order(entry: Entry) -> tuple[object, ...]:
-    return not entry.tags.pinned, not entry.context, str(entry.tags.as_of or ""), entry.text, entry.topic, entry.line
+    return not entry.tags.pinned, not entry.context, entry.tags.as_of or date.max, entry.text, entry.topic, entry.line
 
 
 def merged_tags(merges: Iterable[Revision]) -> dict[Entry, Entry]:

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-# Without this, onnxruntime's official builds report to Microsoft over the network. It must precede the import.
+# Without this, onnxruntime's newer builds report to Microsoft over the network. It must precede the import.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import numpy as np

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from memctl.store.dates import parse_date
 
 OPEN, CLOSE = "<memctl>", "</memctl>"
-_ROLES = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant", "model": "assistant"}
-_ROLES |= {"system": "system", "developer": "system", "tool": "tool", "function": "tool"}
-_TEXT_BLOCKS = ("text", "input_text", "output_text")
+_ROLES = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant", "gemini": "assistant"}
+_ROLES |= {"model": "assistant", "system": "system", "developer": "system", "tool": "tool", "function": "tool"}
+_TEXT_BLOCKS = (None, "text", "input_text", "output_text")
 # Spans that memctl or a client puts into a message. Nobody said them.
 _INJECTED = (
     "memctl|system-reminder|command-(?:name|message|args)|local-command-(?:stdout|stderr|caveat)"
@@ -46,7 +46,7 @@ def fields_of(message: object) -> Mapping[str, Any]:
     if "content" not in message:
         for wrapper in ("message", "data", "payload"):
             if isinstance(inner := message.get(wrapper), Mapping):
-                return {"type": message.get("type"), "timestamp": message.get("timestamp"), **inner}
+                return {name: message.get(name) for name in ("type", "role", "timestamp")} | dict(inner)
     return message
 
 

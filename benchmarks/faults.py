@@ -1,0 +1,189 @@
+"""Kills, a full disk and a crowd of writers. Each trial gives what went wrong, which should be nothing."""
+
+import asyncio
+import os
+import random
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from mcp import Client, StdioServerParameters
+
+from memctl import Memory
+
+MEMCTL = str(Path(sys.executable).with_name("memctl"))
+
+
+class Trial:
+    """A store that meets with accidents, and the facts that must be in it."""
+
+    def __init__(self, folder, rng):
+        self.folder, self.rng, self.facts, self.problems = folder, rng, set(), []
+        subprocess.run(["git", "init", "-q", "--bare", folder / "remote.git"], check=True)
+        self.memory, self.other = Memory(folder / "store"), Memory(folder / "other")
+        for memory in (self.memory, self.other):
+            memory.sync(folder / "remote.git")
+
+    def fact(self):
+        return " ".join("".join(self.rng.choices("abcdefghijklmnop", k=7)) for _ in range(5)) + " end"
+
+    def by_hand(self, text, topic):
+        (path := self.memory.path / "topics" / f"{topic}.md").parent.mkdir(exist_ok=True)
+        with path.open("a") as file:
+            file.write(f"- {text}\n")
+        self.facts.add(text)
+
+    def prepare(self, name):
+        """The command line, and the facts that it brings if it succeeds."""
+        new = [self.fact() for _ in range(3)]
+        if name == "add":
+            return ["add", new[0], "--topic", "hand"], new[:1]
+        if name == "import":
+            (path := self.folder / "notes.md").write_text("".join(f"- {text}\n" for text in new))
+            return ["import", str(path)], new
+        if name == "sync":
+            self.other.add(new[0], "hand")
+            self.other.sync()
+            return ["sync"], new[:1]
+        for topic in ("hand", "twice"):
+            self.by_hand(new[0], topic)
+        return ["undo", self.memory.consolidate().commit] if name == "undo" else ["consolidate"], []
+
+    def check(self, name):
+        """After a hand edit, the next write must succeed, with nothing lost and nothing half-written."""
+        self.by_hand(self.fact(), "hand")
+        self.facts.add(text := self.fact())
+        self.memory.add(text, "hand")
+        live = {entry.text for entry in self.memory.entries()}
+        self.problems += [f"{name} lost {fact}" for fact in self.facts - live]
+        self.problems += [f"{name} left {fact!r}" for fact in live if len(fact) != len(text)]
+        self.problems += [f"{name}: {found.problem}" for found in self.memory.doctor() if found.fixable]
+        self.facts &= live
+
+    def finish(self):
+        self.memory.consolidate()
+        self.memory.sync()
+        for arguments in (["fsck", "--no-dangling"], ["status", "--porcelain"]):
+            done = subprocess.run(["git", *arguments], cwd=self.memory.path, capture_output=True, text=True)
+            self.problems += [done.stdout + done.stderr] * bool(done.returncode or done.stdout)
+        return self.problems
+
+
+COMMANDS = ("add", "import", "consolidate", "undo", "sync")
+
+
+def kills(folder, count, rng):
+    trial, killed, durations = Trial(folder, rng), 0, {}
+    while killed < count:
+        name = COMMANDS[killed % len(COMMANDS)]
+        arguments, new = trial.prepare(name)
+        start = time.monotonic()
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "start_new_session": True}
+        with subprocess.Popen([MEMCTL, *arguments, "--store", trial.memory.path], **quiet) as process:
+            try:
+                # The first run of each goes undisturbed, to learn how long it takes. Most of that is start-up.
+                process.wait(durations[name] * rng.uniform(0.6, 1) if name in durations else None)
+            except subprocess.TimeoutExpired:
+                # Half of the time its git dies with it.
+                (os.killpg if rng.random() < 0.5 else os.kill)(process.pid, signal.SIGKILL)
+            errors = process.stderr.read()
+        if process.returncode == -signal.SIGKILL:
+            killed += 1
+            durations[name] *= 1.02
+        elif process.returncode:
+            return killed, [f"{name} failed: {errors}"]
+        else:
+            durations[name] = time.monotonic() - start
+            trial.facts.update(new)
+        trial.check(name)
+    return killed, trial.finish()
+
+
+def full_disk(folder, rng):
+    """Needs the right to mount a small filesystem."""
+    (disk := folder / "disk").mkdir()
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=40m", "tmpfs", disk], check=True, capture_output=True)
+    try:
+        trial, refused = Trial(disk, rng), 0
+        for spare in range(0, 400_000, 20_000):
+            for name in COMMANDS:
+                arguments, new = trial.prepare(name)
+                (disk / "filler").write_bytes(bytes(shutil.disk_usage(disk).free - spare))
+                done = subprocess.run(
+                    [MEMCTL, *arguments, "--store", trial.memory.path], capture_output=True, text=True
+                )
+                (disk / "filler").unlink()
+                refused += bool(done.returncode)
+                trial.facts.update(() if done.returncode else new)
+                trial.problems += [f"{name}: {done.stderr}"] * (
+                    done.returncode not in (0, 1) or "Traceback" in done.stderr
+                )
+                trial.check(name)
+        return refused, trial.finish()
+    finally:
+        subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+def crowd(folder, writers, each):
+    trial = Trial(folder, random.Random(0))
+    store, batches = str(trial.memory.path), [[trial.fact() for _ in range(each)] for _ in range(writers)]
+
+    def by_cli(facts):
+        for fact in facts:
+            subprocess.run([MEMCTL, "add", fact, "--topic", "hand", "--store", store], check=True, capture_output=True)
+
+    async def by_mcp(facts):
+        server = StdioServerParameters(command=MEMCTL, args=["mcp", "--store", store], env=dict(os.environ))
+        async with Client(server) as client:
+            for fact in facts:
+                result = await client.call_tool("add", {"text": fact, "topic": "hand"})
+                trial.problems += [result.content[0].text] * bool(result.is_error)
+
+    ways = [
+        by_cli,
+        lambda facts: asyncio.run(by_mcp(facts)),
+        lambda facts: [trial.memory.add(f, "hand") for f in facts],
+    ]
+    done = threading.Event()
+
+    def consolidate():
+        while not done.is_set():
+            subprocess.run([MEMCTL, "consolidate", "--store", store], check=True, capture_output=True)
+
+    with ThreadPoolExecutor(writers + 1) as pool:
+        tidying = pool.submit(consolidate)
+        try:
+            list(pool.map(lambda at: ways[at % 3](batches[at]), range(writers)))
+        finally:
+            done.set()
+        tidying.result()
+    trial.facts.update(fact for batch in batches for fact in batch)
+    trial.check("the crowd")
+    return trial.finish()
+
+
+def run(data, scratch, peers):
+    def folder(name):
+        (scratch / name).mkdir()
+        return scratch / name
+
+    yield "Trial", "Problems"
+    runs = [kills(folder(f"kills-{seed}"), 100, random.Random(seed)) for seed in range(5)]
+    yield (
+        f"{sum(killed for killed, _ in runs)} kills of {', '.join(COMMANDS)}",
+        [p for _, found in runs for p in found] or 0,
+    )
+    try:
+        refused, problems = full_disk(folder("full"), random.Random(0))
+        yield f"100 runs of the same on a nearly full disk, of which {refused} were refused", problems or 0
+    except subprocess.CalledProcessError:
+        yield "A full disk", "not run: no right to mount"
+    yield (
+        "32 writers of 5 facts each, by CLI, MCP and Python, during consolidations",
+        crowd(folder("crowd"), 32, 5) or 0,
+    )

@@ -1,0 +1,125 @@
+"""The manual is checked against the product."""
+
+import ast
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from memctl import Memory
+from memctl.agents.server import TOOLS
+from memctl.cli.command import MODULES, Option, find_command, parameters
+from memctl.settings import Settings
+from memctl.store.tags import VALUE_TAGS
+from memctl.web.api import _ROUTES
+from tests.helpers import MEMCTL, ROOT, checkout, git, is_clean, run, texts
+
+README = (ROOT / "README.md").read_text()
+PAGES = {path.stem: path.read_text() for path in (ROOT / "docs").glob("*.md")}
+MANUAL = "\n".join(PAGES.values())
+
+
+def blocks(text, language):
+    return re.findall(rf"(?s)```{language}\n(.*?)```", text)
+
+
+def shell(command, folder):
+    env = os.environ | {"PATH": f"{Path(MEMCTL).parent}:{os.environ['PATH']}"}
+    done = subprocess.run(command, shell=True, cwd=folder, env=env, capture_output=True, text=True)
+    assert done.returncode in (0, 3), done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("name", sorted(MODULES.keys() - {"encode"}))
+def test_every_command_and_option_is_documented(name):
+    flags = [parameter.flag for parameter in parameters(find_command(name)) if isinstance(parameter.form, Option)]
+    assert [word for word in (f"memctl {name}", *flags) if word not in MANUAL] == []
+    assert f"memctl {name.removesuffix(' list')}" in find_command(name).__doc__.partition("Example")[2]
+
+
+def test_every_setting_tag_method_tool_and_route_is_documented():
+    wanted = {
+        "settings": [f"`{name}`" for name in Settings._fields],
+        "python": [f"`{name}(" for name, value in vars(Memory).items() if callable(value) and name[0] != "_"],
+        "agents": [f"`{name}`" for tool in TOOLS for name in (tool, *TOOLS[tool].schema["properties"])],
+        "sync": [f"`{route.replace(':path', '')}`" for route in _ROUTES],
+    }
+    assert [word for page, words in wanted.items() for word in words if word not in PAGES[page]] == []
+    assert [name for name in VALUE_TAGS[1:] if f"[{name}:" not in MANUAL] == []
+
+
+def test_links_lead_somewhere():
+    for folder, text in ((ROOT, README), (ROOT / "docs", MANUAL)):
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", text):
+            assert (folder / path).exists()
+            headings = re.findall(r"(?m)^#+ (.*)", (folder / path).read_text()) if anchor else []
+            assert not anchor or anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_readmes_session(tmp_path, home, monkeypatch):
+    monkeypatch.delenv("MEMCTL_STORE")
+    shutil.copytree(ROOT / ".meta/notes", tmp_path / "notes")
+    steps = re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", blocks(README, "console")[0])
+    for command, printed in steps:
+        shown, actual = (
+            re.sub(r"\d{4}-\d\d-\d\d|(?<=revert |l undo )\w{8}", "", t) for t in (printed, shell(command, tmp_path))
+        )
+        assert actual == shown, command
+    assert len(steps) > 8
+
+
+def test_the_readmes_first_command_runs_the_main_job(tmp_path):
+    installing, job = blocks(README, "sh")[0].split(" && memctl", 1)
+    assert installing.endswith("pip install .") and "Prefers PostgreSQL" in shell(f"memctl{job}", tmp_path)
+
+
+def test_the_examples_run(tmp_path):
+    for code in blocks(PAGES["python"], "python"):
+        exec(code, {})
+    for commands in blocks(PAGES["context"], "sh"):
+        shell(f"set -e\n{commands}", tmp_path)
+    assert [block.text for block in Memory().blocks()] == ["Works on the search team", "A terse reviewer"]
+
+
+def test_a_wheel_works_outside_the_checkout(tmp_path, store):
+    source = checkout(tmp_path / "source")
+    for name in git(ROOT, "ls-files", "--cached", "--others", "--exclude-standard").split("\n"):
+        if (ROOT / name).is_file():
+            (source / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, source / name)
+    shell("python -m hatchling build -t wheel", source)
+    shutil.unpack_archive(next((source / "dist").iterdir()), tmp_path / "site", "zip")
+    found = shell("PYTHONPATH=site python -c 'import memctl; print(memctl.__file__)'", tmp_path)
+    run("add", "Uses uv", env={"PYTHONPATH": str(tmp_path / "site")})
+    assert found.startswith(str(tmp_path / "site")) and (tmp_path / "site/memctl/web/static/app.js").exists()
+    assert {".gitignore", ".gitattributes", ".meta/format"} <= set(git(store, "ls-files").split())
+
+
+def test_imports_point_down_the_architectures_table():
+    rows = [
+        re.findall(r"`(\w+)(?:/|\.py)`", row.split("|")[1])
+        for row in PAGES["architecture"].split("\n")
+        if row[:3] == "| `"
+    ]
+    depth = {part: at for at, row in enumerate(rows) for part in row}
+    for path in (ROOT / "memctl").rglob("*.py"):
+        part = path.relative_to(ROOT / "memctl").parts[0].removesuffix(".py")
+        assert part in depth or path.parent.name == "memctl"
+        for node in ast.walk(ast.parse(path.read_text())) if part[0] != "_" else ():
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("memctl"):
+                for used in node.module.split(".")[1:2] or [alias.name for alias in node.names]:
+                    assert used == part or used not in depth or depth[used] > depth.get(part, 99), (path, used)
+
+
+def test_a_store_of_format_1_opens_whole(tmp_path, store):
+    git(tmp_path, "clone", "-q", "-b", "main", ROOT / "tests/stores/format-1.bundle", store)
+    memory = Memory(store)
+    assert memory.export() == (ROOT / "tests/stores/format-1.jsonl").read_text()
+    assert memory.review()[0].kind == "contradiction" and memory.blocks()[0].name == "human"
+    assert not any(outcome.missing for outcome in memory.test()) and is_clean(store)
+    memory.add("Noor rows on Sundays")
+    memory.consolidate()
+    assert texts(memory.entries()).count("Use uv") == 2, "its revert is still a veto"

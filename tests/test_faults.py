@@ -1,0 +1,42 @@
+"""Quick, seeded versions of the fault trials in benchmarks/."""
+
+import random
+import resource
+import subprocess
+
+import pytest
+
+from benchmarks import faults
+from tests.helpers import MEMCTL, is_clean, run, texts, unrelated_facts, write_topic
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_kill_at_any_moment_loses_nothing(tmp_path, monkeypatch, seed):
+    monkeypatch.setenv("MEMCTL_MODEL", "none")
+    killed, problems = faults.kills(tmp_path, 15, random.Random(seed))
+    assert killed == 15 and problems == []
+
+
+def test_writers_on_every_interface_lose_nothing(tmp_path, monkeypatch):
+    monkeypatch.setenv("MEMCTL_MODEL", "none")
+    assert faults.crowd(tmp_path, writers=6, each=3) == []
+
+
+@pytest.mark.parametrize("command", [["add", "Kai plays the oboe", "--topic", "things"], ["consolidate"]], ids=str)
+def test_a_write_that_cannot_be_finished_changes_nothing(memory, store, command):
+    write_topic(store, "things", *(f"{fact}{' and so on' * 90}" for fact in unrelated_facts(45)))
+    memory.add("Use uv", "tools")
+    memory.consolidate()
+    write_topic(store, "twice", *(f"{fact}{' and so on' * 90}" for fact in unrelated_facts(45)))
+    before = sorted(texts(memory.entries()))
+    done = subprocess.run(
+        [MEMCTL, *command],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (35_000, 35_000)),
+    )
+    assert done.returncode == 1 and "free space" in done.stderr and "Traceback" not in done.stderr
+    assert sorted(texts(memory.entries())) == before
+    run(*command)
+    run("consolidate")
+    assert is_clean(store)
