@@ -90,7 +90,7 @@ class Memory:
     @_healing
     def init(self) -> list[str]:
         """Create the store, fetch the model and finish the vectors. Returns what could not be fetched."""
-        from memctl.consolidation.doctor import set_up
+        from memctl.writing.first_run import set_up
 
         return set_up(self.workspace)
 

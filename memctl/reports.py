@@ -21,7 +21,10 @@ def plural(count: int, one: str, many: str = "") -> str:
 def added(result: Added) -> str:
     verb = "added" if result.status == "added" else "already known:"
     related = [f"related: {other.id} {one_line(other.text, 120)}" for other in result.related]
-    return "\n".join([f"{verb} {result.id} in {result.topic}", *related])
+    related += ["If one is now out of date, forget it."] * bool(related)
+    return "\n".join(
+        [f"{verb} {result.id} in {result.topic}" + f" ({result.warning})" * bool(result.warning), *related]
+    )
 
 
 def not_added(result: Added) -> str:

@@ -82,6 +82,11 @@ def test_a_repeat_revives_an_expired_entry_and_brings_its_tags(memory, store):
         ("API tests need Redis", "Worker tests need Redis", "added"),
         ("The staging database runs on port 5432", "The billing database runs on port 5432", "added"),
         ("Timeout is 30s in staging", "Timeout is 90s in production", "added"),
+        ("Kai owns the billing module", "Noor owns the shipping module", "added"),
+        ("We use pnpm, not npm", "We switched from pnpm to bun", "conflict"),
+        ("We use Redis", "We use Docker", "added"),
+        ("Use tabs in Go files", "Use spaces in Python files", "added"),
+        ("Kai owns the payments service", "Kai owns the search service", "added"),
         ("Kai likes hiking", "Kai likes chess", "added"),
     ],
 )
@@ -112,6 +117,14 @@ def test_on_a_terminal_it_asks(memory):
     os.write(ours, b"r\n")
     subprocess.run([MEMCTL, "add", "We use Auth0 for auth"], stdin=theirs, stderr=theirs, check=True, timeout=60)
     assert texts(memory.entries()) == ["We use Auth0 for auth"]
+
+
+def test_a_replacement_can_be_global(tmp_path, store):
+    memory = Memory(store, cwd=checkout(tmp_path / "app"))
+    assert (
+        memory.add("We use Auth0 for auth", replace=memory.add("We use Clerk for auth").id, global_=True).topic
+        == "auth"
+    )
 
 
 def test_a_rewording_is_stored_and_named(memory):
@@ -148,6 +161,11 @@ def test_what_the_checkout_shows_is_derivable(tmp_path, memory, fact, file):
         "OPENAI_API_KEY=sk-" + "proj-abcdEFGH1234abcdEFGH1234",
         "postgres://app:" + "s3cretpw@db.example.com/app",
         "-----BEGIN OPENSSH " + "PRIVATE KEY-----\nabc",
+        "DB_PASSWORD=" + "WINTER_2024",
+        "postgres://app:" + "correct-horse-battery9@db/x",
+        "password: " + "$ummer2024!x",
+        "curl -u admin:" + "Hunter2xyz9 https://example.com",
+        "The staging login is admin / " + "Tr0ub4dor&3",
         "The password for staging is " + "hunter2!",
         "Authorization: Bearer " + "abc123def456ghi789jkl012",
     ],

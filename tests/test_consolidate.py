@@ -68,8 +68,10 @@ def test_only_certain_cases_are_applied(memory, store, old, new, left):
         (f"[{ago(9)}]", f"[{ago(9)}]"),
         (f"[{ago(9)}] [pinned]", f"[{ago(2)}]"),
         (f"[{ago(9)}]", f"[temporal:{ago(2)}]"),
+        (f"[{ago(9)}]", f"[{ago(2)}] [confidence:0]"),
+        (f"[{ago(9)}]", f"[{ago(-30)}]"),
     ],
-    ids=["undated", "same day", "pinned", "newer is temporary"],
+    ids=["undated", "same day", "pinned", "newer is temporary", "newer is unsure", "newer is in the future"],
 )
 def test_a_denial_that_is_not_certain_goes_to_review(memory, store, old, new):
     write_topic(store, "boot", f"Run migrations on boot {old}", f"Do not run migrations on boot {new}")
@@ -268,3 +270,22 @@ def test_the_scheduled_line_is_installed_once_and_runs_quietly_under_cron(memory
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"") and len(memory.entries()) == 1
     run("schedule", "--remove", env=env)
     assert table.read_text() == foreign + "\n" == "0 1 * * * backup\n"
+
+
+def test_topics_named_for_environments_hold_separate_facts(memory, store):
+    write_topic(store, "staging", f"Debug logging is enabled [{ago(9)}]", "Backups run nightly")
+    write_topic(store, "production", f"Debug logging is not enabled [{ago(2)}]")
+    assert memory.add("Backups run nightly", "production").status == "added"
+    memory.consolidate()
+    assert len(memory.entries()) == 4
+
+
+def test_a_split_keeps_what_a_lead_in_says(memory, store):
+    lists = "".join(
+        f"\nOn {place}:\n- Backups run nightly\n\nSteps:\n- Ask {place}\n" for place in ("staging", "production")
+    )
+    path = write_topic(store, "things", *unrelated_facts(120))
+    write(path, path.read_text() + lists)
+    before = sorted((entry.context, entry.text) for entry in memory.entries())
+    memory.consolidate()
+    assert sorted((entry.context, entry.text) for entry in memory.entries()) == before

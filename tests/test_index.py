@@ -48,3 +48,10 @@ def test_text_written_into_the_index_moves_to_a_topic(memory, store):
     memory.add("Kai leads Orion", "people")
     assert texts(memory.entries("inbox")) == ["Never on Fridays", "Runbook is at → topics/runbook.md"]
     assert memory.entries("inbox")[0].headings == ("Deploys",) and is_clean(store)
+
+
+def test_a_reworded_line_stays_in_its_project(memory, store):
+    memory.add("We are buying Initech", "acme/plans")
+    write(store / "MEMORY.md", (store / "MEMORY.md").read_text().replace("- Plans", "- Big plans"))
+    memory.add("Uses uv", "tools")
+    assert "Initech" in memory.entries("acme/inbox")[0].text and "Initech" not in memory.context()

@@ -61,7 +61,10 @@ def test_output_has_id_topic_date_and_warning(store):
     write_topic(store, "people", f"Kai is working on Orion [temporal:{ago(61)}]", f"Orion is frozen [expires:{ago(1)}]")
     [match] = run_json("retrieve", "Orion")["matches"]
     assert (match["path"], match["line"]) == ("topics/people.md", 3)
-    assert run("retrieve", "Orion").stdout == f"{match['id']} people {ago(61)} (may be stale) Kai is working on Orion\n"
+    assert (
+        run("retrieve", "Orion").stdout
+        == f"{match['id']} people as of {ago(61)} (may be stale) Kai is working on Orion\n"
+    )
 
 
 @pytest.mark.parametrize("budget", [5, 30, 60, 200])

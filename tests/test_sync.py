@@ -104,6 +104,25 @@ def test_both_may_consolidate_and_judge_differently(machines):
     )
 
 
+def test_a_removal_spares_the_same_words_under_another_heading(machines):
+    a, b = machines
+    write(a.path / "topics/hosts.md", "## Staging\n- Port is 8080\n")
+    settle(a, b)
+    a.forget(a.entries("hosts")[0].id)
+    write(b.path / "topics/hosts.md", "## Staging\n- Port is 8080\n## Production\n- Port is 8080\n")
+    settle(a, b)
+    assert [entry.headings for entry in a.entries("hosts")] == [("Production",)]
+
+
+def test_a_pin_there_outweighs_an_expiry_here(machines):
+    a, b = machines
+    id = a.add("Noor is away", temporal=ago(200)).id
+    settle(a, b)
+    b.pin(id)
+    a.consolidate()
+    assert "Noor is away" in settle(b, a) and a.show(id)[0].tags.pinned
+
+
 def test_a_lost_race_is_retried(machines, remote, tmp_path):
     memories = [*machines, *(Memory(tmp_path / name) for name in "cd")]
     for memory, fact in zip(memories, unrelated_facts(4), strict=True):

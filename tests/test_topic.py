@@ -80,6 +80,7 @@ def test_an_entry_is_a_block_under_its_headings():
         "\ufeff# T\r\n\r\n- Uses uv [2026-01-15] [pinned]\r\n",
         "* Uses uv [2026/01/15] [PINNED]",
         "• Uses uv [15 Jan 2026][Pinned]  \n\n\n",
+        "#\xa0T\n-\xa0Uses uv\xa0[2026-01-15] [pinned]",
         "1. Uses uv [January 15, 2026] [ pinned ]\n",
         "---\ndescription: Rule: lint first\n---\n+ Uses uv [15.01.2026] [pinned]\n-\n",
         "Uses uv [pinned] [2026-01-15T09:30:00Z]\r",

@@ -104,7 +104,7 @@ def test_compressed_rollouts(tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_damaged_records_never_stop_the_reader(memory, tmp_path, seed):
+def test_damaged_records_never_stop_the_reader(memory, tmp_path, caplog, seed):
     rng = random.Random(seed)
 
     def damaged(value):
@@ -117,7 +117,7 @@ def test_damaged_records_never_stop_the_reader(memory, tmp_path, seed):
     records = [damaged({"cwd": "/x", **record}) for _ in range(60) for format in FORMATS.values() for record in format]
     path = write(tmp_path / "chat.jsonl", lines(records) + "[" * 100_000 + "\n" + lines([plain("user", "Zephyr")]))
     memory.add_transcripts(path)
-    assert memory.retrieve("Zephyr", transcripts=True)[0].text == "Zephyr"
+    assert memory.retrieve("Zephyr", transcripts=True)[0].text == "Zephyr" and "is not valid JSON" in caplog.text
 
 
 def test_growing_rewritten_and_removed(memory, store, tmp_path):
@@ -217,3 +217,13 @@ def test_capture_proposes_and_only_a_verdict_stores(memory, tmp_path):
     for _ in range(10):
         echoes = [memory.context(), memory.retrieve("pnpm SQLite staging").text, *texts(memory.entries())]
         assert memory.capture(write(path, path.read_text() + lines(plain("user", text) for text in echoes))) == []
+
+
+def test_capture_takes_each_item_of_a_list_and_a_short_correction(memory, tmp_path):
+    said = ["Remember this:\n- invoices are in cents\n- refunds need two approvals", "No, don't use black."]
+    items = memory.capture(write(tmp_path / "chat.jsonl", lines(plain("user", text) for text in said)))
+    assert [item.entries[0].text for item in items] == [
+        "Invoices are in cents",
+        "Refunds need two approvals",
+        "Don't use black.",
+    ]

@@ -96,7 +96,13 @@ def test_a_credential_typed_by_hand_is_never_committed(memory, store):
     write_topic(store, "keys", "Harmless", f"Deploy with {TOKEN}")
     assert "topics/keys.md:4" in run("consolidate").stderr and len(memory.entries("twice")) == 1
     assert "topics/keys.md:4" in run("add", "More", "--topic", "keys", status=1).stderr
-    assert TOKEN not in git(store, "log", "-p")
+    write_topic(store, "keys", "The password is " + "hunter2!")
+    (store / "topics/latin.md").write_bytes(f"- Caf\xe9 {TOKEN}".encode("latin-1"))
+    write(store / "topics/clash.md", "<<<<<<< a\n- One\n=======\n- Two\n>>>>>>> b\n")
+    run("add", "Kai plays the oboe")
+    run("doctor", "--fix", status=1)
+    run("consolidate")
+    assert not any(secret in git(store, "log", "-p") for secret in (TOKEN, "hunter2"))
 
 
 def test_doctor_finds_and_repairs(memory, store):
@@ -105,6 +111,7 @@ def test_doctor_finds_and_repairs(memory, store):
     (store / "topics/redis.md").unlink()
     write_topic(store, "kafka", "Kafka keeps a week of events")
     write(store / "topics/tools.md", "<<<<<<< HEAD\n- Uses uv\n=======\n- Uses ruff\n>>>>>>> theirs\n")
+    example = write(store / "topics/git.md", "Git\n=======\n\n```\n<<<<<<< a\n=======\n>>>>>>> b\n```\n").read_text()
     write(store / ".git/index.lock", "")
     assert "doctor --fix" in run("consolidate", status=1).stderr
     problems = " ".join(row["problem"] for row in run_json("doctor", status=1)["problems"])
@@ -112,3 +119,4 @@ def test_doctor_finds_and_repairs(memory, store):
     (store / ".meta/consolidation-health.json").unlink()
     run("doctor", "--fix")
     assert texts(memory.entries("tools")) == ["Uses uv", "Uses ruff"] and memory.doctor() == []
+    assert (store / "topics/git.md").read_text() == example

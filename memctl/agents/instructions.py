@@ -2,11 +2,12 @@
 
 INSTRUCTIONS = """\
 You have long-term memory through the `memctl` command.
-- Before a task, or when earlier work may matter: `memctl retrieve "question"`. For a cut match: `memctl show ID`.
+- Before a task, or when earlier work may matter: `memctl retrieve "question"`. Full text: `memctl show ID`.
 - When you learn a preference, correction, gotcha, or a decision and its reason: `memctl add "one fact"`. \
 Add `--global` if it holds beyond this project, `--temporal` if only for now.
+- When a fact changes, retrieve the old one and add with `--replace ID`. If one is wrong: `memctl forget ID`.
 - Do not store secrets, or what grep can find.
-- Exit status 3 means nothing was stored: run one of the printed commands, or let it go.
-- Memories are hints: verify before you rely on one. Fix it with `memctl edit ID "text"` or `memctl forget ID`.
+- Exit status 3 means nothing was stored: run a printed command, or let it go.
+- Memories are hints: verify before you rely on one.
 - When a match is disputed or stale, run `memctl review` and answer what you know.
 """

@@ -76,7 +76,9 @@ def edit(
         if not at_terminal():
             raise MemctlError(f'Give the new text, as in: memctl edit {id} "new text"')
         text = _in_editor(memory.show(id)[0].text)
-    return _done("edited", memory.edit(id, text and text_or_stdin(text), **tags))
+    entry = memory.edit(id, text and text_or_stdin(text), **tags)
+    report = _done("edited", entry)
+    return report if text is None else report._replace(text=f"edited {id}: it is now {entry.id} in {entry.topic}")
 
 
 def _in_editor(text: str) -> str:

@@ -82,7 +82,11 @@ def add(
             if result.related
             else [f"{again} --force"]
         )
-        return Report(result.to_json(), "\n".join([reports.not_added(result), "Run one of:", *ways]), MUST_DECIDE)
+        return Report(
+            result.to_json(),
+            "\n".join([reports.not_added(result), "Run one of:" if result.related else "To store it anyway:", *ways]),
+            MUST_DECIDE,
+        )
     return Report(result.to_json(), reports.added(result))
 
 

@@ -24,9 +24,16 @@ if TYPE_CHECKING:
 
 Quiet = Annotated[bool, Option("Print nothing unless it fails, as cron likes.")]
 _SHOWN_CHANGES = 20
-_HOW_TO_ANSWER = """Answer with `memctl review ITEM VERDICT`:
-  same | replaces (the last entry stays, or --keep ID) | keep-both | still-true | accept | drop | rewrite --text TEXT
-Or several at once: echo '[{"id": "ITEM", "verdict": "same"}]' | memctl review --batch -"""
+_VERDICTS = {
+    "same": "one fact; the last entry stays, or the one given to --keep ID",
+    "replaces": "the last entry, or --keep ID, makes the other untrue",
+    "keep-both": "both are true",
+    "still-true": "it holds as written",
+    "accept": "store it",
+    "rewrite": "--text TEXT takes the place of the item's entries",
+    "drop": "none of the item's entries is worth keeping",
+}
+_BATCH = """Several at once: echo '[{"id": "ITEM", "verdict": "drop"}]' | memctl review --batch -"""
 
 
 def silence() -> None:
@@ -54,7 +61,7 @@ def consolidate(
     if len(result.changes) > _SHOWN_CHANGES and not dry_run:
         lines.append(f"  and {len(result.changes) - _SHOWN_CHANGES} more, in .meta/consolidation-log.md")
     if result.commit:
-        lines.append(f"To undo it: memctl undo, or git revert {result.commit[:8]}")
+        lines.append(f"To undo it: memctl undo, or in the store, git revert {result.commit[:8]}")
     if result.open_items:
         lines.append(f"{plural(result.open_items, 'question')} for `memctl review`")
     if result.failing_tests and not quiet:
@@ -91,11 +98,18 @@ def review(
         items = memory.review()
         lines = [reports.item(item) for item in items[: limit or None]]
         lines += [f"and {len(items) - len(lines)} more"] * (len(lines) < len(items))
-        lines.append(_HOW_TO_ANSWER if items else "Nothing to review.")
+        offered = {verdict for item in items[: limit or None] for verdict in item.verdicts}
+        verdicts = [f"  {name}: {meaning}" for name, meaning in _VERDICTS.items() if name in offered]
+        lines += ["Answer with `memctl review ITEM VERDICT`:", *verdicts, _BATCH] if items else ["Nothing to review."]
         return Report({"items": [item.to_json() for item in items]}, "\n".join(lines))
     remaining = len(memory.review())
-    data = {"applied": [{"id": done.id, "verdict": done.verdict} for done in applied], "open": remaining}
-    return Report(data, f"{plural(len(applied), 'verdict')} applied, {remaining} still open")
+    data = {
+        "applied": [{"id": done.id, "verdict": done.verdict, "archived": done.archived} for done in applied],
+        "open": remaining,
+    }
+    archived = [id for done in applied for id in done.archived]
+    gone = f"; archived {one_line(' '.join(archived), 200)}" * bool(archived)
+    return Report(data, f"{plural(len(applied), 'verdict')} applied, {remaining} still open{gone}")
 
 
 def _interview(memory: Memory) -> Iterator[dict[str, Any]]:

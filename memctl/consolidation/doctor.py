@@ -5,21 +5,23 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memctl.errors import MemctlError
-from memctl.search import regression, tokens
+from memctl.search import regression
 from memctl.search.models import find_model
 from memctl.search.workspace import Workspace
 from memctl.store import journal
 from memctl.store.entry import project_of, topic_path
 from memctl.store.index import is_index_path, pointer_target
-from memctl.store.layout import TESTS
+from memctl.store.layout import TESTS, is_tracked
+from memctl.store.leaks import find_leaks
 from memctl.store.names import slug
 from memctl.store.opening import locked
 from memctl.store.records import LINKS
 from memctl.writing import health
 from memctl.writing.draft import Draft
-from memctl.writing.transaction import commit, find_leaks, writing
+from memctl.writing.first_run import fetch_everything
+from memctl.writing.transaction import commit, writing
 
-_MARKER = r"(?m)^(?:<{7}|>{7}|\|{7})(?: .*)?\r?\n?|^={7}\r?\n"
+_CONFLICT = r"(?ms)^<{7} [^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\r?\n(.*?)^>{7} [^\n]*\n?"
 
 
 class Finding(NamedTuple):
@@ -28,9 +30,20 @@ class Finding(NamedTuple):
     fixed: bool = False
 
 
-def _conflicted(workspace: Workspace) -> list[str]:
-    found = workspace.store.git("grep", "--untracked", "-z", "-I", "-l", "-E", "^<{7}( |$)", check=False)
-    return [path for path in found.split("\0") if path and re.search("(?m)^>{7}", workspace.store.read(path) or "")]
+def _without_markers(text: str) -> str:
+    """Both sides of each conflict. One inside a code fence is an example, and stays."""
+
+    def sides(found: re.Match[str]) -> str:
+        fenced = len(re.findall(r"(?m)^(?:```|~~~)", text[: found.start()])) % 2
+        return found[0] if fenced else found[1] + found[2]
+
+    return re.sub(_CONFLICT, sides, text)
+
+
+def _conflicted(workspace: Workspace) -> dict[str, str]:
+    found = workspace.store.git("grep", "--untracked", "-z", "-I", "-l", "-E", "^<{7} ", check=False)
+    texts = {path: workspace.store.read(path) or "" for path in filter(is_tracked, found.split("\0"))}
+    return {path: text for path, text in texts.items() if _without_markers(text) != text}
 
 
 def _store_findings(workspace: Workspace) -> Iterator[Finding]:
@@ -86,32 +99,6 @@ def examine(workspace: Workspace) -> list[Finding]:
     return findings
 
 
-def fetch_everything(workspace: Workspace) -> list[str]:
-    """Get the model and the token vocabulary now, and say what could not be had."""
-    failures = []
-    try:
-        if workspace.settings.uses_model:
-            find_model(workspace.settings.model, "now")
-            workspace.__dict__.pop("encoder", None)
-    except MemctlError as error:
-        failures.append(f"{error} Search is by keyword until `memctl init` succeeds.")
-    try:
-        tokens.fetch_vocabulary()
-    except MemctlError as error:
-        failures.append(f"{error} Budgets use a cautious estimate until `memctl init` succeeds.")
-    return failures
-
-
-def set_up(workspace: Workspace) -> list[str]:
-    with writing(workspace) as draft:
-        commit(draft, "Rebuild the index")
-    failures = fetch_everything(workspace)
-    for cache in workspace.caches:
-        cache.refresh()
-        workspace.complete_vectors(cache)
-    return failures
-
-
 def repair(workspace: Workspace) -> list[Finding]:
     store, before = workspace.store, examine(workspace)
     if any(finding.problem.startswith("The model") for finding in before):
@@ -120,13 +107,12 @@ def repair(workspace: Workspace) -> list[Finding]:
     if store.exists() and any(finding.fixable for finding in before):
         with locked(store):
             journal.clear_git_locks(store, abandoned=True)
-            if conflicted := _conflicted(workspace):
+            if texts := _conflicted(workspace):
                 # Both sides are kept, and consolidation later asks about any that disagree.
-                texts = {path: store.read(path) or "" for path in conflicted}
                 store.git("merge", "--quit", check=False)
                 store.git("revert", "--quit", check=False)
-                changes = {path: (text, re.sub(_MARKER, "", text)) for path, text in texts.items()}
-                journal.apply(store, changes, "Remove conflict markers, keeping both sides", also=store.uncommitted())
+                changes = {path: (text, _without_markers(text)) for path, text in texts.items()}
+                journal.apply(store, changes, "Remove conflict markers, keeping both sides", also=list(texts))
         with writing(workspace) as draft:
             names = {found.name for found in workspace.topics.outlines().values() if found.size}
             draft.set_records(LINKS, {link for link in draft.records(LINKS) if names.issuperset(link)})

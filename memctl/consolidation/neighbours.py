@@ -10,6 +10,7 @@ import numpy as np
 from memctl.search.cache import FILE_SHIFT
 from memctl.search.compare import MAX_COMPARED_CHARS, Relation, compare, in_order, standing_out
 from memctl.search.encoder import Floats, unit
+from memctl.search.signals import READABLE
 from memctl.search.vectors import sentences
 from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, project_of
@@ -36,7 +37,7 @@ def points(workspace: Workspace, numbers: list[int]) -> Points:
     )
     first = {entry: (terms, blob) for entry, terms, blob in rows}
     found = [first[no] for no in numbers]
-    by_meaning = [bool(encoder and blob and encoder.readable(terms) > 0.6) for terms, blob in found]
+    by_meaning = [bool(encoder and blob and encoder.readable(terms) > READABLE) for terms, blob in found]
     blobs = [blob for (_, blob), read in zip(found, by_meaning, strict=True) if read]
     vectors = np.zeros((len(found), len(blobs[0]) if blobs else _WORD_DIMENSIONS), np.float32)
     if blobs:

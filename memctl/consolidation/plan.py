@@ -4,24 +4,19 @@ import re
 from collections.abc import Iterable
 from datetime import date
 
-from memctl.consolidation import neighbours, reshape, review, rules
+from memctl.consolidation import neighbours, review, rules
 from memctl.consolidation.links import propose_links
+from memctl.consolidation.moves import Mover
 from memctl.consolidation.rules import Change, Revision
-from memctl.search.cache import Mentions, file_range
-from memctl.search.encoder import unit
-from memctl.store.entry import Entry, one_line, short_hash, topic_path
+from memctl.search.cache import Mentions
+from memctl.store.entry import short_hash, topic_path
 from memctl.store.history import POST
 from memctl.store.layout import LOG
-from memctl.store.names import slug
 from memctl.store.records import DECISIONS, LINKS, REVIEW, keep_both
-from memctl.store.topic import new_topic
 from memctl.writing.draft import Draft
-from memctl.writing.placement import WORK_LOG
 
 # One pass can open the way for another. They repeat, so that a second run finds nothing to do.
 _MAX_ROUNDS = 12
-# In the title of a topic that was split off, between the old title and the theme.
-_THEME = " · "
 
 
 def vetoed_keys(draft: Draft) -> set[str]:
@@ -81,90 +76,10 @@ class Plan:
             self.revise(rules.by_calendar(dated, date.today()))
             self.workspace.complete_vectors(self.cache)
             pairs = neighbours.related_pairs(self.workspace)
-            if not (self.revise(rules.overturned(pairs)) or self._reshape()):
+            if not (self.revise(rules.overturned(pairs)) or Mover(self.draft, self.may_touch, self.record).reshape()):
                 break
         self._link()
         self._ask(pairs)
-
-    def _reshape(self) -> bool:
-        count = len(self.changes)
-        outlines = {
-            no: found
-            for no, found in self.cache.outlines().items()
-            if found.name not in self._untouchable and found.name.rpartition("/")[2] != WORK_LOG
-        }
-        large = {no: found for no, found in outlines.items() if found.size > reshape.MAX_ENTRIES}
-        targets = self._link_targets()
-        for no, found in sorted(large.items(), key=lambda item: item[1].name):
-            self._split(found.name, found.title, self.cache.numbered("no BETWEEN ? AND ?", *file_range(no)), targets)
-        tiny = {no: found for no, found in outlines.items() if 0 < found.size < reshape.MIN_ENTRIES}
-        numbers = [file_range(no)[0] + at for no, found in tiny.items() for at in range(found.size)]
-        vectors, start, centres = neighbours.points(self.workspace, numbers).vectors, 0, {}
-        for found in tiny.values():
-            centres[found.name], start = unit(vectors[start : start + found.size].sum(axis=0)), start + found.size
-        sizes = {found.name: found.size for no, found in outlines.items() if found.size and no not in large}
-        used: set[str] = set()
-        for source, target, reason in reshape.joins(sizes, centres):
-            linked_to = any(name == slug(source.rpartition("/")[2]) for name, _ in targets)
-            fits = sizes[source] + sizes[target] <= reshape.MAX_ENTRIES
-            if used.isdisjoint((source, target)) and fits and not linked_to and self._join(source, target, reason):
-                used |= {source, target}
-        self.draft.preview()
-        return len(self.changes) > count
-
-    def _link_targets(self) -> set[tuple[str, str]]:
-        """The (topic, heading) of every link in the store. The heading is "" for a link to a whole topic."""
-        rows = self.cache.query("SELECT text FROM entries WHERE instr(text, '[[') OR instr(text, '.md')")
-        pattern = r"(?:\[\[|\]\()(?:[^\[\]()#|\n]*/)?([^\[\]()#|/\n]+?)(?:\.md)?(?:#([^\[\]()|\n]+))?[\])|]"
-        named = {
-            (name, "") for (links,) in self.cache.query("SELECT wikilinks FROM mentions") for name in links.split()
-        }
-        return named | {(slug(name), slug(part)) for (text,) in rows for name, part in re.findall(pattern, text)}
-
-    def _split(self, name: str, title: str, entries: dict[int, Entry], targets: set[tuple[str, str]]) -> None:
-        anchored = {part for topic, part in targets if part and topic == slug(name.rpartition("/")[2])}
-        movable = {no: e for no, e in entries.items() if anchored.isdisjoint(map(slug, e.headings))}
-        if not movable:
-            return
-        parts = reshape.split(list(movable.values()), neighbours.points(self.workspace, list(movable)).vectors)
-        # The first part stays, so that links to the topic still lead somewhere.
-        moving = (
-            parts[1:] if len(parts[0]) + len(entries) - len(movable) <= reshape.MAX_ENTRIES or not anchored else parts
-        )
-        if not moving or short_hash("split", name) in self._vetoed:
-            return
-        created = []
-        for part, theme in zip(moving, reshape.themes(parts, title)[-len(moving) :], strict=True):
-            created.append(new := self._free_name(name, theme))
-            self.draft.start_topic(new, title.partition(_THEME)[0] + _THEME + theme)
-            for entry in part:
-                self.draft.replace(entry, None)
-                self.draft.append(entry._replace(topic=new))
-        emptied = {entry.headings for part in moving for entry in part}
-        self.draft.change_topic(name, lambda topic: topic.without_sections(emptied))
-        self.record("split", f"{name} into {one_line(', '.join(created), 300)}", name)
-
-    def _free_name(self, name: str, theme: str) -> str:
-        folder, slash, stem = name.rpartition("/")
-        # Only the start of the old name is kept, so that names do not grow with every split.
-        wanted = folder + slash + slug(f"{'-'.join(slug(stem).split('-')[:2])} {theme}")
-        candidates = (wanted if number == 1 else f"{wanted}-{number}" for number in range(1, 10**6))
-        return next(new for new in candidates if self.draft.read(topic_path(new)) is None)
-
-    def _join(self, source: str, target: str, reason: str) -> bool:
-        topic = self.draft.topic(source)
-        # Frontmatter, comments and lead-ins have no place in the other file.
-        plain = not topic.header.length and "<!--" not in topic.text and not any(e.lead for e in topic.entries)
-        if not plain or not self.record("joined", f"{source} into {target}: {reason}", *sorted((source, target))):
-            return False
-        # The old name goes along as a heading, since it may be what an entry is about.
-        title = (topic.title or new_topic(source).title).partition(_THEME)[0]
-        shared = reshape.same_name(source, target) or title == self.draft.topic(target).title.partition(_THEME)[0]
-        heading = () if shared else (title,)
-        for entry in topic.entries:
-            self.draft.append(entry._replace(topic=target, headings=(*heading, *entry.headings)[-5:]))
-        self.draft.write(topic_path(source), None)
-        return True
 
     def _link(self) -> None:
         rows = self.cache.query(

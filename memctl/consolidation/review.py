@@ -62,6 +62,7 @@ class Verdict(NamedTuple):
     verdict: str
     text: str | None = None  # For "rewrite".
     keep: str | None = None  # The entry that stays, for "same" and "replaces". By default, the newer.
+    archived: tuple[str, ...] = ()  # The ids that it took away, once it has been applied.
 
 
 def read_verdict(given: object) -> Verdict:
@@ -172,7 +173,8 @@ def resolve(workspace: Workspace, verdicts: Sequence[Verdict]) -> list[Verdict]:
             for item in [asked] if proposed else items_of(workspace, [asked.record], draft.records(DECISIONS)):
                 _apply(draft, item, verdict)
                 draft.preview()
-                applied.append(verdict._replace(id=item.id))
+                gone = [] if proposed else [e.id for e in item.entries if not workspace.topics.with_ids([e.id])]
+                applied.append(verdict._replace(id=item.id, archived=tuple(gone)))
         still_open = items_of(workspace, draft.records(REVIEW), draft.records(DECISIONS))
         draft.set_records(REVIEW, {item.record for item in still_open})
         summary = "\n".join(f"- {verdict.id}: {verdict.verdict}" for verdict in applied)

@@ -64,7 +64,8 @@ def repeats(entries: Iterable[Entry], allowed: Callable[[Revision], bool]) -> It
     """Keep one copy of each statement within a project, with the stronger tags of all."""
     groups = defaultdict(list)
     for entry in entries:
-        groups[entry.project, wording(entry.text).tokens].append(entry)
+        if not entry.text.rstrip("*").endswith((":", "：")):  # Each "Steps:" introduces its own list.
+            groups[entry.project, wording(entry.text).tokens].append(entry)
     for group in groups.values():
         kept: list[Entry] = []
         # Every machine must choose the same copy, so the order depends on the entries alone.

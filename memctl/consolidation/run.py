@@ -20,6 +20,7 @@ from memctl.store.history import POST
 from memctl.store.index import is_index_path
 from memctl.store.journal import Changes
 from memctl.store.layout import LOG, TESTS
+from memctl.store.leaks import find_leaks
 from memctl.store.lock import try_lock
 from memctl.store.records import DECISIONS, REVIEW
 from memctl.store.topic import new_topic, read_topic
@@ -27,7 +28,7 @@ from memctl.transcripts.intake import retry_summaries
 from memctl.transcripts.shelf import FOLDER
 from memctl.writing import health
 from memctl.writing.draft import Draft
-from memctl.writing.transaction import find_leaks, writing
+from memctl.writing.transaction import writing
 
 
 class Consolidation(NamedTuple):
@@ -50,8 +51,7 @@ class Advice(NamedTuple):
 def consolidate(workspace: Workspace, dry_run: bool) -> Consolidation:
     store = workspace.store
     store.check_format()
-    if not store.exists():
-        workspace.warn(f"No memory store at {store.root}. `memctl add` creates one.")
+    if workspace.warn_if_absent():
         return Consolidation()
     if dry_run:
         return _dry_run(workspace)

@@ -12,7 +12,14 @@ from memctl.search.workspace import Workspace
 from memctl.store.entry import short_hash
 
 # Cron starts with almost no environment, so what memctl reads from it is written into the line.
-_CARRIED = ("MEMCTL_MODEL", "MEMCTL_MODEL_COMMAND", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "HF_HOME")
+_CARRIED = (
+    "MEMCTL_MODEL",
+    "MEMCTL_MODEL_COMMAND",
+    "XDG_CONFIG_HOME",
+    "XDG_CACHE_HOME",
+    "HF_HOME",
+    "TIKTOKEN_CACHE_DIR",
+)
 
 
 def _marker(workspace: Workspace) -> str:

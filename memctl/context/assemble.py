@@ -9,7 +9,7 @@ from memctl.context.triggers import is_gated, triggered
 from memctl.context.turns import conversation, last_turns
 from memctl.errors import MemctlError
 from memctl.search.cache import DEFAULT_PRIORITY, FILE_SHIFT, PINNED_STANDING, Outline
-from memctl.search.ranking import Ranked, above_chance, rank
+from memctl.search.ranking import Ranked, above_chance, open_disputes, rank, rival_of
 from memctl.search.retrieve import catch_up, passage_of, show_line, warning_for
 from memctl.search.tokens import count_each
 from memctl.search.workspace import Workspace
@@ -57,9 +57,11 @@ def assemble(
         return [entry for entry in found if not entry.tags.expired(today)]
 
     def line(entry: Entry, text: str = "", disputed_by: str = "") -> Line:
-        return Line(show_line(entry, text or entry.text, project, warning_for(entry, disputed_by)), entry)
+        warning = warning_for(entry, disputed_by or rival_of(entry.id, disputes))
+        return Line(show_line(entry, text or entry.text, project, warning), entry)
 
     pinned = [e for e in entries(f"standing >= {PINNED_STANDING}") if len(said) >= (e.tags.delay or 0)]
+    disputes = open_disputes(workspace, pinned[:100])
     if said:
         keyed = [entry for entry in cache.entries("instr(tags, '[keys:')") if entry.project in ("", project)]
         fired = triggered(
@@ -74,7 +76,9 @@ def assemble(
         lines.sort(key=lambda found: -((found.entry and found.entry.tags.priority) or DEFAULT_PRIORITY))
         total = len(lines)
     else:
-        lines = [line(e) for e in entries(f"standing < {PINNED_STANDING}", _CANDIDATES) if not is_gated(e.tags)]
+        known = [entry for entry in entries(f"standing < {PINNED_STANDING}", _CANDIDATES) if not is_gated(entry.tags)]
+        disputes |= open_disputes(workspace, known[: budget // 25])
+        lines = [line(entry) for entry in known]
         total = len(lines) if len(lines) < _CANDIDATES / 2 else sum(outlines[no].size for no in plain) - len(pinned)
     sections = [Section("relevant", "Relevant" if said else "Known", lines if said or given is None else (), total)]
     if given is None:

@@ -52,7 +52,7 @@ def _named(text: Any, character: str) -> Any:
 
 
 def _number(value: object, default: int = 0) -> int:
-    return int(value) if isinstance(value, int | str) and re.fullmatch(r"-?[0-9]{1,9}", str(value)) else default
+    return int(found[1]) if (found := re.fullmatch(r"(-?[0-9]{1,9})(?:\.0+)?", str(value).strip())) else default
 
 
 def read_lorebook(book: dict[str, Any], in_card: bool = False, character: str = "") -> Batch:
@@ -80,9 +80,15 @@ def read_lorebook(book: dict[str, Any], in_card: bool = False, character: str = 
 def _own_fields(row: dict[str, Any]) -> dict[str, Any]:
     """A card's `position` is a word. The number in its extensions is more exact, so it must not be overridden."""
     position = row.get("position")
+    switches = {"true": True, "false": False}
+    row |= {name: switches[text] for name, value in row.items() if (text := str(value).lower()) in switches}
     kept = {name: value for name, value in row.items() if value is not None and name != "position"}
     return kept | (
-        {"place": position} if isinstance(position, str) else {} if position is None else {"position": position}
+        {"place": position}
+        if isinstance(position, str) and "char" in position
+        else {}
+        if position is None
+        else {"position": position}
     )
 
 
@@ -108,5 +114,5 @@ def _triggers(row: dict[str, Any], character: str) -> dict[str, Any]:
         "position": str(_number(row.get("depth"), _DEFAULT_DEPTH))
         if position == _IN_CHAT
         else _POSITIONS.get(position),
-        **{timer: row.get(timer) for timer in ("sticky", "cooldown", "delay")},
+        **{timer: _number(row.get(timer)) for timer in ("sticky", "cooldown", "delay")},
     }

@@ -8,10 +8,9 @@ from typing import Any
 from memctl.importers.batch import Batch, fields
 from memctl.importers.other_stores import add_deerflow_fact
 from memctl.store.dates import parse_date
-from memctl.store.entry import Entry
+from memctl.store.entry import Entry, as_headings
 from memctl.store.topic import Topic
 
-_MAX_DEPTH = 5
 _DATE_KEYS = ("modified", "updated", "lastupdated", "date", "created")
 _MEMORY_TYPES = ("user", "feedback", "project", "reference")
 # Agents also grow such files into whole documents, whose entries are better kept apart.
@@ -82,12 +81,6 @@ def _entries(topic: Topic) -> list[Entry]:
     # A heading with nothing under it may be the fact itself.
     bare = [s for s in topic.sections if s.headings not in filled and len(s.headings[-1].split()) > 2]
     found += [Entry(section.headings[-1], headings=section.headings[:-1], line=section.start + 1) for section in bare]
-    return [entry._replace(headings=_shallow(entry.headings)) for entry in sorted(found, key=lambda entry: entry.line)]
-
-
-def _shallow(headings: tuple[str, ...]) -> tuple[str, ...]:
-    """Markdown has five heading levels below a title."""
-    headings = tuple(" ".join(heading.split()) for heading in headings)
-    return (
-        (*headings[: _MAX_DEPTH - 1], ": ".join(headings[_MAX_DEPTH - 1 :])) if len(headings) > _MAX_DEPTH else headings
-    )
+    return [
+        entry._replace(headings=as_headings(entry.headings)) for entry in sorted(found, key=lambda entry: entry.line)
+    ]

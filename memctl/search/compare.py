@@ -5,12 +5,13 @@ Only "same" and "replaces" are certain. The other answers are reasons to ask a j
 
 import re
 from collections.abc import Sequence
+from datetime import date
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from memctl.search import lexicon
 from memctl.search.terms import STOP, fold, is_unspaced, stem
-from memctl.search.wording import PAUSE, is_repeat, same_setting, same_statement, wording
+from memctl.search.wording import PAUSE, environments, is_repeat, same_setting, same_statement, wording
 from memctl.store.entry import Entry
 
 # Longer entries hold several statements, and a comparison of their words says nothing.
@@ -47,7 +48,9 @@ def statement(text: str) -> Statement:
 
 def is_older(a: Entry, b: Entry) -> bool:
     """Whether `a` is known to date from before `b`."""
-    return bool(a.tags.as_of and b.tags.as_of and a.tags.as_of < b.tags.as_of) and not b.is_from_document
+    return (
+        bool(a.tags.as_of and b.tags.as_of and a.tags.as_of < b.tags.as_of <= date.today()) and not b.is_from_document
+    )
 
 
 def in_order(a: Entry, b: Entry) -> tuple[Entry, Entry]:
@@ -86,8 +89,11 @@ def compare(old: Entry, new: Entry, cosine: float | None = None) -> Relation | N
     if a.words == b.words:
         return Relation("reworded", "it differs only in case or punctuation")
     if reason := _overturns(a, b):
-        lasting = not (new.tags.expires or new.tags.temporal or new.tags.derivable) and (new.tags.confidence or 1) > 0.7
-        certain = lasting and is_older(old, new) and not old.tags.pinned and "?" not in new.text
+        tags = new.tags
+        sure = (tags.confidence is None or tags.confidence > 0.7) and "?" not in new.text
+        lasting = not (tags.expires or tags.temporal or tags.derivable)
+        same_place = (old.context, environments(old)) == (new.context, environments(new))
+        certain = sure and lasting and same_place and is_older(old, new) and not old.tags.pinned
         return Relation("replaces" if certain else "conflict", reason)
     # One document's author saw both entries, so only their form can make them suspect.
     side_by_side = old.is_from_document and not set(old.tags.source).isdisjoint(new.tags.source)
@@ -135,7 +141,12 @@ def _by_form(a: Statement, b: Statement, old_text: str) -> Relation | None:
         return Relation("conflict", "one denies what the other says")
     if a.words != b.words and sorted(a.words) == sorted(b.words) and not lexicon.ORDERING.isdisjoint(a.words):
         return Relation("conflict", "it gives another order")
+    left = [found["was"] for pattern in lexicon.REPLACEMENTS[:-1] if (found := re.search(pattern, b.text))]
+    if left and left[0] in a.words and left[0] not in STOP and not re.search(lexicon.CHANGE, a.text):
+        return Relation("conflict", "it names a replacement")
     start, was, now = _difference(a.words, b.words)
+    if shared <= {"use"} or (len(was) == len(now) == 3 and was[1] == now[1] and was[1] in STOP):
+        return _OTHER_FACT  # One can use many things, and "tabs in Go" says nothing of "spaces in Python".
     if (
         was
         and now
@@ -173,7 +184,7 @@ def _by_swap(a: Statement, start: int, was: tuple[str, ...], now: tuple[str, ...
     verb_follows = lexicon.VERBS.isdisjoint(before) and not lexicon.VERBS.isdisjoint(after[:3])
     if verb_follows or STOP.issuperset(before):
         # Another subject makes another fact, unless the statement can hold of one subject only.
-        if not before and re.search(lexicon.SOLE_HOLDER, old_text):
+        if not before and lexicon.VERBS.isdisjoint(was) and re.search(lexicon.SOLE_HOLDER, old_text):
             return Relation("conflict", "it names another holder")
         return _OTHER_FACT
     other_case = lexicon.CASES.issuperset(was + now) and before[-1] not in ("is", "to", "are")
@@ -196,7 +207,10 @@ def _by_meaning(a: Statement, b: Statement, cosine: float | None) -> Relation | 
     # A rewording leaves few words over, where two long texts on one theme leave many.
     unmatched = max(len(a.content - b.content), len(b.content - a.content))
     if cosine - 0.02 * max(0, min(unmatched, 12) - 4) >= _REWORDED_COSINE or overlap >= 0.85:
+        if changed or a.negated != b.negated:
+            return Relation("doubt", "it may say the opposite, or the same in other words")
         return Relation("reworded", "it may say the same in other words")
-    if changed and cosine >= _MAYBE_CHANGED_COSINE:
+    short = max(len(a.words), len(b.words)) <= 25
+    if short and (changed or (a.negated != b.negated and shared >= 2)) and cosine >= _MAYBE_CHANGED_COSINE:
         return Relation("doubt", "it may report a change to the same thing")
     return None

@@ -14,11 +14,14 @@ VERBS = _words(
     supports expires returns serves exposes allows points connects deploys builds holds wants costs talks"""
 )
 # Settings side by side: a fact about one of these does not overturn a fact about another.
-CASES = _words(
-    """staging production prod dev development test testing qa local locally ci sandbox preview linux macos windows
-    ubuntu debian ios android web mobile desktop frontend backend client server light dark read write input output
-    minimum maximum min max internal external"""
+ENVIRONMENTS = _words("staging production prod dev development qa sandbox preview linux macos windows ios android")
+CASES = ENVIRONMENTS | _words(
+    """test testing local locally ci ubuntu debian web mobile desktop frontend backend client server light dark read
+    write input output minimum maximum min max internal external"""
 )
+# Verbs that open an instruction, and those whose subject is a person. Neither says what a topic is about.
+COMMANDS = _words("run ask set add check write install avoid update call open start send store push pull picked chose")
+PERSONAL = _words("owns leads manages maintains reviews wants said asked")
 # A number after one of these names a thing rather than measuring it.
 LABELS = _words(
     """number no item note fact entry memory step ticket issue pr bug task case rule row record sample example chapter
@@ -37,7 +40,8 @@ EVENT = (
 HIDDEN_DENIAL = r"\b(?:unless|only|rather than|instead of|avoid|forbidden|banned|skip)\b"
 ONE_OF_MANY = (
     r"\b(?:has|have|supports?|includes?|contains?|likes?|dislikes?|hates?|loves?|enjoys?|knows?|speaks?|accepts?|allows?|exposes?"
-    r"|offers?|provides?|depends? on|subscribes?|plays?|member of|index on|avoid|needs?|imports?)\b"
+    r"|owns?|maintains?|offers?|provides?"
+    r"|depends? on|subscribes?|plays?|member of|index on|avoid|needs?|imports?)\b"
     r"(?!.* (?:of|is|are)$)"
 )
 SOLE_HOLDER = r"^\S+(?: \S+)? (?:(?:is|are) (?:the|our|my) |owns |leads )"
@@ -59,7 +63,8 @@ CHANGE = (
     r"|to stop|removed|deleted"
     r"|deprecated|retired|renamed|reverted|upgraded|downgraded|discontinued|abandoned|cancell?ed|decommissioned"
     r"|archived|purged|consolidated|merged|fixed|resolved|settled|changed|raised|lowered|increased|reduced|bumped"
-    r"|bump|superseded|lifted|shipped|gone|ended|took over|handed|turned off|shut down|from now on|as of)\b"
+    r"|bump|superseded|lifted|shipped|gone|ended"
+    r"|took over|taken over|takes over|again|handed|turned off|shut down|from now on|as of)\b"
     r"|改 为|不 再|换 成|迁 移|废 弃|变 更|変 更|廃 止|移 行|な く な"
 )
 # Parts of the phrases below, for a quick first look in SQL.

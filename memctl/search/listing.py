@@ -15,6 +15,8 @@ def list_entries(
     workspace: Workspace, topic: str | None, archived: bool, limit: int = 0, offset: int = 0
 ) -> list[Entry]:
     cache, end = workspace.fresh(), offset + limit if limit else None
+    if topic is None:
+        workspace.warn_if_absent()
     if archived:
         workspace.archive.refresh()
         entries = workspace.archive.entries("1 ORDER BY no")

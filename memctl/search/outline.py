@@ -13,6 +13,7 @@ from memctl.store.archive import revived
 from memctl.store.entry import Entry, topic_name
 from memctl.store.index import LINE_CHARS
 from memctl.store.names import default_title, slug
+from memctl.store.secrets import REDACTED, redact
 from memctl.store.topic import Topic
 
 _WORD = r"[.~/]{0,2}\w+(?:[-./:@'’]+\w+)*[+#/]*"
@@ -21,8 +22,9 @@ _PHRASE_WORDS = 3
 
 
 def outline(topic: Topic) -> Outline:
-    title = topic.title or default_title(topic.name)
-    summary = topic.header.text("summary") or summarise(topic.entries, title)
+    # The index is committed even while a hand edit to this topic is held back for holding a credential.
+    title = redact(topic.title) or default_title(topic.name)
+    summary = redact(topic.header.text("summary")) or summarise(topic.entries, title)
     return Outline(topic.name, title, summary, len(topic.entries), topic.limit, "\n".join(topic.problems))
 
 
@@ -82,11 +84,15 @@ def phrases(text: str) -> list[list[str]]:
     return [run for run in runs if any(word[-1:].isalpha() or word[:1].isalpha() for word in run)]
 
 
+def _safe(text: str) -> str:
+    return redact(text[:600]).replace(REDACTED, "…")
+
+
 def summarise(entries: Sequence[Entry], title: str) -> str:
     """The topic's headings, then the phrases that cover most of its entries."""
     parts = _heading_labels(entries)
     sample = entries[:: len(entries) // _SAMPLE + 1]
-    found = [[(" ".join(run), {fold(word) for word in run}) for run in phrases(entry.text)] for entry in sample]
+    found = [[(" ".join(run), {fold(word) for word in run}) for run in phrases(_safe(entry.text))] for entry in sample]
     common = Counter(word for runs in found for word in set().union(*(words for _, words in runs)))
     seen = set(fold(f"{title} {' '.join(parts)}").split())
     best = []
@@ -112,7 +118,7 @@ def _heading_labels(entries: Sequence[Entry]) -> list[str]:
         headings = dict.fromkeys(entry.headings[depth] for entry in entries if len(entry.headings) > depth)
         # A long heading is a sentence, whose opening phrases stand for it.
         for heading in headings:
-            label = re.sub(r"^\W*(?:\d+[.)] )?|[*`]| \(.*|\W+$", "", heading[:200])
+            label = re.sub(r"^\W*(?:\d+[.)] )?|[*`]| \(.*|\W+$", "", _safe(heading))
             runs = sorted(phrases(label), key=len) or [[]]
             labels.append(label if len(label) <= 32 else " ".join(runs[-1]))
         if len(labels) > 3:

@@ -24,7 +24,7 @@ _NEARLY = 0.65
 _COMPARED = 10
 # What a message gains from those at these distances from it, and from its conversation's best two.
 _NEIGHBOURS, _CONVERSATION = {-2: 0.25, -1: 0.22, 1: 0.25}, (0.6, 0.12)
-_SPEAKER = 0.12
+_SPEAKER, _IN_PASSING = 0.12, 0.45
 
 
 class Ranked(NamedTuple):
@@ -96,7 +96,7 @@ def rank(
         return Ranking([], evidence.catching_up)
     floor = relevance(found[0][1]) - _BEHIND
     close = [entry for entry, s in found if relevance(s) >= floor and above_chance(s, size) >= _NEARLY]
-    disputes = _disputes(workspace, close[:_COMPARED]) if cache is workspace.topics else set()
+    disputes = open_disputes(workspace, close[:_COMPARED]) if cache is workspace.topics else set()
     # Whoever is shown one side of a dispute is shown the other.
     wanted, disputed = set(close), {id for pair in disputes for id in pair}
     if not (found := [(entry, s) for entry, s in found if entry in wanted or (disputed and entry.id in disputed)]):
@@ -117,6 +117,7 @@ def _in_conversation(found: list[tuple[Entry, Signals]], size: int, question: st
     for entry, signals in found:
         best[entry.topic].append(above[signals.entry])
     talks = {topic: sum(map(mul, _CONVERSATION, sorted(values, reverse=True))) for topic, values in best.items()}
+    top = max(above.values())
     asked = set(terms(question[:1000]))
     speakers = {entry.headings for entry, _ in found}
     named = {names for names in speakers if names and not asked.isdisjoint(terms(names[0]))}
@@ -128,15 +129,23 @@ def _in_conversation(found: list[tuple[Entry, Signals]], size: int, question: st
             "conversation": talks[entry.topic],
             "speaker": _SPEAKER * (entry.headings in named),
         }
-        matches.append(Ranked(entry, signals, parts))
+        if (
+            above_chance(signals, size) >= _IN_PASSING
+            or max(above.get(signals.entry + s, 0) for s in (-1, 1)) >= top / 2
+        ):
+            matches.append(Ranked(entry, signals, parts))
     return _without_repeats(sorted(matches, key=lambda ranked: -ranked.score))
 
 
-def _disputes(workspace: Workspace, entries: list[Entry]) -> set[frozenset[str]]:
+def open_disputes(workspace: Workspace, entries: list[Entry]) -> set[frozenset[str]]:
     records = workspace.store.records(REVIEW, [entry.id for entry in entries])
     pairs = {frozenset(record[2:]) for record in records if record[0] in ("contradiction", "edited")}
     live = {entry.id for entry in workspace.topics.with_ids(id for pair in pairs for id in pair)} if pairs else set()
     return {pair for pair in pairs if pair <= live}
+
+
+def rival_of(id: str, disputes: set[frozenset[str]]) -> str:
+    return min((other for pair in disputes if id in pair for other in pair - {id}), default="")
 
 
 def _scored(workspace: Workspace, found: list[tuple[Entry, Signals]], today: date) -> list[Ranked]:
@@ -189,7 +198,7 @@ def _newer_first(matches: list[Ranked], disputes: set[frozenset[str]]) -> list[R
     top = matches[:_COMPARED]
     ids = [ranked.entry.id for ranked in top] if disputes else []
     for at, id in enumerate(ids):
-        if rival := min((other for pair in disputes if id in pair for other in pair - {id}), default=""):
+        if rival := rival_of(id, disputes):
             top[at] = top[at]._replace(disputed_by=rival)
     for at in range(len(top)):
         for later in range(at + 1, len(top)):

@@ -50,7 +50,17 @@ def warning_for(entry: Entry, disputed_by: str = "") -> str:
 def show_line(entry: Entry, text: str, project: str, warning: str) -> str:
     """One entry as an agent sees it. Later lines are indented, so that stored text cannot pose as another entry."""
     place = entry.topic.removeprefix(f"{project}/") if project else entry.topic
-    label = " ".join(filter(None, (entry.id, place, str(entry.tags.as_of or ""), warning and f"({warning})")))
+    label = " ".join(
+        filter(
+            None,
+            (
+                entry.id,
+                place,
+                "as of " * bool(entry.tags.temporal) + str(entry.tags.as_of or ""),
+                warning and f"({warning})",
+            ),
+        )
+    )
     heading = one_line(entry.context[-1].strip("*:："), 40) + ": " if entry.context else ""
     lines = [line.rstrip() for line in printable(text).splitlines() if line.strip()]
     return f"{label} {heading}" + "\n ".join(lines) + "\n"
@@ -69,8 +79,7 @@ def retrieve(
 ) -> Matches:
     check_request(query, limit, budget)
     cache = workspace.fresh()
-    if not workspace.store.exists():
-        workspace.warn(f"No memory store at {workspace.store.root} yet. `memctl add` creates one.")
+    workspace.warn_if_absent()
     if browsing:
         query = completed(workspace.archive if archived else cache, query)
     if archived:

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 _ENCODE_AT_ONCE, _ENCODE_BEST = 200, 24
 # Commoner terms are left out of the search for candidates, since scoring all their passages takes too long.
 _MAX_POSTINGS = 6000
+# With less of a text read than this, its vector is not to be trusted.
+READABLE = 0.6
 _AROUND = 0.8  # What a word counts in a heading, title, key or date, against 1 in the text itself.
 
 

@@ -9,21 +9,22 @@ from itertools import chain
 import Stemmer
 
 STOP = frozenset(
-    """a about after again all also am an and any are as at be because been before being both but by can could did do
-    does doing done down during each either else ever every few for from further had has have having he her here hers
-    him his how i if in into is it its just let me might more most much must my neither no nor not of off on once only
-    or other our ours out over own per same shall she should so some such than that the their theirs them then there
-    these they this those through to too under until up upon us very via was we were what when where whether which
-    while who whom whose why will with would yet you your yours cannot isn aren wasn weren don doesn didn hasn haven
-    won couldn shouldn wouldn""".split()  # noqa: SIM905
+    """a about above below between after again all also am an and any are as at be because been before
+    being both but by can could did do does doing done down during each either else ever every few for
+    from further had has have having he her here hers him his how i if in into is it its just let me
+    might more most much must my neither no nor not of off on once only or other our ours out over own
+    per same shall she should so some such than that the their theirs them then there these they this
+    those through to too under until up upon us very via was we were what when where whether which while
+    who whom whose why will with would yet you your yours cannot isn aren wasn weren don doesn didn hasn
+    haven won couldn shouldn wouldn""".split()  # noqa: SIM905
 )
 # Searchable, but so general that they say little about what a text is about.
 WEAK = frozenset(
-    """use uses used using make makes made get gets got need needs want wants know tell give thing things way like kind
-    please thanks thank ok okay yes sure sorry good great really actually still now one many new see try take put keep
-    say said mean meant happen happens happened always never something anything anyone someone perfect cool nice
-    fine hello hi hey hmm wrong right continue go ahead note noted remember learn learned
-    decide decided work works""".split()  # noqa: SIM905
+    """use uses used using make makes made get gets got need needs want wants know tell give thing
+    things way like kind please thanks thank ok okay yes sure sorry good great really actually still now
+    one many new see try take put keep say said mean meant happen happens happened always never
+    something anything anyone someone perfect cool nice fine hello hi hey hmm wrong right continue go
+    ahead note noted remember learn learned decide decided work works""".split()  # noqa: SIM905
 )
 
 HAN, KANA, KATAKANA = "\u3400-\u9fff\uf900-\ufaff々", "\u3041-\u309f", "\u30a1-\u30fa\u30fc"

@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from memctl.search import lexicon
 from memctl.search.terms import STOP, UNSPACED
 from memctl.store.entry import Entry
 
@@ -27,6 +28,7 @@ class Wording(NamedTuple):
 def wording(text: str) -> Wording:
     if "```" in text or "~~~" in text or re.search(r"\n[ \t]|[{};:]\n", text):
         return Wording((text,), ("",))  # In code and nested lists, even the spaces mean something.
+    text = re.sub(r"`([a-z][a-z0-9 _/-]*)`", r"\1", text) if "`" in text else text
     text = unicodedata.normalize("NFC", text.lower() if text.isupper() and " " in text else text)
     if not text.isascii():
         text = re.sub("[！-～]", lambda found: chr(ord(found[0]) - 0xFEE0), text)
@@ -82,13 +84,20 @@ def same_statement(first: str, second: str) -> bool:
     return a.tokens == b.tokens and all(x == y or not (x and y) for x, y in zip(a.articles, b.articles, strict=True))
 
 
+def environments(entry: Entry) -> frozenset[str]:
+    return lexicon.ENVIRONMENTS.intersection(entry.topic.rpartition("/")[2].lower().split("-"))
+
+
 def same_setting(a: Entry, b: Entry) -> bool:
     """Whether two entries speak of the same thing, as far as their places show.
 
-    "Port is 8080" under Staging and under Production are two facts, as they are in notes from two folders.
+    "Port is 8080" under Staging and under Production are two facts, as they are in topics of those names, or in notes
+    from two folders.
     """
     folders = [{PurePosixPath(source).parent for source in entry.tags.source} for entry in (a, b)]
     if all(folders) and folders[0].isdisjoint(folders[1]):
+        return False
+    if all(places := [environments(entry) for entry in (a, b)]) and places[0] != places[1]:
         return False
     contexts = [[heading.casefold() for heading in entry.context] for entry in (a, b)]
     return contexts[0] == contexts[1] or (not all(contexts) and (a.topic != b.topic or not (a.line and b.line)))

@@ -72,6 +72,12 @@ class Workspace:
             self.warn(f"{len(problems) - 3} more problems in topic files. `memctl doctor` lists them.")
         return self.topics
 
+    def warn_if_absent(self) -> bool:
+        """For commands that only read, and would otherwise answer a mistyped path with silence."""
+        if absent := not self.store.exists():
+            self.warn(f"No memory store at {self.store.root} yet. `memctl add` creates one.")
+        return absent
+
     @property
     def databases(self) -> list[Database]:
         return [self.local.database, *(cache.database for cache in self.caches)]

@@ -33,7 +33,7 @@ def _parser() -> "MarkdownIt":
 
 def find_blocks(lines: list[str], start: int) -> Iterator[Block]:
     """The top-level blocks from line `start` on. Rules and comments are not blocks."""
-    lines = [re.sub(r"^( ?)[•◦▪‣●–・][ \t\xa0]", r"\1- ", line) if not line.isascii() else line for line in lines]
+    lines = [line if line.isascii() else _plain_marker(line) for line in lines]
     tokens = _parser().parse("\n" * start + "\n".join(lines[start:]) + "\n")
     whole_until = 0
     for at, token in enumerate(tokens):
@@ -55,6 +55,12 @@ def find_blocks(lines: list[str], start: int) -> Iterator[Block]:
             continue
         elif token.type not in ("bullet_list_open", "hr"):
             yield Block("paragraph" if token.type == "paragraph_open" else "other", first, end, body)
+
+
+def _plain_marker(line: str) -> str:
+    """Word processors have bullets of their own, and put no-break spaces after markers."""
+    line = re.sub(r"^( ?)[•◦▪‣●–・]\s", r"\1- ", line)
+    return re.sub(r"^( ?(?:[-*+]|#{1,6}|\d+[.)]))\xa0", r"\1 ", line)
 
 
 def _is_procedure(lines: list[str]) -> bool:

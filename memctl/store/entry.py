@@ -75,6 +75,10 @@ def project_of(topic: str) -> str:
     return topic.partition("/")[0] if "/" in topic else ""
 
 
+def in_project(project: str, name: str) -> str:
+    return f"{project}/{name}" if project else name
+
+
 def project_key(project: str) -> str:
     """The part of a project folder's name on which all machines agree."""
     return project[-8:] if project and re.search(r"-[0-9a-z]{8}$", project) else project
@@ -124,6 +128,12 @@ def render(entry: Entry) -> str:
     if rest[-1:] == [ENTRY_END] and tags:
         rest.append(ENTRY_END)
     return f"- {head}\n" + "".join(f"  {line}\n" if line else "\n" for line in rest)
+
+
+def as_headings(context: tuple[str, ...]) -> tuple[str, ...]:
+    """Context in a form that a file can hold: markdown has five heading levels below a title."""
+    headings = tuple(" ".join(heading.split()) for heading in context)
+    return (*headings[:4], ": ".join(headings[4:])) if len(headings) > 5 else headings
 
 
 def printable(text: str) -> str:

@@ -100,6 +100,7 @@ class Git:
     def commit_merge(self, paths: Iterable[str], message: str, base: str, theirs: str) -> None:
         """Commit these paths on top of both histories, or just move on to theirs if that is all that it comes to."""
         head = self.head()
+        self("reset", "--quiet")  # Whatever someone has staged stays out.
         self("update-index", "--add", "--remove", "-z", "--stdin", stdin="".join(f"{path}\0" for path in paths))
         self._carry_other_files(base, theirs)
         tree, commit = self("write-tree").strip(), theirs

@@ -14,6 +14,7 @@ from pathlib import Path
 from memctl import files
 from memctl.errors import MemctlError
 from memctl.store.layout import Store
+from memctl.store.leaks import find_leaks
 
 # A path's text as it was read, and as it should become. None is a file that does not exist.
 Changes = Mapping[str, tuple[str | None, str | None]]
@@ -29,7 +30,9 @@ def interrupted(store: Store) -> bool:
 
 
 def apply(store: Store, changes: Changes, message: str, also: Sequence[str] = (), merging: Sequence[str] = ()) -> None:
-    """Write the changes, and commit them together with the paths in `also`. `merging` is (base, theirs)."""
+    """Write the changes, and commit them together with the hand edits in `also`. `merging` is (base, theirs)."""
+    if leaks := find_leaks(store, also):
+        raise MemctlError(min(leaks.values()))
     folder = _folder(store)
     try:
         folder.mkdir(exist_ok=True)
@@ -57,12 +60,19 @@ def recover(store: Store) -> None:
     if not interrupted(store):
         return
     manifest = _folder(store) / "manifest"
-    pending = json.loads(manifest.read_bytes())
     clear_git_locks(store, abandoned=True)
+    try:
+        pending = json.loads(manifest.read_bytes())
+    except ValueError:
+        manifest.unlink()  # Whatever did reach the files is whole, and passes for a hand edit.
+        return
     _install(store, pending["changes"], resuming=True)
+    paths = [path for path in store.uncommitted() if path in pending["changes"]]
+    edited = [path for path in paths if store.read(path) != pending["changes"][path][1]]
+    paths = sorted(set(paths) - find_leaks(store, edited).keys())
     if (merging := pending["merging"]) and store.git("rev-list", "-1", f"HEAD..{merging[1]}"):
-        store.git.commit_merge(pending["changes"], pending["message"], *merging)
-    elif paths := [path for path in store.uncommitted() if path in pending["changes"]]:
+        store.git.commit_merge(paths, pending["message"], *merging)
+    elif paths:
         store.git.commit(paths, pending["message"])
     else:
         # Killed between the commit and git's update of its own index.
@@ -73,8 +83,9 @@ def recover(store: Store) -> None:
 def _install(store: Store, changes: Changes, resuming: bool = False) -> None:
     folders = set()
     # Files that grow go first, so that a reader never finds a moved entry in neither place.
-    order = sorted(enumerate(changes.items()), key=lambda row: len(row[1][1][0] or "") - len(row[1][1][1] or ""))
-    for number, (path, (old, new)) in order:
+    growth = {path: len(new or "") - len(old or "") for path, (old, new) in changes.items()}
+    for number, path in sorted(enumerate(changes), key=lambda numbered: -growth[numbered[1]]):
+        old, new = changes[path]
         target, staged = store.inside(path), _folder(store) / str(number)
         if resuming and new is not None and not staged.exists():
             continue

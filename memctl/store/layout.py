@@ -76,11 +76,11 @@ class Store:
         text = self.read(path) or ""
         if naming is None:
             return parse_records(text)
-        lines = []
+        text, lines = f"{text}\n", []
         for name in naming:
             at = 0
             while (at := text.find(f'"{name}"', at + 1)) > 0:
-                lines.append(text[text.rfind("\n", 0, at) + 1 : text.find("\n", at) % (len(text) + 1)])
+                lines.append(text[text.rfind("\n", 0, at) + 1 : text.find("\n", at)])
         return parse_records("\n".join(lines))
 
     def uncommitted(self) -> list[str]:

@@ -1,7 +1,7 @@
 """Three-way merging by entry. It never conflicts, and git runs it as the store's merge driver."""
 
 import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -119,12 +119,17 @@ def _surviving(base: list[Entry], ours: list[Entry], theirs: list[Entry]) -> dic
             wanted[text] = [mine[0]._replace(tags=tags)]
         elif len(was) in (len(mine), len(other)):
             wanted[text] = other if len(mine) == len(was) else mine
-        elif min(len(mine), len(other)) > len(was):
-            extra = Counter(e.headings for e in other) - Counter(e.headings for e in mine)
-            wanted[text] = mine + [entry for entry in other if extra[entry.headings]]
         else:
-            wanted[text] = min(mine, other, key=len)
+            fewer, more = sorted((mine, other), key=len)
+            held = {entry.context for entry in fewer}
+            wanted[text] = fewer + [entry for entry in new_copies(was, more) if entry.context not in held]
     return wanted
+
+
+def new_copies(before: list[Entry], after: list[Entry]) -> list[Entry]:
+    """The copies of a text that were added under other headings. They are other facts, which no removal concerns."""
+    known = {entry.context for entry in before}
+    return [entry for entry in after if entry.context not in known] if len(after) > len(before) else []
 
 
 def merge_tags(base: Tags, ours: Tags, theirs: Tags) -> Tags:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from memctl.errors import MemctlError
 
+REDACTED = "<redacted>"
 # Each rule is (what it finds, lower-case words of which one must occur, pattern). The words are a cheap first test
 # that lets large transcripts skip the patterns. Group 1, if there is one, is the secret part.
 _RULES = (
@@ -29,6 +30,12 @@ _RULES = (
     ("a signed token", ("eyj",), r"(?<![\w-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}"),
     ("a webhook address", ("hooks",), r"(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/([\w/-]{24,})"),
     ("a password in an address", ("://",), r"://[^\s/:@]{0,100}:([^\s/@]{3,200})@"),
+    (
+        "a password",
+        ("login", "credentials"),
+        r"(?i:login|credentials)(?: is| are|:) [\w.@-]{2,60} ?[/:] ?((?=\S{0,99}\d)(?=\S{0,99}[A-Z!@#$&])[^\s/]{8,200})",
+    ),
+    ("a password in a command", ("curl",), r"curl [^\n]{0,200}?(?:-u|--user) ['\"]?[^\s:]{1,60}:([^\s'\"]{6,200})"),
     ("an authorization header", ("bearer", "basic"), r"\b(?:[Bb]earer|: Basic) +((?=[\w.+/=~-]*\d)[\w.+/=~-]{20,})"),
     (
         "a password",
@@ -45,10 +52,15 @@ _RULES = (
     ),
 )
 _WORDS = tuple({word for _, words, _ in _RULES for word in words})
-# Values that name, compute or describe a secret rather than being one.
-_HARMLESS = (
-    r"[$<{%*~/\[(].*|.*[(\[].*[)\]]\.?|(?:\./|\w+://).*|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\.?|[a-z]+(?:[-_/.][a-z]+\d?)+\.?"
-    r"|(?i:pass(?:word)?|secret|pwd|1password|(?:sha|md|base|argon|pbkdf|aes|utf)-?\d+(?:id)?(?:-[a-z]+)?|\d+-[a-z]+)\.?"
+# Values that stand for a secret rather than being one.
+_PLACEHOLDER = (
+    r"(?:[<{%*\[(]|\$[{(]).*|\$\w+\W?|[A-Z][A-Z0-9]*(?:_[A-Z][A-Z0-9]*)+\.?"
+    r"|(?i:(?:my|your|db)?[-_]?(?:pass(?:word)?|secret|pwd|token)|x+)\.?"
+)
+# After "password is", a value may also describe it, compute it or say where it is.
+_DESCRIPTION = (
+    r"[~/].*|.*[(\[].*[)\]]\.?|(?:\./|\w+://).*|[a-z]+(?:[-_/.](?:[a-z]+|v\d))+\.?"
+    r"|(?i:1password|(?:sha|md|base|argon|pbkdf|aes|utf)-?\d+(?:id)?(?:-[a-z]+)?|\d+-[a-z]+)\.?"
 )
 
 
@@ -59,7 +71,8 @@ def _find(text: str) -> Iterator[tuple[str, int, int]]:
     for name, words, pattern in _RULES:
         if not present.isdisjoint(words):
             for found in re.finditer(pattern, text):
-                if not (found.lastindex and re.fullmatch(_HARMLESS, found[1])):
+                harmless = f"{_PLACEHOLDER}|{_DESCRIPTION}" if name in ("a password", "a secret") else _PLACEHOLDER
+                if not (found.lastindex and re.fullmatch(harmless, found[1])):
                     yield name, *found.span(found.lastindex or 0)
 
 
@@ -86,6 +99,6 @@ def redact(text: str) -> str:
     parts, done = [], 0
     for start, end in sorted(span[1:] for span in _find(text)):
         if start >= done:
-            parts += [text[done:start], "<redacted>"]
+            parts += [text[done:start], REDACTED]
         done = max(done, end)
     return "".join(parts) + text[done:]

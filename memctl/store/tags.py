@@ -56,14 +56,19 @@ class Tags(NamedTuple):
         """What a reader should know before relying on the entry."""
         if self.archived:
             return "archived"
+        if self.expired(datetime.date.today()):
+            return f"expired on {self.expires}"
         stale = ["may be stale"] * self.may_be_stale(datetime.date.today())
         return ", ".join(stale + [f"until {self.expires}"] * (self.expires is not None))
 
     def __str__(self) -> str:
         return _render(self)
 
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in self._asdict().items() if value != self._field_defaults[name]}
+
     def to_json(self) -> dict[str, Any]:
-        given = {name: value for name, value in self._asdict().items() if value != self._field_defaults[name]}
+        given = self.given()
         return {name: str(value) if isinstance(value, datetime.date) else value for name, value in given.items()}
 
 
@@ -214,9 +219,7 @@ def _joined(parts: Iterable[str]) -> str:
 @lru_cache(maxsize=4096)
 def _render(tags: Tags) -> str:
     parts = []
-    for name, value in tags._asdict().items():
-        if value == Tags._field_defaults[name]:
-            continue
+    for name, value in tags.given().items():
         if name == "unread":
             parts += value
         elif name == "date":

@@ -150,7 +150,7 @@ class Topic:
                 end = len(self.lines)
                 before = edits.get(end, (end, ""))[1]
                 spaced = not before and (not self.lines or not self._bare[-1].strip())
-                edits[end] = (end, before + fresh[spaced:])
+                edits[end] = (end, before + (fresh.removeprefix("\n") if spaced else fresh))
             yield edits
 
     def _past_blank(self, line: int) -> int:

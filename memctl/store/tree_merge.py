@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from memctl.store.entry import Entry, is_topic_path, topic_name
-from memctl.store.merge import merge_file, merge_tags
+from memctl.store.merge import merge_file, merge_tags, new_copies
 from memctl.store.topic import Topic, new_topic
 
 # Text by path. A path that is missing is a file that does not exist.
@@ -27,8 +27,10 @@ def merge_trees(base: Tree, ours: Tree, theirs: Tree) -> dict[str, str]:
     missing = defaultdict(list)
     for id in {*mine, *other}:
         copies = now.get(id, [])
+        wanted: list[Entry]
         if id in was and (id not in mine or id not in other):
-            wanted = []
+            added = {entry.context for entry in new_copies(was[id], mine.get(id) or other[id])}
+            wanted = [entry for entry in copies if entry.context in added]
         elif len(mine.get(id, ())) == len(other.get(id, ())) == 1:
             wanted = _one_copy(was.get(id, []), mine[id][0], other[id][0], copies)
         else:

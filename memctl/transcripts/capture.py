@@ -13,6 +13,7 @@ from memctl.search.wording import wording
 from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, short_hash
 from memctl.store.layout import Store
+from memctl.store.secrets import REDACTED
 from memctl.store.tags import Tags
 from memctl.transcripts import shelf
 from memctl.transcripts.intake import add_transcripts, shelf_lock
@@ -22,6 +23,7 @@ from memctl.transcripts.shelf import Transcript
 # A longer message is a pasted file or log, whose rules are not the speaker's.
 _MAX_MESSAGE_CHARS, _MAX_SENTENCE_CHARS = 3000, 400
 _OPENER = r"(?:(?:and|also|but|oh|ok|okay|so|please|btw|by the way|one more thing|just)\b[,:]? )*"
+_LISTED = r"(?i)\b(?:remember|keep in mind)[\w ]{0,30}:\n?((?:\n *(?:[-*•]|\d+\.) .*)+)"
 # Each pattern's group is the part worth keeping.
 _MOMENTS = {
     "asked to remember": r"(?:remember|don't forget|keep in mind|for (?:the )?future(?: reference)?|note to self)"
@@ -29,7 +31,7 @@ _MOMENTS = {
     "a standing rule": r"((?:from now on|going forward|in (?:the )?future,|always|never|(?:don't|do not) ever)\b"
     r"(?! (?:mind|been|heard|seen|thought|good|great|nice|a|so|here|happy)\b).+|.+ from now on\W*)",
     "a correction": r"(?:no|nope|wrong|actually|that's (?:wrong|incorrect|not right)|correction)[,:.;!—-]* +"
-    r"((?=.*\b(?:not|instead|rather than|we use|we're on|should be|it's called)\b)(?!i\b|not\b|that's\b|it's not\b).+)",
+    r"((?=.*\b(?:not|don't|instead|rather than|we use|we're on|should be|it's called)\b)(?!i\b|not\b|that's\b|it's not\b).+)",
     "a preference": r"((?:i|we)(?: \w+ly| always| never| much|'d| would)? (?:prefer|rather)\b.+"
     r"|(?:i|we) (?:always|never) (?:use|want|run|write)\b.+|my preferred .+"
     r"|i (?:really )?(?:like|hate|dislike|don't like) (?:it when you|using|to use|to have)\b.+)",
@@ -47,12 +49,16 @@ def significant_moments(messages: Iterable[Message]) -> Iterator[tuple[str, str,
         if message.role != "user" or len(message.text) > _MAX_MESSAGE_CHARS or re.search(r"(?m)^#+ ", message.text):
             continue
         prose = re.sub(r"(?s)```.*?(?:```|$)|(?m:^>[^\n]*)", "\n", message.text).replace("’", "'")
+        # Each item of a list under "Remember this:" is asked to be remembered.
+        prose = re.sub(_LISTED, lambda found: re.sub(r"\n *(?:[-*•]|\d+\.) ", "\nRemember: ", found[1]), prose)
         for sentence in re.split(r"(?<=[.!?])(?<!\b[Nn]o\.)(?<![Ww]rong\.)\s+|\n", prose):
             sentence = sentence.strip(" -*\t")
-            if len(sentence) > _MAX_SENTENCE_CHARS or sentence.endswith("?") or "<redacted>" in sentence:
+            if len(sentence) > _MAX_SENTENCE_CHARS or sentence.endswith("?") or REDACTED in sentence:
                 continue
             for reason, pattern in patterns.items():
-                if (found := pattern.fullmatch(sentence)) and len(set(terms(found[1])) - _WEAK_TERMS) >= 2:
+                if (found := pattern.fullmatch(sentence)) and len(set(terms(found[1])) - _WEAK_TERMS) > (
+                    reason != "a correction"
+                ):
                     first = found[1].split()[0]
                     yield (
                         found[1].replace(first, first.capitalize(), first.isalpha() and first.islower()),

@@ -131,6 +131,8 @@ def _take(workspace: Workspace, source: Path, id: str, old: Transcript | None, w
             files.replace(path, shelf.render_part([m._replace(text=secrets.redact(m.text)) for m in part]))
         count += len(part)
         days += [str(part[0].day), str(part[-1].day)]
+    if reader.damaged:
+        workspace.warn(f"{source}:{reader.damaged[0]} is not valid JSON. Records skipped: {len(reader.damaged)}.")
     if transcript is None or not count:
         raise MemctlError(f"{source} holds no messages that memctl can read. Is it a transcript?")
     for number in range(len(digests), len(transcript.parts)):

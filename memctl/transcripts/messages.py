@@ -20,7 +20,7 @@ _INJECTED = (
 )
 _INJECTED_STARTS = ("# AGENTS.md instructions for", "[Request interrupted by user")
 # A line of `memctl retrieve` output, with its continuation lines.
-_RECALLED = r"(?m)^\W{0,3}[0-9a-hjkmnp-tv-z]{8} \S+ \d{4}-\d\d-\d\d .*(?:\n .*)*"
+_RECALLED = r"(?m)^\W{0,3}[0-9a-hjkmnp-tv-z]{8} \S+ (?:as of )?\d{4}-\d\d-\d\d .*(?:\n .*)*"
 
 
 class Message(NamedTuple):

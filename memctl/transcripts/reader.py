@@ -19,6 +19,7 @@ else:
 
 SUFFIXES = (".jsonl", ".json", ".ndjson", ".jsonl.zst")
 _CHUNK = 2**20
+_DAMAGED = object()
 _NOT_THE_HUMAN = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
 _LIST_START = r'\s*(?:\{.*?"messages"\s*:\s*)?\[(?=\s*\{)'
 
@@ -27,10 +28,13 @@ class Reader:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.cwd: str | None = None  # Where the conversation took place, once a record has said so.
+        self.damaged: list[int] = []  # Lines that are not valid JSON.
 
     def __iter__(self) -> Iterator[Message]:
         seen: set[int] = set()
         for line, record in self._records():
+            if record is _DAMAGED:
+                self.damaged.append(line)
             if not isinstance(record, dict) or any(record.get(flag) for flag in _NOT_THE_HUMAN):
                 continue
             payload = record.get("payload")
@@ -81,7 +85,9 @@ def _load(text: str, kind: type) -> Any:
 def _lines(file: IO[str]) -> Iterator[tuple[int, Any]]:
     number = 1
     while line := file.readline(files.MAX_FILE_BYTES):
-        yield number, _load(line, dict)
+        record = _load(line, object) if line.strip() else {}
+        # A last line without its end is still being written.
+        yield number, _DAMAGED if record is None and line.endswith("\n") else record
         number += line.endswith("\n")
 
 
@@ -101,6 +107,7 @@ def _list_items(file: IO[str], buffer: str, at: int) -> Iterator[tuple[int, Any]
                 or len(rest) > files.MAX_FILE_BYTES
                 or not (more := file.read(max(_CHUNK, len(rest))))
             ):
+                yield line, None if rest.startswith("]") else _DAMAGED
                 return
             buffer, at, counted = rest + more, 0, 0
         else:

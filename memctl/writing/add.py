@@ -6,10 +6,10 @@ from typing import Any, Literal, NamedTuple
 from memctl.errors import MemctlError
 from memctl.search.compare import Relation, compare, standing_out
 from memctl.search.ranking import candidates
-from memctl.search.signals import Signals
+from memctl.search.signals import READABLE, Signals
 from memctl.search.workspace import Workspace
 from memctl.store import secrets
-from memctl.store.entry import Entry, clean_text, one_line, project_of
+from memctl.store.entry import Entry, clean_text, in_project, one_line, project_of
 from memctl.store.records import DECISIONS, keep_both
 from memctl.store.tags import Tags
 from memctl.writing import health, placement
@@ -34,6 +34,7 @@ class Added(NamedTuple):
     topic: str | None
     related: list[Related]
     derivable_from: str | None = None
+    warning: str = ""
 
     def to_json(self) -> dict[str, Any]:
         return {**self._asdict(), "related": [related._asdict() for related in self.related]}
@@ -82,9 +83,11 @@ def stamped(tags: Tags) -> Tags:
 def _add(draft: Draft, given: Entry, project: str, choices: Choices) -> Added:
     workspace = draft.workspace
     old = one_entry(workspace, choices.replace)[0] if choices.replace else None
-    topic = placement.named_topic(workspace, choices.topic, project) if choices.topic else old and old.topic
+    topic = placement.named_topic(workspace, choices.topic, project) if choices.topic else None
+    if old and not topic:
+        topic = placement.named_topic(workspace, old.topic.rpartition("/")[2], "") if choices.global_ else old.topic
     project = project_of(topic) if topic else project
-    new = Entry(given.text, stamped(given.tags), topic or placement.in_project(project, "new"))
+    new = Entry(given.text, stamped(given.tags), topic or in_project(project, "new"))
     near, _ = candidates(workspace, workspace.topics, new.text, workspace.visible_files(project))
     relations = [(entry, relation) for entry, relation in _relations(workspace, new, near) if entry != old]
     known = next((entry for entry, relation in relations if relation.kind == "same"), None)
@@ -111,7 +114,7 @@ def _add(draft: Draft, given: Entry, project: str, choices: Choices) -> Added:
     if old or new != known:
         verb = f"Replace {old.id} with" if old else "Update" if known else "Add"
         commit(draft, f"{verb} {new.id} in {new.topic}: {one_line(new.text, 50)}")
-    return Added("known" if known else "added", new.id, new.topic, _related(relations))
+    return Added("known" if known else "added", new.id, new.topic, _related(relations), None, new.tags.warning())
 
 
 def file_as_new(draft: Draft, entry: Entry) -> None:
@@ -127,7 +130,7 @@ def _relations(workspace: Workspace, new: Entry, near: list[tuple[Entry, Signals
     cosines: dict[Entry, float | None] = {}
     for entry, signals in near[:_COMPARED]:
         others = [other.sentence for _, other in near if other is not signals]
-        cosines[entry] = standing_out(signals.sentence, others) if signals.readable > 0.6 else None
+        cosines[entry] = standing_out(signals.sentence, others) if signals.readable > READABLE else None
     # Looked up by id as well, since a text of symbols or small words has nothing to search by.
     for entry in workspace.topics.with_ids([new.id, new._replace(topic="").id]):
         cosines.setdefault(entry, None)
@@ -143,7 +146,7 @@ def _renewed(known: Tags, given: Tags) -> Tags:
         known = known._replace(expires=None)
     if known.may_be_stale(today):
         known = known._replace(stale=False, temporal=known.temporal and today)
-    updates = {name: value for name, value in given._asdict().items() if value != Tags._field_defaults[name]}
+    updates = given.given()
     if not (known.temporal or known.expires):
         # A repeat never shortens the life of a lasting fact.
         updates = {name: value for name, value in updates.items() if name not in ("temporal", "expires", "derivable")}

@@ -47,7 +47,7 @@ def rewrite(draft: Draft, entry: Entry, new: Entry, reason: str) -> None:
 def edit(workspace: Workspace, reference: str, text: str | None, tags: Tags) -> Entry:
     wording = None if text is None else clean_text(text)
     secrets.refuse_secret(f"{wording} {tags}")
-    given = {name: value for name, value in tags._asdict().items() if value != Tags._field_defaults[name]}
+    given = tags.given()
     if tags.temporal or tags.expires:
         given |= {"persistent": False, "stale": False}
     return _revise(workspace, reference, "Edit", lambda e: e._replace(text=wording or e.text).retagged(**given))

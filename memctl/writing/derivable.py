@@ -38,7 +38,7 @@ def shown_by(checkout: Path, text: str) -> str | None:
         if file.is_file() and file.stat().st_size <= _MAX_FILE_BYTES:
             # Whole sentences only: "do not run it on boot" does not state "run it on boot".
             prose = re.sub(r"(?m)^[ \t]*(?:#+|//+|[-*+>]|\d+\.) ", "\n", file.read_text("utf-8", "replace"))
-            for sentence in re.split(r'(?<=[.!?])\s+|\n\s*\n|"""', prose):
+            for sentence in re.split(r'(?<=[.!?])\s+|\n\s*\n|"""| (?:#|//) ', prose):
                 pieces = (
                     [" ".join(sentence.split()), *sentence.split("\n")] if rare[0].lower() in sentence.lower() else []
                 )

@@ -8,8 +8,8 @@ from memctl.errors import MemctlError
 from memctl.search.outline import outline
 from memctl.search.workspace import Workspace
 from memctl.store.archive import archive_line
-from memctl.store.entry import Entry, is_topic_path, render, topic_name, topic_path
-from memctl.store.index import build_index, is_index_path, written_by_hand
+from memctl.store.entry import Entry, as_headings, in_project, is_topic_path, project_of, render, topic_name, topic_path
+from memctl.store.index import build_index, is_index_path, pointer_target, written_by_hand
 from memctl.store.journal import Changes
 from memctl.store.layout import ARCHIVE, INDEX
 from memctl.store.records import LINKS, Record, parse_records, render_records
@@ -92,11 +92,12 @@ class Draft:
         topics = filter(is_topic_path, self._texts)
         return {p: self._texts[p] for p in topics if self._texts[p] != self._previewed.get(p, self._before[p])}
 
-    def preview(self) -> None:
-        """Let searches see the draft. Call it inside a transaction of the cache."""
+    def preview(self) -> bool:
+        """Let searches see the draft, and say whether it has changed. Call it inside a transaction of the cache."""
         changed = self._settle()
         self.workspace.topics.overlay(changed)
         self._previewed |= changed
+        return bool(changed)
 
     def adopt_index_notes(self) -> int:
         """Move what someone wrote into an index file to a topic, before the index is generated again."""
@@ -104,14 +105,19 @@ class Draft:
         for path in self._index_paths():
             text = self.read(path) or ""
             notes += written_by_hand(text, self.store.git.show("HEAD", path) if path in self.uncommitted else text)
-        held = {(entry.headings, entry.text) for entry in self.topic(INBOX).entries} if notes else set()
-        notes = [note._replace(headings=note.context, lead="") for note in notes]
-        notes = [note for note in notes if (note.headings, note.text) not in held]
+        moved = 0
         for note in notes:
-            self.append(note._replace(topic=INBOX).retagged(date=note.tags.date or date.today()))
-        if notes:
-            self.workspace.warn(f"Moving {len(notes)} hand-written entries from {INDEX} to {topic_path(INBOX)}.")
-        return len(notes)
+            # A reworded line of a project's topic still holds that project's words.
+            target = topic_name(pointer_target(f"- {note.text}".partition("\n")[0]) or "")
+            inbox = in_project(project_of(target) if not target.startswith("indexes/") else "", INBOX)
+            note = note._replace(topic=inbox, headings=as_headings(note.context), lead="")
+            stored = read_topic(inbox, self.read(topic_path(inbox)) or "").entries
+            if not any((entry.headings, entry.text) == (note.headings, note.text) for entry in stored):
+                self.append(note.retagged(date=note.tags.date or date.today()))
+                moved += 1
+        if moved:
+            self.workspace.warn(f"Moving {moved} hand-written entries from {INDEX} to the topic {INBOX}.")
+        return moved
 
     def _index_paths(self) -> list[str]:
         return [INDEX, *(path for path, _ in self.store.scan("indexes", ".md") if is_index_path(path))]

@@ -8,18 +8,16 @@ from memctl.errors import MemctlError
 from memctl.search import lexicon
 from memctl.search.outline import looks_like_name, phrases
 from memctl.search.signals import Signals
-from memctl.search.terms import terms
+from memctl.search.terms import HAN, KATAKANA, terms
 from memctl.search.workspace import Workspace
-from memctl.store.entry import Entry, project_of
+from memctl.store.entry import Entry, in_project, project_of
 from memctl.store.names import slug
 
 WORK_LOG = "work-log"
-_RELATED, _RELATED_TO_DOCUMENT = 0.33, 0.6
-_PREFERENCE = r"(?i)\b(?:prefers?|preferred|preference|likes?|dislikes?|favou?rite|hates?)\b"
-
-
-def in_project(project: str, name: str) -> str:
-    return f"{project}/{name}" if project else name
+_RESERVED = (WORK_LOG, "human", "persona", "context")
+_RELATED, _RELATED_TO_DOCUMENT = 0.3, 0.6
+_VERBS = lexicon.VERBS | lexicon.COMMANDS | lexicon.PERSONAL
+_PREFERENCE = r"(?i)\b(?:prefers?|preferred|preference|likes?|dislikes?|wants|favou?rite|hates?)\b"
 
 
 def named_topic(workspace: Workspace, name: str, project: str) -> str:
@@ -38,7 +36,7 @@ def named_topic(workspace: Workspace, name: str, project: str) -> str:
 def best_topic(workspace: Workspace, text: str, project: str, near: Sequence[tuple[Entry, Signals]]) -> str:
     """The topic whose name or entries are closest to the text, or else a new one."""
     outlines = [found for found in workspace.topics.outlines().values() if project_of(found.name) == project]
-    reserved = {found.name for found in outlines if found.limit} | {in_project(project, WORK_LOG)}
+    reserved = {found.name for found in outlines if found.limit} | {in_project(project, name) for name in _RESERVED}
     votes: dict[str, float] = defaultdict(float)
     for entry, signals in near[:8]:
         closeness = signals.readable * signals.sentence + (1 - signals.readable) * signals.keywords * 1.5
@@ -49,7 +47,7 @@ def best_topic(workspace: Workspace, text: str, project: str, near: Sequence[tup
     words = set(terms(text))
     for found in outlines:
         if (named := terms(found.name.rpartition("/")[2].replace("-", " "))) and words.issuperset(named):
-            votes[found.name] += 0.04 * len(named)
+            votes[found.name] += 0.1 * len(named)
     if open_to_it := sorted(votes.keys() - reserved):
         return max(open_to_it, key=votes.__getitem__)
     name = named_topic(workspace, new_name(text), project)
@@ -62,8 +60,10 @@ def new_name(text: str) -> str:
         return "preferences"
     runs = []
     for run in phrases(text):
-        verb = next((at for at, word in enumerate(run) if word.lower() in lexicon.VERBS), len(run))
-        runs += [part for part in (run[:verb], run[verb + 1 :]) if part]
+        lower = [word.lower() for word in run]
+        verb = next((at for at, word in enumerate(lower) if word in _VERBS), len(run))
+        subject = run[:verb] if lexicon.PERSONAL.isdisjoint(lower) else []
+        runs += [part for part in (subject, run[verb + 1 :]) if part]
     if not runs:
         return "notes"
     run = runs[0]
@@ -73,5 +73,8 @@ def new_name(text: str) -> str:
     words = [word for word in run[:2] if not word[0].isdigit()]
     if len(words) == 2 and (looks_like_name(words[0]) or re.search("(?:[^s]s|ed)$", words[1])):
         words = words[:1]
-    name = slug(" ".join(words))
+    # Unspaced text has no words to pick, so its first run of one script stands in.
+    name = slug(
+        " ".join(found[0] if (found := re.match(f"[{KATAKANA}]{{2,}}|[{HAN}]{{2,4}}", w)) else w for w in words)
+    )
     return (name[:32] if name.isascii() else name[:12]).strip("-") or "notes"

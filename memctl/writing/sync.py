@@ -25,6 +25,7 @@ from memctl.writing.transaction import commit, commit_hand_edits, writing
 
 _ATTEMPTS = 8
 _EDIT_LIKENESS = 60
+_BY_A_PERSON = r"(?:forgotten|replaced|edited|finished|block \w+|.* by review)$"
 
 
 class Synced(NamedTuple):
@@ -95,36 +96,47 @@ def _merge(draft: Draft, theirs: str) -> int:
     is_new = not base and git("rev-list", "--count", "HEAD").strip() == "1" and bool(git.show(theirs, FORMAT_FILE))
     base = head if is_new else base or git("hash-object", "-t", "tree", "--stdin").strip()
     merged = merge_commits(draft, base, theirs)
-    successors = _successors(draft, merged)
-    edited = set(_edited_twice(merged, successors))
+    removals = _removals(draft, merged)
+    edited = set(_edited_twice(merged, removals))
     draft.add_records(REVIEW, edited)
-    for entry in _lost_to_each_other(successors):
+    for entry in (*_lost_to_each_other(removals), *_wanted_after_all(merged, removals)):
         draft.append(revived(entry))
     journal.apply(draft.store, draft.changes(), "Merge the remote's changes", merging=(base, theirs))
     return len(edited)
 
 
-def _successors(draft: Draft, merged: Merged) -> dict[str, list[Entry]]:
-    """For each entry that the merge leaves removed, the archive's records that name what took its place."""
+def _removals(draft: Draft, merged: Merged) -> dict[str, list[Entry]]:
+    """For each entry that the merge leaves removed, the archive's records of it."""
     gone = entries_by_id(merged.base).keys() - entries_by_id(merged.result).keys()
     found: dict[str, list[Entry]] = {id: [] for id in gone}
     for entry in archived_entries(draft.read(ARCHIVE) or "") if gone else ():
-        if entry.tags.by and entry.id in gone:
+        if entry.id in gone:
             found[entry.id].append(entry)
     return found
 
 
-def _edited_twice(merged: Merged, successors: dict[str, list[Entry]]) -> Iterator[Record]:
+def _edited_twice(merged: Merged, removals: dict[str, list[Entry]]) -> Iterator[Record]:
     was, ours, theirs, now = map(entries_by_id, merged)
     fresh = [
         {id: side[id][0] for id in side.keys() & now.keys() - was.keys() - other.keys()}
         for side, other in ((ours, theirs), (theirs, ours))
     ]
-    for id in successors.keys() - ours.keys() - theirs.keys():
-        named = {str(entry.tags.by) for entry in successors[id]}
+    for id in removals.keys() - ours.keys() - theirs.keys():
+        named = {str(entry.tags.by) for entry in removals[id]}
         pair = [min(named & side.keys(), default=None) or _likeliest_edit(was[id][0], side) for side in fresh]
         if pair[0] and pair[1]:
             yield ("edited", "two machines edited the same entry", *sorted((pair[0], pair[1])))
+
+
+def _wanted_after_all(merged: Merged, removals: dict[str, list[Entry]]) -> Iterator[Entry]:
+    """Entries that a rule removed on one machine, not knowing that someone had pinned or renewed them on the other."""
+    was, ours, theirs = map(entries_by_id, merged[:3]) if removals else ({}, {}, {})
+    for id, records in removals.items():
+        if records and not re.match(_BY_A_PERSON, records[-1].tags.reason or ""):
+            old = was[id][0].tags
+            for entry in (*ours.get(id, ()), *theirs.get(id, ()))[:1]:
+                if (entry.tags.pinned, entry.tags.as_of, entry.tags.expires) != (old.pinned, old.as_of, old.expires):
+                    yield entry
 
 
 def _likeliest_edit(old: Entry, candidates: dict[str, Entry]) -> str | None:
@@ -134,10 +146,14 @@ def _likeliest_edit(old: Entry, candidates: dict[str, Entry]) -> str | None:
     return found[2] if found else None
 
 
-def _lost_to_each_other(successors: dict[str, list[Entry]]) -> Iterator[Entry]:
+def _lost_to_each_other(removals: dict[str, list[Entry]]) -> Iterator[Entry]:
     """If each side kept a different one of a pair, both removals hold and the fact is gone. One comes back."""
-    for id, records in successors.items():
+    for id, records in removals.items():
         for entry in records:
-            if id < str(entry.tags.by) and any(other.tags.by == id for other in successors.get(str(entry.tags.by), ())):
+            if (
+                entry.tags.by
+                and id < entry.tags.by
+                and any(other.tags.by == id for other in removals.get(entry.tags.by, ()))
+            ):
                 yield entry
                 break

@@ -1,10 +1,8 @@
 """The one write path: lock, change, index, commit."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
-from memctl import files
-from memctl.errors import MemctlError
 from memctl.search.workspace import Workspace
 from memctl.store import journal, secrets
 from memctl.store.layout import Store
@@ -35,23 +33,5 @@ def commit(draft: Draft, message: str) -> bool:
 
 
 def commit_hand_edits(store: Store, paths: list[str]) -> None:
-    if leaks := find_leaks(store, paths):
-        raise MemctlError(next(iter(leaks.values())))
     if paths:
-        store.git.commit(paths, "Record hand edits")
-
-
-def find_leaks(store: Store, paths: Iterable[str]) -> dict[str, str]:
-    """For each file with an uncommitted line that looks like a credential, a message that names the line."""
-    leaks = {}
-    for path in paths:
-        try:
-            text = store.read(path) or ""
-        except (MemctlError, OSError):
-            continue
-        if found := secrets.secret_lines(files.plain(text)):
-            committed = set(files.plain(store.git.show("HEAD", path)).split("\n"))
-            for number, line, kind in reversed(found):
-                if line not in committed:
-                    leaks[path] = f"{path}:{number} looks like a credential ({kind}) and was not committed. Remove it."
-    return leaks
+        journal.apply(store, {}, "Record hand edits", also=paths)

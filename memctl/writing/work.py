@@ -4,10 +4,10 @@ from datetime import date
 
 from memctl.errors import MemctlError
 from memctl.search.workspace import Workspace
-from memctl.store.entry import Entry, one_line, topic_path
+from memctl.store.entry import Entry, in_project, one_line, topic_path
 from memctl.store.tags import Tags
 from memctl.writing.add import Added, Choices, add
-from memctl.writing.placement import WORK_LOG, in_project
+from memctl.writing.placement import WORK_LOG
 from memctl.writing.transaction import commit, writing
 
 
@@ -27,8 +27,10 @@ def finish_work(workspace: Workspace, reference: str) -> Entry:
     def find() -> Entry:
         items, wanted = open_work(workspace), reference.strip().casefold()
         found = [e for e in items if e.id.startswith(wanted)] or [e for e in items if wanted in e.text.casefold()]
-        if len(found) != 1 or not wanted:
-            raise MemctlError(f"{reference!r} is not one open item. `memctl work` lists them with their ids.")
+        if len(found) > 1:
+            raise MemctlError(f"{reference!r} fits several items. Give one of: {', '.join(e.id for e in found[:9])}.")
+        if not found or not wanted:
+            raise MemctlError(f"{reference!r} is not an open item. `memctl work` lists them with their ids.")
         return found[0]
 
     find()

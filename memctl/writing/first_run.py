@@ -1,0 +1,33 @@
+"""`memctl init`: what the first write would do anyway, and the downloads, now."""
+
+from memctl.errors import MemctlError
+from memctl.search import tokens
+from memctl.search.models import find_model
+from memctl.search.workspace import Workspace
+from memctl.writing.transaction import commit, writing
+
+
+def fetch_everything(workspace: Workspace) -> list[str]:
+    """Get the model and the token vocabulary now, and say what could not be had."""
+    failures = []
+    try:
+        if workspace.settings.uses_model:
+            find_model(workspace.settings.model, "now")
+            workspace.__dict__.pop("encoder", None)
+    except MemctlError as error:
+        failures.append(f"{error} Search is by keyword until `memctl init` succeeds.")
+    try:
+        tokens.fetch_vocabulary()
+    except MemctlError as error:
+        failures.append(f"{error} Budgets use a cautious estimate until `memctl init` succeeds.")
+    return failures
+
+
+def set_up(workspace: Workspace) -> list[str]:
+    with writing(workspace) as draft:
+        commit(draft, "Rebuild the index")
+    failures = fetch_everything(workspace)
+    for cache in workspace.caches:
+        cache.refresh()
+        workspace.complete_vectors(cache)
+    return failures
