@@ -78,8 +78,12 @@ def large(data, scratch):
                     return
 
         path = write_messages(scratch / "large.jsonl", messages())
-        milliseconds, megabytes, _ = timed([MEMCTL, "transcripts", "add", path, "--store", scratch / label])
-        yield f"100 MB, {label}: until searchable by keyword", f"{milliseconds / 1000:.1f} s, {megabytes} MB"
+        store = ["--store", scratch / label]
+        added = timed([MEMCTL, "transcripts", "add", path, *store])
+        found = timed([MEMCTL, "retrieve", "when did my asylum application get approved?", "--transcripts", *store])
+        assert found[2], "the first search found nothing"
+        figures = f"{added[0] / 1000:.1f} s + {found[0] / 1000:.1f} s, {max(added[1], found[1])} MB"
+        yield f"100 MB, {label}: adding, then the first search", figures
 
 
 def run(data, scratch, peers):

@@ -176,6 +176,8 @@ def test_the_end_of_a_session_hands_over_and_catches_up(memory, store, tmp_path)
     while not (memory.review() and memory.status()["consolidation"].get("ok")) and time.monotonic() < deadline:
         time.sleep(0.2)
     assert texts(memory.review()[0].entries) == ["Kai plays the oboe"] and memory.status()["consolidation"]["ok"]
+    memory.resolve([{"id": memory.review()[0].id, "verdict": "accept"}])
+    assert "oboe" in event("BeforeAgent", "gemini", prompt="what does Kai play?") and str(path) in run("doctor").stdout
 
 
 def with_server(scenario):

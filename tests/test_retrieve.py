@@ -13,7 +13,7 @@ import tiktoken
 from memctl import Memory
 from memctl.search import tokens, vectors
 from memctl.search.models import prepared_folder
-from tests.helpers import ROOT, ago, is_clean, run, run_json, texts, unrelated_facts, write, write_topic
+from tests.helpers import ROOT, ago, git, is_clean, run, run_json, texts, unrelated_facts, write, write_topic
 
 FACTS = [
     "Run pre-commit before pushing",
@@ -160,6 +160,16 @@ def test_vectors_catch_up_in_the_background(memory, store):
     assert run("retrieve", "peanuts").stderr == ""
 
 
+def test_a_large_store_with_no_cache_answers_before_it_is_indexed(store, monkeypatch, caplog):
+    monkeypatch.setenv("MEMCTL_MODEL", "none")
+    for number in range(100):
+        write_topic(store, f"shelf-{number}", *(f"{fact}{' and so on' * 40}" for fact in unrelated_facts(40)))
+    write_topic(store, "middle", "The studies of peanuts are filed")
+    memory = Memory(store)
+    assert texts(memory.retrieve("peanut study")) == ["The studies of peanuts are filed"] and "catch up" in caplog.text
+    assert len(memory.workspace.topics.outlines()) < 50 and len(memory.entries()) == 4001
+
+
 def test_only_changes_are_encoded_until_the_model_changes(memory, store, tmp_path, monkeypatch):
     write_topic(store, "notes", *FACTS)
     memory.retrieve("installs")
@@ -242,3 +252,19 @@ def test_the_estimate_is_cautious():
         assert (
             tokens.estimate(text) >= tokens.count_tokens(text) == len(tiktoken.get_encoding("cl100k_base").encode(text))
         )
+
+
+def test_a_link_is_found_by_frontmatter_name_at_the_end_of_a_long_entry(memory, store):
+    write_topic(store, "deploys", f"{'Deploys are slow. ' * 25}Match `[[:digit:]]`, and see [[Cache]] and [[nowhere]]")
+    write(store / "topics/redis.md", "---\nname: cache\n---\n- It is flushed nightly\n")
+    memory.consolidate()
+    assert memory.topics()["links"] == [("deploys", "redis")]
+    assert run_json("doctor")["notes"] == ["topics/deploys.md links to [[nowhere]], which is no topic."]
+
+
+def test_reading_and_cloning_do_not_make_an_entry_younger(memory, store, tmp_path):
+    memory.add("Kai is working on Orion", temporal=ago(365))
+    memory.retrieve("Orion")
+    git(tmp_path, "clone", "-q", store, "clone")
+    [match] = Memory(tmp_path / "clone").retrieve("Orion")
+    assert (match.date, match.warning) == (str(ago(365)), "may be stale")

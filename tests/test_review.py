@@ -143,3 +143,16 @@ open({str(tmp_path / "seen")!r}, 'w').write(json.dumps([codes, os.listdir()]))""
     judged("{'id': row.get('id'), 'verdict': 'replaces'}", first)
     assert json.loads((tmp_path / "seen").read_text()) == [[1, 0], []]
     assert {f"{CLERK} on mobile", AUTH0, "Kai plays the oboe"} <= set(texts(memory.entries()))
+
+
+def test_fifty_runs_with_a_model_that_says_nothing_lose_nothing(store, monkeypatch):
+    monkeypatch.setenv("MEMCTL_MODEL_COMMAND", "echo []")
+    write_topic(store, "things", *unrelated_facts(39), "Never force-push [pinned]")
+    memory = Memory(store)
+    commits = [memory.consolidate().commit for _ in range(50)]
+    assert len(memory.entries()) == 40 and not any(commits[1:])
+
+
+def test_the_report_tells_what_was_done_and_not_what_the_model_claims(memory, store, judged):
+    judged("{'id': row.get('id'), 'verdict': 'same', 'note': '3 merged'}")
+    assert subjects(store)[0].startswith("post-consolidation: 1 merged,") and len(memory.entries(archived=True)) == 1

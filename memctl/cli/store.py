@@ -27,9 +27,7 @@ def init(memory: Memory) -> Report:
 
 def encode(memory: Memory) -> Report:
     """Finish the vectors. `retrieve` starts this in the background when they are behind."""
-    from memctl.search.retrieve import finish_vectors
-
-    finish_vectors(memory.workspace)
+    memory.workspace.finish_catching_up()
     return Report({}, "")
 
 
@@ -55,7 +53,8 @@ def status(memory: Memory) -> Report:
         else "keywords only; `memctl init` adds meaning",
         "tokens": "tiktoken" if figures["exact_tokens"] else "estimated; `memctl init` fetches tiktoken's vocabulary",
         "consolidated": (f"{last.get('last_run')}, {outcome}" if last else "never")
-        + f"; {plural(figures['writes_since_consolidation'], 'write')} since",
+        + f"; {plural(figures['writes_since_consolidation'], 'write')} since"
+        + "; background runs are switched off" * (not figures["auto_consolidate"]),
     }
     for warning in figures["warnings"]:
         note(warning)
@@ -80,6 +79,7 @@ def doctor(memory: Memory, fix: Annotated[bool, Option("Repair what can be repai
       memctl doctor --fix
     """
     from memctl.consolidation.doctor import dead_wikilinks
+    from memctl.transcripts.shelf import load_transcripts
 
     findings = memory.doctor(fix)
     notes = dead_wikilinks(memory.workspace)
@@ -89,6 +89,8 @@ def doctor(memory: Memory, fix: Annotated[bool, Option("Repair what can be repai
     for row in hooks:
         runs = ", ".join(f"{event} {when or 'never'}" for event, when in row["last_runs"].items())
         lines.append(f"{row['client']} hooks: {', '.join(row['installed_in']) or 'not installed'}; last run: {runs}")
+    if latest := next(load_transcripts(memory.workspace.store), None):
+        lines.append(f"last transcript taken in: {latest.source}, which ends on {latest.ended}")
     lines += [f"hook failure: {failure}" for failure in hook_log.failures()]
     remaining = [finding for finding in findings if not finding.fixed]
     if not remaining:

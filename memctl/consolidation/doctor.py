@@ -7,13 +7,13 @@ from typing import NamedTuple
 from memctl.errors import MemctlError
 from memctl.search import regression
 from memctl.search.models import find_model
+from memctl.search.wikilinks import resolve_links
 from memctl.search.workspace import Workspace
 from memctl.store import journal
-from memctl.store.entry import project_of, topic_path
+from memctl.store.entry import topic_path
 from memctl.store.index import is_index_path, pointer_target
 from memctl.store.layout import TESTS, is_tracked
 from memctl.store.leaks import find_leaks
-from memctl.store.names import slug
 from memctl.store.opening import locked
 from memctl.store.records import LINKS
 from memctl.writing import health
@@ -79,10 +79,8 @@ def _store_findings(workspace: Workspace) -> Iterator[Finding]:
 
 def dead_wikilinks(workspace: Workspace) -> list[str]:
     """Worth a mention, but not a fault: people link to notes that they have yet to write."""
-    rows = workspace.topics.query("SELECT name, wikilinks FROM mentions JOIN files USING (no) ORDER BY name")
-    known = {slug(name.removeprefix(f"{project_of(name)}/")) for name, _ in rows} | {slug(name) for name, _ in rows}
-    dead = [(name, link) for name, links in rows for link in links.split() if slug(link) not in known]
-    return [f"{topic_path(name)} links to [[{link}]], which is no topic." for name, link in dead]
+    dead = [link for link in resolve_links(workspace.topics) if link.target is None]
+    return [f"{topic_path(link.source)} links to [[{link.name}]], which is no topic." for link in dead]
 
 
 def examine(workspace: Workspace) -> list[Finding]:

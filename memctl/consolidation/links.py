@@ -1,10 +1,11 @@
 """Proposes see-also links between topics that share distinctive names."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import combinations
 
 from memctl.search.cache import Mentions
+from memctl.search.wikilinks import Link
 from memctl.store.entry import project_of
 
 # A name in more topics than this is part of the furniture.
@@ -12,7 +13,7 @@ _MAX_TOPICS = 4
 _MAX_LINKS = 3
 
 
-def propose_links(topics: Mapping[str, Mentions]) -> dict[tuple[str, str], str]:
+def propose_links(topics: Mapping[str, Mentions], wikilinks: Iterable[Link]) -> dict[tuple[str, str], str]:
     """Each link, and what the two topics share."""
     holders = defaultdict(list)
     for name, mentions in sorted(topics.items()):
@@ -32,9 +33,7 @@ def propose_links(topics: Mapping[str, Mentions]) -> dict[tuple[str, str], str]:
             links[pair] = f"both name {', '.join(shared[pair][:3])}"
             for name in pair:
                 counts[name] += 1
-    for name, mentions in topics.items():
-        for link in mentions.wikilinks.split():
-            target = next((t for t in (f"{project_of(name)}/{link}", link) if t in topics and t != name), None)
-            if target:
-                links[min(name, target), max(name, target)] = "one links to the other"
+    for source, _, target in wikilinks:
+        if target and target != source and {source, target} <= topics.keys():
+            links[min(source, target), max(source, target)] = "one links to the other"
     return links

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from memctl.consolidation import neighbours, reshape
 from memctl.search.cache import file_range
 from memctl.search.encoder import unit
+from memctl.search.wikilinks import resolve_links
 from memctl.store.entry import Entry, as_headings, topic_path
 from memctl.store.names import slug
 from memctl.store.topic import new_topic
@@ -55,9 +56,7 @@ class Mover:
         """The (topic, heading) of every link in the store. The heading is "" for a link to a whole topic."""
         rows = self.cache.query("SELECT text FROM entries WHERE instr(text, '[[') OR instr(text, '.md')")
         pattern = r"(?:\[\[|\]\()(?:[^\[\]()#|\n]*/)?([^\[\]()#|/\n]+?)(?:\.md)?(?:#([^\[\]()|\n]+))?[\])|]"
-        named = {
-            (name, "") for (links,) in self.cache.query("SELECT wikilinks FROM mentions") for name in links.split()
-        }
+        named = {(slug(link.target.rpartition("/")[2]), "") for link in resolve_links(self.cache) if link.target}
         return named | {(slug(name), slug(part)) for (text,) in rows for name, part in re.findall(pattern, text)}
 
     def _split(self, name: str, title: str, entries: dict[int, Entry], targets: set[tuple[str, str]]) -> None:

@@ -9,6 +9,7 @@ from memctl.consolidation.links import propose_links
 from memctl.consolidation.moves import Mover
 from memctl.consolidation.rules import Change, Revision
 from memctl.search.cache import Mentions
+from memctl.search.wikilinks import resolve_links
 from memctl.store.entry import short_hash, topic_path
 from memctl.store.history import POST
 from memctl.store.layout import LOG
@@ -82,10 +83,10 @@ class Plan:
         self._ask(pairs)
 
     def _link(self) -> None:
-        rows = self.cache.query(
-            "SELECT name, entities, capitalised, wikilinks FROM mentions JOIN files USING (no) WHERE size"
+        rows = self.cache.query("SELECT name, entities, capitalised FROM mentions JOIN files USING (no) WHERE size")
+        wanted = propose_links(
+            {name: Mentions(*row) for name, *row in rows if self.may_touch(name)}, resolve_links(self.cache)
         )
-        wanted = propose_links({name: Mentions(*row) for name, *row in rows if name not in self._untouchable})
         links = self.draft.records(LINKS)
         for pair in sorted(links - wanted.keys()):
             if self.record("unlinked", " and ".join(pair), *pair):

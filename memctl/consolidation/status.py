@@ -44,6 +44,7 @@ def status(workspace: Workspace, recalls: bool) -> dict[str, Any]:
         "model": model if workspace.settings.uses_model and prepared_folder(model).is_dir() else None,
         "exact_tokens": tokens.vocabulary() is not None,
         "writes_since_consolidation": health.pending_writes(store),
+        "auto_consolidate": workspace.settings.auto_consolidate,
         "consolidation": health.read_health(store),
         "warnings": health.warnings(store),
         **(_samples(workspace, counts["entries"] + counts["expired"]) if recalls else {}),

@@ -10,7 +10,7 @@ from memctl.context.turns import conversation, last_turns
 from memctl.errors import MemctlError
 from memctl.search.cache import DEFAULT_PRIORITY, FILE_SHIFT, PINNED_STANDING, Outline
 from memctl.search.ranking import Ranked, above_chance, open_disputes, rank, rival_of
-from memctl.search.retrieve import catch_up, passage_of, show_line, warning_for
+from memctl.search.retrieve import passage_of, show_line, warning_for
 from memctl.search.tokens import count_each
 from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, printable, project_of, topic_path
@@ -103,8 +103,8 @@ def _relevant(workspace: Workspace, said: Sequence[Message], files: set[int]) ->
             # Nobody asked, so each match must clear the mark by itself, where `retrieve` also shows near misses.
             sure = [m for m in ranking.matches if m.disputed_by or above_chance(m.signals, size, _UNASKED) >= 1]
             scored += [(match.score - _EARLIER_TURN * age, match) for match in sure[:_MATCHES_PER_TURN]]
-            if ranking.catching_up and not age and message is turn[0]:
-                catch_up(workspace)
+            if ranking.catching_up:
+                workspace.catch_up()
     return [match for _, match in sorted(scored, key=lambda pair: -pair[0])]
 
 

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 from functools import lru_cache
-from itertools import chain
+from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
 from memctl.errors import MemctlError, explain
@@ -17,7 +17,7 @@ from memctl.search.passages import split_passages
 from memctl.search.terms import terms
 from memctl.search.when import date_terms
 from memctl.store.entry import Entry
-from memctl.store.layout import Store
+from memctl.store.layout import Store, stamped_size
 from memctl.store.tags import read_tags
 
 # Raise it when the tables, terms or passages change. Old caches are then left unused.
@@ -27,7 +27,8 @@ FILE_SHIFT = 24
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (no INTEGER PRIMARY KEY, path TEXT UNIQUE, stamp TEXT, digest INTEGER,
     passages INTEGER, name TEXT, title TEXT, summary TEXT, size INTEGER, "limit" INTEGER, problems TEXT);
-CREATE TABLE IF NOT EXISTS mentions (no INTEGER PRIMARY KEY, entities TEXT, capitalised TEXT, wikilinks TEXT);
+CREATE TABLE IF NOT EXISTS mentions (no INTEGER PRIMARY KEY, entities TEXT, capitalised TEXT, wikilinks TEXT,
+    aliases TEXT);
 CREATE TABLE IF NOT EXISTS entries (no INTEGER PRIMARY KEY, id TEXT, standing REAL,
     text TEXT, tags TEXT, topic TEXT, headings TEXT, line INTEGER, lead TEXT);
 CREATE INDEX IF NOT EXISTS entries_by_id ON entries (id);
@@ -47,6 +48,10 @@ CREATE TABLE IF NOT EXISTS notes (key TEXT PRIMARY KEY, value) WITHOUT ROWID
 _ENTRY = "text, tags, topic, headings, line, lead"
 DEFAULT_PRIORITY, DEFAULT_CONFIDENCE, PINNED_STANDING = 5, 0.8, 100
 # A file changed this recently can change again within one tick of the filesystem's clock, and keep its stamp.
+# About a second and a half of indexing.
+_QUICK_BYTES = 1_500_000
+# Between transactions, so that a process which is waiting for the cache gets its turn.
+_YIELD_SECONDS = 0.012
 _SETTLE_NS, _COARSE_SETTLE_NS = 20_000_000, 2_000_000_000
 
 
@@ -63,6 +68,7 @@ class Mentions(NamedTuple):
     entities: str = ""
     capitalised: str = ""  # Words that open a sentence, and so may or may not be names.
     wikilinks: str = ""
+    aliases: str = ""  # The names by which a link can mean this topic.
 
 
 class Document(NamedTuple):
@@ -121,11 +127,24 @@ class Cache:
         bound = [json.dumps(list(value)) if isinstance(value, list | set) else value for value in values]
         return self.database.connection.execute(sql, bound).fetchall()
 
-    def refresh(self) -> None:
+    def refresh(self, question: str | None = None, most_bytes: int = _QUICK_BYTES) -> bool:
+        """Catch up with the files, and say whether that is complete.
+
+        With a question, if the new files come to over `most_bytes`, only those likeliest to answer it are taken in.
+        """
         known, found = dict(self.query("SELECT path, stamp FROM files")), dict(self._scan())
         if known == found:
-            return
+            return True
         changed = sorted(path for path in {*known, *found} if known.get(path) != found.get(path))
+        sizes = {path: stamped_size(found[path]) for path in changed if path not in known}
+        complete = question is None or sum(sizes.values()) <= most_bytes
+        if not complete:
+            from memctl.search.triage import likeliest_first
+
+            ranked = likeliest_first(self.store, list(sizes), question or "")
+            before = accumulate((sizes[path] for path in ranked), initial=0)
+            taken = [path for path, size in zip(ranked, before, strict=False) if size < _QUICK_BYTES // 4]
+            changed, complete = [path for path in changed if path in known] + taken, len(taken) == len(ranked)
         while changed:
             # Short transactions, so that another process never waits long and a kill loses little.
             with self.database.transaction() as connection:
@@ -135,6 +154,9 @@ class Cache:
                     path = changed.pop()
                     self._update(path, found.get(path), counts)
                 _count_terms(connection, counts)
+            if changed:
+                time.sleep(_YIELD_SECONDS)
+        return complete
 
     def _update(self, path: str, stamp: str | None, counts: Counter[str]) -> None:
         stored = self.query("SELECT stamp, digest FROM files WHERE path = ?", path)
@@ -183,7 +205,7 @@ class Cache:
         passages += self._extend(document, first + kept, first + passages, entries[kept:], counts)
         values = (no, path, stamp, text_digest, passages, *document.outline)
         self.query(f"REPLACE INTO files VALUES ({', '.join('?' * len(values))})", *values)
-        self.query("REPLACE INTO mentions VALUES (?, ?, ?, ?)", no, *document.mentions)
+        self.query("REPLACE INTO mentions VALUES (?, ?, ?, ?, ?)", no, *document.mentions)
 
     def _truncate(self, first: int, last: int, kept: int, counts: Counter[str]) -> int:
         """Drop a file's entries after the first `kept`, and count the passages that remain."""

@@ -11,6 +11,27 @@ from pathlib import Path
 _WAIT_SECONDS = 120
 
 
+def _begin_writing(connection: sqlite3.Connection) -> None:
+    """SQLite's own wait soon slows to ten tries a second, and would miss every gap that a busy writer leaves."""
+    connection.execute("PRAGMA busy_timeout = 10")
+    try:
+        _patiently(connection, "BEGIN IMMEDIATE")
+    finally:
+        connection.execute(f"PRAGMA busy_timeout = {_WAIT_SECONDS * 1000}")
+
+
+def _patiently(connection: sqlite3.Connection, statement: str) -> None:
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while True:
+        try:
+            connection.execute(statement)
+            return
+        except sqlite3.OperationalError as error:
+            if time.monotonic() > deadline or error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                raise
+            time.sleep(0.002)
+
+
 class Database:
     """One connection for each thread. With no folder to write in, it lives in memory."""
 
@@ -60,14 +81,7 @@ class Database:
 
     def _create(self, connection: sqlite3.Connection) -> None:
         # Switching to WAL fails at once, without waiting, when two processes do it together.
-        for attempt in range(200, -1, -1):
-            try:
-                connection.execute("PRAGMA journal_mode = WAL")
-                break
-            except sqlite3.OperationalError as error:
-                if not attempt or error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
-                    raise
-                time.sleep(0.01)
+        _patiently(connection, "PRAGMA journal_mode = WAL")
         connection.executescript(f"BEGIN IMMEDIATE; {self._schema}; PRAGMA user_version = 1; COMMIT")
 
     @contextmanager
@@ -77,7 +91,7 @@ class Database:
         if connection.in_transaction:
             yield connection
             return
-        connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        _begin_writing(connection) if write else connection.execute("BEGIN")
         try:
             yield connection
             if keep:

@@ -22,8 +22,8 @@ class Local:
         self.database = Database(store.cache / "local.sqlite", _SCHEMA, store.root)
 
     def _write(self, sql: str, rows: list[tuple[Any, ...]]) -> None:
-        # None of this is worth making a reader wait for the disk or for another process.
-        self.database.connection.executescript("PRAGMA synchronous = OFF; PRAGMA busy_timeout = 200")
+        # None of this is worth making a reader wait for the disk.
+        self.database.connection.execute("PRAGMA synchronous = OFF")
         with suppress(sqlite3.OperationalError), self.database.transaction() as connection:
             connection.executemany(sql, rows)
 

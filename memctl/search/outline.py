@@ -6,6 +6,7 @@ Both come from the one file alone, so a write elsewhere never rewords a line of 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
 
 from memctl.search.cache import Document, Mentions, Outline
 from memctl.search.terms import STOP, WEAK, fold
@@ -38,8 +39,10 @@ def describe(topic: Topic) -> Document:
         links.update(wikilinks(entry.text))
     # A line that someone copied back from the archive is live again.
     entries = [revived(entry) if entry.tags.archived else entry for entry in topic.entries]
-    targets = {"/".join(map(slug, topic_name(link).split("/"))) for link in links}
-    mentions = Mentions(" ".join(sorted(entities)), " ".join(sorted(capitalised - entities)), " ".join(sorted(targets)))
+    sources = {PurePosixPath(source).stem for source in {s for entry in entries for s in entry.tags.source}}
+    aliases = {topic.name, topic.name.rpartition("/")[2], topic.header.text("name"), *sources}
+    slugs = [{"/".join(map(slug, topic_name(name).split("/"))) for name in names} for names in (links, aliases)]
+    mentions = Mentions(*(" ".join(sorted(words)).strip() for words in (entities, capitalised - entities, *slugs)))
     return Document(outline(topic), entries, mentions)
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from memctl.search.cache import DEFAULT_CONFIDENCE, DEFAULT_PRIORITY, Cache
 from memctl.search.signals import Evidence, Signals, gather
 from memctl.search.terms import terms
+from memctl.search.wikilinks import resolve_links
 from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry
 from memctl.store.records import LINKS, REVIEW
@@ -163,7 +164,7 @@ def _scored(workspace: Workspace, found: list[tuple[Entry, Signals]], today: dat
             "confidence": settings.confidence_weight * confidence,
             "priority": _PRIORITY * ((tags.priority or DEFAULT_PRIORITY) - DEFAULT_PRIORITY),
             "project": _PROJECT * (1 if entry.project == project else -1) if project and entry.project else 0,
-            "linked": _LINKED * (entry.topic in linked or entry.topic.rpartition("/")[2] in linked),
+            "linked": _LINKED * (entry.topic in linked),
             "decay": _DECAY * (0.5 ** (age / _HALF_LIFE_DAYS) - 1),
         }
         scored.append(Ranked(entry, signals, parts))
@@ -173,9 +174,7 @@ def _scored(workspace: Workspace, found: list[tuple[Entry, Signals]], today: dat
 def _linked_topics(workspace: Workspace, best: Entry) -> set[str]:
     """The topics to which the best match points. Its own is included, so that no link outranks it."""
     linked = {name for link in workspace.store.records(LINKS, [best.topic]) for name in link}
-    sql = "SELECT wikilinks FROM mentions JOIN files USING (no) WHERE path = ?"
-    for (names,) in workspace.topics.query(sql, best.path):
-        linked.update(names.split())
+    linked |= {link.target for link in resolve_links(workspace.topics, best.topic) if link.target}
     return linked | {best.topic} if linked else linked
 
 

@@ -11,7 +11,6 @@ from memctl.search.ranking import Ranked, rank
 from memctl.search.tokens import count_each, count_tokens
 from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, one_line, printable
-from memctl.store.lock import try_lock
 
 # A longer entry is never shown whole within a budget, so it need not be counted.
 _WHOLE_CHARS_PER_TOKEN = 5
@@ -78,7 +77,7 @@ def retrieve(
     workspace: Workspace, query: str, limit: int, budget: int, topic: str | None, archived: bool, browsing: bool
 ) -> Matches:
     check_request(query, limit, budget)
-    cache = workspace.fresh()
+    cache = workspace.fresh(None if topic else query)
     workspace.warn_if_absent()
     if browsing:
         query = completed(workspace.archive if archived else cache, query)
@@ -103,30 +102,8 @@ def check_request(query: str, limit: int, budget: int) -> None:
 def search(workspace: Workspace, cache: Cache, query: str, limit: int, files: set[int] | None = None) -> list[Ranked]:
     ranking = rank(workspace, cache, query, files, limit)
     if ranking.catching_up:
-        catch_up(workspace)
+        workspace.catch_up()
     return ranking.matches[:limit]
-
-
-def finish_vectors(workspace: Workspace) -> None:
-    with try_lock(workspace.store.cache / "encoding.lock", 1) as held:
-        for cache in workspace.caches if held else ():
-            if cache is workspace.topics or cache.database.path.exists():
-                cache.refresh()
-                workspace.complete_vectors(cache)
-
-
-def catch_up(workspace: Workspace) -> None:
-    workspace.warn("Searching mostly by keyword while the vectors catch up. `memctl init` finishes them now.")
-    if workspace.settings.auto_consolidate and workspace.store.cache.is_dir():
-        try:
-            with try_lock(workspace.store.cache / "encoding.lock") as idle:
-                pass
-        except MemctlError:
-            return  # A read-only store.
-        if idle:
-            from memctl.processes import detach
-
-            detach("encode", "--store", str(workspace.store.root))
 
 
 def fit(ranked: list[Ranked], budget: int, project: str) -> Matches:

@@ -1,12 +1,15 @@
 """A store opened for use: its settings, caches, encoder and the caller's project."""
 
 import shutil
+import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memctl.errors import MemctlError, NotFoundError, log
+from memctl.processes import detach
 from memctl.search.cache import Cache, Document, Outline
 from memctl.search.database import Database
 from memctl.search.local import Local
@@ -14,6 +17,7 @@ from memctl.search.models import Download, find_model
 from memctl.settings import Settings
 from memctl.store.entry import Entry, project_of, topic_name, topic_path
 from memctl.store.layout import ARCHIVE, Store, stamp
+from memctl.store.lock import try_lock
 from memctl.store.names import slug
 from memctl.store.project import Project, find_checkout, identify
 
@@ -50,6 +54,7 @@ class Workspace:
         self.local = Local(store)
         self.caches = [self.topics, self.archive, self.transcripts]
         self._said: set[str] = set()
+        self._helped_until = 0.0
 
     def _scan_archive(self) -> Iterator[tuple[str, str]]:
         if (path := self.store.root / ARCHIVE).is_file():
@@ -61,10 +66,11 @@ class Workspace:
             self._said.add(message)
             log.warning("%s", message)
 
-    def fresh(self) -> Cache:
-        """The topics as they are on disk now."""
+    def fresh(self, question: str | None = None) -> Cache:
+        """The topics as they are on disk now, or with a question, at least those that bear on it."""
         self.store.check_format()
-        self.topics.refresh()
+        if not self.topics.refresh(question):
+            self.catch_up()
         problems = self.topics.problems()
         for problem in problems[:3]:
             self.warn(problem)
@@ -103,6 +109,23 @@ class Workspace:
             from memctl.search import vectors
 
             vectors.complete(cache, self.encoder)
+
+    def catch_up(self) -> None:
+        """Say that the cache is behind, and have a background process finish it."""
+        self.warn("Searching mostly by keyword while the index and vectors catch up. `memctl init` finishes them now.")
+        if not self.settings.auto_consolidate or not self.store.cache.is_dir() or time.monotonic() < self._helped_until:
+            return
+        with suppress(MemctlError), try_lock(self.store.cache / "encoding.lock") as idle:  # Fails if read-only.
+            if idle:
+                self._helped_until = time.monotonic() + 10
+                detach("encode", "--store", str(self.store.root))
+
+    def finish_catching_up(self) -> None:
+        with try_lock(self.store.cache / "encoding.lock", 1) as held:
+            for cache in self.caches if held else ():
+                if cache.database.path.exists():
+                    cache.refresh()
+                    self.complete_vectors(cache)
 
     def refresh_vectors(self) -> None:
         """After a small write, do what the next search would otherwise have to."""

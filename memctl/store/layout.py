@@ -41,6 +41,10 @@ def stamp(status: os.stat_result) -> str:
     return f"{status.st_ctime_ns} {status.st_mtime_ns} {status.st_size} {status.st_ino}"
 
 
+def stamped_size(stamp: str) -> int:
+    return int(stamp.split()[2]) if stamp[0].isdigit() else 0
+
+
 class Store:
     def __init__(self, root: Path) -> None:
         self.root = root.expanduser().resolve()

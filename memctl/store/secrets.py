@@ -33,7 +33,8 @@ _RULES = (
     (
         "a password",
         ("login", "credentials"),
-        r"(?i:login|credentials)(?: is| are|:) [\w.@-]{2,60} ?[/:] ?((?=\S{0,99}\d)(?=\S{0,99}[A-Z!@#$&])[^\s/]{8,200})",
+        r"(?i:login|credentials)(?: is| are|:) [\w.@-]{2,60} ?[/:] ?"
+        r"((?=\S{0,99}\d)(?=\S{0,99}[A-Z!@#$&])[^\s/]{8,200})",
     ),
     ("a password in a command", ("curl",), r"curl [^\n]{0,200}?(?:-u|--user) ['\"]?[^\s:]{1,60}:([^\s'\"]{6,200})"),
     ("an authorization header", ("bearer", "basic"), r"\b(?:[Bb]earer|: Basic) +((?=[\w.+/=~-]*\d)[\w.+/=~-]{20,})"),

@@ -31,7 +31,8 @@ _MOMENTS = {
     "a standing rule": r"((?:from now on|going forward|in (?:the )?future,|always|never|(?:don't|do not) ever)\b"
     r"(?! (?:mind|been|heard|seen|thought|good|great|nice|a|so|here|happy)\b).+|.+ from now on\W*)",
     "a correction": r"(?:no|nope|wrong|actually|that's (?:wrong|incorrect|not right)|correction)[,:.;!—-]* +"
-    r"((?=.*\b(?:not|don't|instead|rather than|we use|we're on|should be|it's called)\b)(?!i\b|not\b|that's\b|it's not\b).+)",
+    r"((?=.*\b(?:not|don't|instead|rather than|we use|we're on|should be|it's called)\b)"
+    r"(?!i\b|not\b|that's\b|it's not\b).+)",
     "a preference": r"((?:i|we)(?: \w+ly| always| never| much|'d| would)? (?:prefer|rather)\b.+"
     r"|(?:i|we) (?:always|never) (?:use|want|run|write)\b.+|my preferred .+"
     r"|i (?:really )?(?:like|hate|dislike|don't like) (?:it when you|using|to use|to have)\b.+)",
@@ -61,7 +62,9 @@ def significant_moments(messages: Iterable[Message]) -> Iterator[tuple[str, str,
                 ):
                     first = found[1].split()[0]
                     yield (
-                        found[1].replace(first, first.capitalize(), first.isalpha() and first.islower()),
+                        found[1].replace(
+                            first, first.capitalize(), first.islower() and first.replace("'", "").isalpha()
+                        ),
                         reason,
                         message,
                     )

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from memctl import files
 from memctl.errors import MemctlError, explain
 from memctl.search.cache import digest
-from memctl.search.retrieve import catch_up
 from memctl.search.terms import mostly_from
 from memctl.search.workspace import Workspace
 from memctl.store import secrets
@@ -25,9 +24,9 @@ from memctl.transcripts.reader import SUFFIXES, Reader
 from memctl.transcripts.shelf import Transcript
 from memctl.transcripts.summaries import Writer, load_summaries, update_summaries
 
-_PART_MESSAGES, _PART_CHARS = 2000, 1_000_000
-# With more passages than this, the caller does not wait for their vectors.
-_ENCODE_NOW = 15_000
+_PART_MESSAGES, _PART_CHARS = 1000, 100_000
+# With more text or passages than this, the caller does not wait for their index or their vectors.
+_INDEX_NOW_BYTES, _ENCODE_NOW = 25_000_000, 15_000
 _MODEL_CALLS = 30
 # Amplifier keeps these beside each transcript, and Claude Code keeps its sub-agents' in that folder.
 _NOT_TRANSCRIPTS = ("events.jsonl", "metadata.json", "sessions-index.json", "subagents", ".git", "node_modules")
@@ -90,14 +89,15 @@ def add_transcripts(workspace: Workspace, paths: Sequence[str | Path]) -> Taken:
                 new_messages += max(new.messages - (old.messages if old else 0), 0)
             except (MemctlError, OSError) as error:
                 skipped.append(explain(error))
-    workspace.transcripts.refresh()
-    if workspace.encoder:
+    if not workspace.transcripts.refresh("", _INDEX_NOW_BYTES):
+        workspace.catch_up()
+    elif workspace.encoder:
         from memctl.search import vectors
 
         if len(vectors.missing(workspace.transcripts, workspace.encoder, _ENCODE_NOW)) < _ENCODE_NOW:
             workspace.complete_vectors(workspace.transcripts)
         else:
-            catch_up(workspace)
+            workspace.catch_up()
     return Taken(transcripts, new_messages, skipped)
 
 

@@ -8,7 +8,8 @@ from memctl.transcripts.shelf import load_transcripts
 def retrieve_excerpts(workspace: Workspace, query: str, limit: int, budget: int) -> Matches:
     check_request(query, limit, budget)
     workspace.store.check_format()
-    workspace.transcripts.refresh()
+    if not workspace.transcripts.refresh(query):
+        workspace.catch_up()
     matches = fit(search(workspace, workspace.transcripts, query, limit), budget, workspace.project)
     ids = {match.topic.rpartition("/")[2] for match in matches}
     sources = {found.topic: found.source for id in ids for found in load_transcripts(workspace.store, id)}
