@@ -107,7 +107,7 @@ def kills(folder, count, rng):
 def full_disk(folder, rng):
     """Needs the right to mount a small filesystem."""
     (disk := folder / "disk").mkdir()
-    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=40m", "tmpfs", disk], check=True, capture_output=True)
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=200m", "tmpfs", disk], check=True, capture_output=True)
     try:
         trial, refused = Trial(disk, rng), 0
         for spare in range(0, 400_000, 20_000):

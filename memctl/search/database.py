@@ -69,7 +69,7 @@ class Database:
             self._create(connection)
         # The last two only matter to large writes, which would otherwise spill and flush the same pages over and over.
         connection.executescript(
-            "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -30000; PRAGMA wal_autocheckpoint = 8000"
+            "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -30000; PRAGMA wal_autocheckpoint = 2000"
         )
         return connection
 

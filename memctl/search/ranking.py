@@ -16,10 +16,10 @@ from memctl.store.entry import Entry
 from memctl.store.records import LINKS, REVIEW
 
 _DEPTH, _SPOKEN_DEPTH = 64, 100
-_PROJECT, _PRIORITY, _LINKED, _DECAY = 0.03, 0.01, 0.012, 0.015
+_PROJECT, _PRIORITY, _LINKED, _DECAY = 0.03, 0.01, 0.012, 0.01
 _HALF_LIFE_DAYS = 120
 # A match this far below the best one is noise beside it.
-_BEHIND = 0.2
+_BEHIND = 0.25
 # Once one passage shows that the store knows the subject, others need come only this close to the mark.
 _NEARLY = 0.65
 _COMPARED = 10

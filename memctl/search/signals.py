@@ -16,7 +16,7 @@ _ENCODE_AT_ONCE, _ENCODE_BEST = 200, 24
 _MAX_POSTINGS = 6000
 # With less of a text read than this, its vector is not to be trusted.
 READABLE = 0.6
-_AROUND = 0.8  # What a word counts in a heading, title, key or date, against 1 in the text itself.
+_AROUND = 0.9  # What a word counts in a heading, title, key or date, against 1 in the text itself.
 
 
 class Signals(NamedTuple):
