@@ -15,7 +15,7 @@ class NotFoundError(MemctlError):
 
 def explain(error: Exception) -> str:
     """One line with the cause and the next step, for a failure that is not a bug."""
-    if isinstance(error, OSError):
+    if isinstance(error, OSError) and error.errno:
         where = f" {error.filename}" if error.filename else " a file"
         return f"Cannot use{where}: {error.strerror or error}. Check the path, its permissions and the free space."
     return str(error)

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from memctl.consolidation.doctor import Finding
     from memctl.consolidation.review import Item, Verdict
     from memctl.consolidation.run import Consolidation
-    from memctl.context.assemble import Context
+    from memctl.context.fitting import Context
     from memctl.importers.filing import Imported
     from memctl.search.cache import Document
     from memctl.search.regression import Outcome

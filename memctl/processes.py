@@ -1,8 +1,35 @@
-"""Starting memctl again, from cron, git, a hook or the background."""
+"""Work beside the caller's: a thread to wait for, or memctl started again from cron, git or the background."""
 
 import subprocess
 import sys
+import threading
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def in_background(work: Callable[[], T]) -> Callable[[float | None], T]:
+    """Start the work, and give a function that waits so many seconds for its result. It never delays an exit."""
+    results: list[T] = []
+    errors: list[Exception] = []
+
+    def run() -> None:
+        try:
+            results.append(work())
+        except Exception as error:
+            errors.append(error)
+
+    def wait(seconds: float | None) -> T:
+        thread.join(seconds)
+        if results:
+            return results[0]
+        raise errors[0] if errors else TimeoutError(f"no answer in {seconds} seconds")
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    return wait
 
 
 def python_module(module: str = "memctl") -> list[str]:

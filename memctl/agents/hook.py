@@ -4,7 +4,6 @@ import json
 import logging
 import os
 import sys
-import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +13,7 @@ from memctl.agents import hook_log
 from memctl.agents.clients import CLIENTS, find_client
 from memctl.agents.instructions import INSTRUCTIONS
 from memctl.errors import MemctlError, explain, log
+from memctl.processes import detach, in_background
 from memctl.settings import GUARD
 
 if TYPE_CHECKING:
@@ -31,22 +31,10 @@ def run_hook(arguments: Sequence[str]) -> None:
     if os.environ.get(GUARD):
         return
     log.setLevel(logging.ERROR)
-    outputs: list[str] = []
-
-    def work() -> None:
-        try:
-            outputs.append(_answer(arguments))
-        except Exception as error:
-            outputs.append("")
-            hook_log.record_failure(f"hook {' '.join(arguments[:1])}: {type(error).__name__}: {explain(error)}")
-
-    worker = threading.Thread(target=work, daemon=True)
-    worker.start()
-    worker.join(_DEADLINE_SECONDS)
-    if outputs:
-        sys.stdout.write(outputs[0])
-    else:
-        hook_log.record_failure(f"hook {' '.join(arguments[:1])}: no answer in {_DEADLINE_SECONDS} seconds")
+    try:
+        sys.stdout.write(in_background(lambda: _answer(arguments))(_DEADLINE_SECONDS))
+    except Exception as error:
+        hook_log.record_failure(f"hook {' '.join(arguments[:1])}: {type(error).__name__}: {explain(error)}")
 
 
 def _answer(arguments: Sequence[str]) -> str:
@@ -87,15 +75,13 @@ def _folder(name: str, event: dict[str, Any]) -> str | None:
 
 
 def _handle(memory: "Memory", name: str, moment: str, event: dict[str, Any]) -> str:
-    from memctl.writing.health import consolidate_if_due
-
     workspace = memory.workspace
     session = f"session {name} {event.get('session_id') or event.get('conversation_id')}"
     if moment in ("compact", "end"):
+        from memctl.writing.health import consolidate_if_due
+
         transcript = event.get("transcript_path") or os.environ.get("CURSOR_TRANSCRIPT_PATH")
         if transcript and Path(transcript).is_file():
-            from memctl.processes import detach
-
             detach("capture", str(Path(transcript).resolve()), "--store", str(memory.path), folder=workspace.checkout)
         if moment == "compact" and name == "gemini":
             workspace.local.set(session, "compacted")  # Gemini sends no start event after it.

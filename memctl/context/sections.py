@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from memctl.search.tokens import count_each
 from memctl.store.entry import Entry
-from memctl.transcripts.summaries import Summary, covers
 
 # No text has more characters to a token than this, short of long runs of one character.
 _CHARS_PER_TOKEN = 12
@@ -35,6 +35,11 @@ class Section:
         self._total = len(self._lines) if total is None else total
         self._costs: dict[str, int] = {}
 
+    def opening(self, room: int) -> list[str]:
+        """The heading, and about as many lines as could fit."""
+        sizes = accumulate(len(line.text) for line in self._lines)
+        return [self.heading, *(line.text for line, size in zip(self._lines, sizes, strict=True) if size < room * 3)]
+
     def _priced(self, lines: Sequence[Line], room: int) -> Iterator[tuple[Line, int]]:
         """The lines with their costs. They are counted a roomful at a time, as most are never needed."""
         lines = [line for line in lines if len(line.text) <= room * _CHARS_PER_TOKEN]
@@ -62,29 +67,3 @@ class Section:
 
     def fill(self, room: int) -> Filled:
         return self._take(self._lines, room, self._total)
-
-
-class Conversations(Section):
-    """The latest conversation, as finely as the room allows, or else its most recent part."""
-
-    def __init__(self, transcript_id: str, summaries: Sequence[Summary]) -> None:
-        super().__init__("summaries", f"Earlier conversation (transcript {transcript_id})", ())
-        self._covers = [
-            [Line(defused(summary_line(summary))) for summary in cover[::-1]] for cover in covers(summaries)
-        ]
-
-    def fill(self, room: int) -> Filled:
-        best = None
-        for cover in self._covers:
-            filled = self._take(cover, room, len(cover))
-            best = filled if best is None or not filled.left_out else best
-            if filled.left_out:
-                break
-        return best._replace(lines=best.lines[::-1]) if best else Filled()
-
-
-def summary_line(summary: Summary) -> str:
-    label = " ".join(
-        filter(None, (f"messages {summary.first}-{summary.last}", summary.day, "excerpt" * summary.excerpt))
-    )
-    return f"{label}: {summary.text} [{', '.join(summary.keywords)}]\n"

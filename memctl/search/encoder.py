@@ -2,7 +2,6 @@
 
 import os
 import re
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,12 +11,11 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Tokenizer, Truncation
+from tokenizers import CompiledTokenizer
 
 from memctl.search.terms import STOP, fold
 
 Floats = NDArray[np.float32]
-_MAX_TOKENS = 160
 # English encoders have about 30,000 tokens, and multilingual ones over 100,000.
 _MULTILINGUAL_TOKENS = 100_000
 _NOT_LATIN = r"[^\x00-\u036f\u1e00-\u1eff\u2000-\u206f]+"
@@ -53,16 +51,14 @@ def unit(vectors: Floats) -> Floats:
 
 
 class Encoder:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, tokenizer: CompiledTokenizer) -> None:
         self.name = folder.name
         options = _options()
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         path = str(folder / "model.onnx")
         self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
         self._inputs = [given.name for given in self._session.get_inputs()]
-        tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
-        tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=_MAX_TOKENS)
-        self._tokenizer = tokenizer.compile()
+        self._tokenizer = tokenizer
         self._multilingual = self._tokenizer.get_vocab_size() > _MULTILINGUAL_TOKENS
 
     def knows(self, word: str) -> bool:
@@ -110,8 +106,3 @@ def _group(tokens: list[str]) -> tuple[list[str], list[int]]:
             words.append(fold(piece))
             starts.append(at)
     return words, starts
-
-
-@cache
-def load_encoder(folder: Path) -> Encoder:
-    return Encoder(folder)

@@ -2,42 +2,21 @@
 
 import os
 import shutil
-import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 from memctl.errors import MemctlError, explain, log
+from memctl.processes import in_background
 from memctl.settings import cache_folder
 from memctl.store.entry import short_hash
 
-T = TypeVar("T")
 Download = Literal["never", "if-needed", "now"]
 
 _GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _PROBE_SECONDS = {"if-needed": 2.0, "now": 30.0}
 _RETRY_SECONDS = 900
-
-
-def within(seconds: float, work: Callable[[], T]) -> T:
-    """Run `work`, but give up on it after a while. Not every network call takes a timeout, and name lookup never."""
-    results: list[T] = []
-    errors: list[Exception] = []
-
-    def run() -> None:
-        try:
-            results.append(work())
-        except Exception as error:
-            errors.append(error)
-
-    thread = threading.Thread(target=run, daemon=True)
-    thread.start()
-    thread.join(seconds)
-    if results:
-        return results[0]
-    raise errors[0] if errors else TimeoutError(f"no answer in {seconds:g} seconds")
 
 
 def prepared_folder(model: str) -> Path:
@@ -84,7 +63,9 @@ def _locate(model: str, download: Download) -> tuple[Path, Path]:
         return Path(graphs[0]), Path(cached[0])
     if download == "never":
         raise MemctlError("it has not been downloaded")
-    offered = within(_PROBE_SECONDS[download], lambda: next((n for n in _GRAPHS if hub.file_exists(model, n)), None))
+    # In the background, because not every network call takes a timeout, and name lookup never does.
+    probe = in_background(lambda: next((name for name in _GRAPHS if hub.file_exists(model, name)), None))
+    offered = probe(_PROBE_SECONDS[download])
     if offered is None:
         raise MemctlError("the hub has no ONNX model of that name")
     log.warning("Fetching %s, once, to search by meaning.", model)

@@ -209,7 +209,11 @@ def _newer_first(matches: list[Ranked], disputes: set[frozenset[str]]) -> list[R
 def _gives_way(first: Ranked, second: Ranked, disputes: set[frozenset[str]]) -> bool:
     disputed = bool(first.disputed_by) and frozenset((first.entry.id, second.entry.id)) in disputes
     a, b = set(first.signals.terms.split()), set(second.signals.terms.split())
-    if not disputed and (len(a & b) * 4 < max(len(a), len(b)) or first.entry.project != second.entry.project):
+    if not disputed and (
+        len(a & b) * 4 < max(len(a), len(b))
+        or len(a & b) * 2 < min(len(a), len(b))
+        or first.entry.project != second.entry.project
+    ):
         return False
     from memctl.search.compare import compare, in_order, same_frame
 

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memctl.errors import MemctlError
+from memctl.processes import in_background
 from memctl.settings import cache_folder
 
 if TYPE_CHECKING:
@@ -46,11 +47,9 @@ def save_vocabulary(path: Path, pattern: str, ranks: dict[bytes, int]) -> None:
 def fetch_vocabulary() -> None:
     from tiktoken_ext.openai_public import cl100k_base
 
-    from memctl.search.models import within
-
     if not _path().exists():
         try:
-            encoding = within(20, cl100k_base)
+            encoding = in_background(cl100k_base)(20)
             save_vocabulary(_path(), encoding["pat_str"], encoding["mergeable_ranks"])
         except (OSError, ValueError, sqlite3.Error) as error:
             raise MemctlError(f"Could not get tiktoken's vocabulary ({type(error).__name__}).") from None

@@ -95,7 +95,7 @@ class Workspace:
         for _ in range(2):
             if (folder := find_model(self.settings.model, self.download)) is None:
                 break
-            from memctl.search.encoder import load_encoder
+            from memctl.search.loading import load_encoder
 
             try:
                 return load_encoder(folder)
