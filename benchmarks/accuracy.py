@@ -23,12 +23,13 @@ def facts(data, scratch, peers):
             for at, (text, day, _) in enumerate(conversation.facts):
                 (folder / f"f{at}.md").write_text(f"{text} ({day:%d %B %Y})\n", "utf-8")
             peers.index(folder)
-        for question, answers in conversation.fact_questions():
+        for at, (question, answers) in enumerate(conversation.fact_questions()):
             found = {"memctl": [match.text for match in memory.retrieve(question, limit=3)]}
             found |= {name: system.search(question, 3) for name, system in baselines.items()}
-            for name in peers.commands if peers else ():
+            # A peer takes a second or more for each question, so it gets every fifth.
+            for name in peers.commands if peers and not at % 5 else ():
                 named = dict.fromkeys(re.findall(r"\bf(\d+)\.md", peers.search(name, question)))
-                found[name] = [texts[int(at)] for at in named][:3]
+                found[name] = [texts[int(line)] for line in named][:3]
             for name, top in found.items():
                 hits[name].append(not answers.isdisjoint(top))
     return {name: mean(values) for name, values in hits.items()}

@@ -15,7 +15,6 @@ from memctl.search.terms import mostly_from
 from memctl.search.workspace import Workspace
 from memctl.store import secrets
 from memctl.store.entry import one_line, topic_path
-from memctl.store.topic import read_topic
 
 _BATCH, _MAX_ITEMS, _MAX_SUMMARIES = 10, 100, 20
 _SUMMARY_CHARS = 120
@@ -124,6 +123,6 @@ def ask_summaries(workspace: Workspace) -> dict[str, str]:
 def _wants_summary(workspace: Workspace, found: Outline) -> bool:
     if found.limit or found.size < 3 or found.problems:
         return False
-    header = read_topic(found.name, (workspace.store.read(topic_path(found.name)) or "")[:4000]).header
+    header = workspace.store.header(found.name)
     size = header.text(SUMMARISED)
     return not header.text("summary") or (size.isdecimal() and abs(int(size) - found.size) * 4 > int(size))

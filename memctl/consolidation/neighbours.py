@@ -23,6 +23,7 @@ _WORD_DIMENSIONS = 384
 class Points(NamedTuple):
     vectors: Floats
     by_meaning: list[bool]  # False where the words stand in for a sentence vector.
+    terms: list[str]
 
 
 def points(workspace: Workspace, numbers: list[int]) -> Points:
@@ -39,14 +40,14 @@ def points(workspace: Workspace, numbers: list[int]) -> Points:
     found = [first[no] for no in numbers]
     by_meaning = [bool(encoder and blob and encoder.readable(terms) > READABLE) for terms, blob in found]
     blobs = [blob for (_, blob), read in zip(found, by_meaning, strict=True) if read]
-    vectors = np.zeros((len(found), len(blobs[0]) if blobs else _WORD_DIMENSIONS), np.float32)
-    if blobs:
-        vectors[by_meaning] = sentences(blobs)
+    blank = bytes(len(blobs[0]) if blobs else _WORD_DIMENSIONS)
+    rows = [blob if read else blank for (_, blob), read in zip(found, by_meaning, strict=True)]
+    vectors = sentences(rows or [blank])[: len(rows)]
     for at in np.flatnonzero(np.logical_not(by_meaning)):
         for code in {zlib.crc32(term.encode()) for term in found[at][0].split()}:
             vectors[at, (code >> 1) % vectors.shape[1]] += 1 if code & 1 else -1
         vectors[at] = unit(vectors[at])
-    return Points(vectors, by_meaning)
+    return Points(vectors, by_meaning, [terms for terms, _ in found])
 
 
 def look_for_pairs(workspace: Workspace) -> None:
@@ -70,7 +71,7 @@ def _pairs_in(workspace: Workspace, rows: list[tuple[int, str, str, int]]) -> It
     numbers = [no for no, *_ in sorted(rows, key=lambda row: not row[3])]
     if (done := sum(row[3] for row in rows)) == len(rows):
         return
-    vectors, by_meaning = points(workspace, numbers)
+    vectors, by_meaning, terms = points(workspace, numbers)
     for start in range(done, len(numbers), _ROWS_AT_ONCE):
         # Each entry meets those before it, so every pair is met once.
         end = min(start + _ROWS_AT_ONCE, len(numbers))
@@ -81,13 +82,20 @@ def _pairs_in(workspace: Workspace, rows: list[tuple[int, str, str, int]]) -> It
             for other, cosine in nearest[:_NEAREST]:
                 if cosine >= _MIN_COSINE:
                     others = [value for at, value in nearest if at != other]
-                    read = by_meaning[row] and by_meaning[other]
-                    close.append((numbers[other], numbers[row], standing_out(cosine, others) if read else None))
+                    stands_out = standing_out(cosine, others) if by_meaning[row] and by_meaning[other] else None
+                    if stands_out is None or stands_out >= _MIN_COSINE or _share_half(terms[row], terms[other]):
+                        close.append((numbers[other], numbers[row], stands_out))
         wanted = {no for pair in close for no in pair[:2]}
         entries = workspace.topics.numbered("no IN (SELECT value FROM json_each(?))", wanted)
         for a, b, similarity in close:
             if compare(*in_order(entries[a], entries[b]), similarity):
                 yield min(entries[a].id, entries[b].id), max(entries[a].id, entries[b].id), similarity
+
+
+def _share_half(first: str, second: str) -> bool:
+    """A pair that does not stand out by meaning can still be related by its form, but only with words in common."""
+    a, b = set(first.split()), set(second.split())
+    return len(a & b) * 2 >= min(len(a), len(b))
 
 
 def _take_nearest(cosines: Floats) -> list[list[tuple[int, float]]]:

@@ -9,6 +9,7 @@ from memctl.consolidation.rules import Revision, merged_tags
 from memctl.errors import MemctlError
 from memctl.search import lexicon
 from memctl.search.compare import Relation, in_order
+from memctl.search.terms import terms
 from memctl.search.workspace import Workspace
 from memctl.store import secrets
 from memctl.store.entry import Entry, clean_text, short_hash
@@ -81,8 +82,9 @@ def doubts(workspace: Workspace, pairs: Pairs) -> set[Record]:
     records = {pair_record(*pair) for pair in pairs if pair[2].kind not in ("same", "replaces")}
     for entry in workspace.topics.entries("instr(tags, '[stale?]')"):
         records.add(("stale", "it has not been confirmed for a while", entry.id))
-    hints = " OR ".join(f"text LIKE '%{hint}%'" for hint in lexicon.VAGUE_HINTS)
-    for entry in workspace.topics.entries(f"length(text) <= {_VAGUE_CHARS} AND ({hints})"):
+    hinted = "no IN (SELECT entry FROM passages WHERE no IN (SELECT rowid FROM keywords WHERE keywords MATCH ?))"
+    hints = " OR ".join(terms(lexicon.VAGUE_HINTS))
+    for entry in workspace.topics.entries(f"length(text) <= {_VAGUE_CHARS} AND {hinted}", hints):
         if re.search(lexicon.VAGUE, entry.text):
             records.add(("vague", "it is too unsure to act on", entry.id))
     return records

@@ -10,7 +10,6 @@ from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, one_line, topic_path
 from memctl.store.layout import is_tracked
 from memctl.store.tags import read_tags
-from memctl.store.topic import read_topic
 
 EXPORT = "memctl"
 
@@ -19,7 +18,7 @@ def export_lines(workspace: Workspace) -> Iterator[str]:
     cache = workspace.fresh()
     workspace.archive.refresh()
     for found in sorted(cache.outlines().values()):
-        header = read_topic(found.name, (workspace.store.read(topic_path(found.name)) or "")[:20_000]).header.values
+        header = workspace.store.header(found.name).values
         about = {"title": found.title, "header": header}
         for entry in cache.in_file(topic_path(found.name)):
             yield _line(entry, about)

@@ -67,8 +67,8 @@ CHANGE = (
     r"|took over|taken over|takes over|again|handed|turned off|shut down|from now on|as of)\b"
     r"|改 为|不 再|换 成|迁 移|废 弃|变 更|変 更|廃 止|移 行|な く な"
 )
-# Parts of the phrases below, for a quick first look in SQL.
-VAGUE_HINTS = ("think", "guess", "believe", "recall", "iirc", "sure", "some", "maybe", "perhaps", "probab", "remember")
+# A word of each phrase below, for a quick first look in the keyword index.
+VAGUE_HINTS = "think guess believe recall iirc sure somewhere somehow something kind maybe perhaps probably remember"
 VAGUE = (
     r"(?i)\b(?:i think|i guess|i believe|if i recall|iirc|not sure|somewhere|somehow|or something|something like that"
     r"|something about|some kind of|maybe|perhaps|probably|can't remember|don't remember)\b"

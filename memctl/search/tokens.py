@@ -27,7 +27,7 @@ _CACHED_NAME = "9b5ad71b2ce5302211f9c61530b329a4922fc6a4"
 _PIECES = r"'(?i:[sdmt]|ll|ve|re)|(?:[^\r\n\w]|_)?[^\W\d_]+|\d{1,3}| ?(?:[^\s\w]|_)+[\r\n]*|\s*[\r\n]|\s+(?!\S)|\s"
 _LONGEST_TOKEN = 128
 # Beyond this many lookups, loading everything is quicker.
-_MAX_LOOKUPS = 60_000
+_MAX_LOOKUPS, _MAX_BUILDS = 60_000, 30
 
 
 def _path() -> Path:
@@ -69,7 +69,7 @@ class Vocabulary:
         self._pattern = self._connection.execute("SELECT text FROM pattern").fetchone()[0]
         self._ranks: dict[bytes, int] = {}
         self._seen: set[bytes] = set()
-        self._complete = False
+        self._complete, self._builds = False, 0
         self._lock = threading.Lock()
         self._encoding: tiktoken.Encoding | None = None
         self._load(bytes([byte]) for byte in range(256))
@@ -82,6 +82,7 @@ class Vocabulary:
             if not self._complete:
                 self._load_for(texts)
             if self._encoding is None or len(self._ranks) > known:
+                self._builds += 1
                 self._encoding = tiktoken.Encoding(
                     "subset", pat_str=self._pattern, mergeable_ranks=self._ranks, special_tokens={}
                 )
@@ -94,7 +95,7 @@ class Vocabulary:
         broken = [piece for piece in pieces if piece not in self._ranks]
         lookups = sum(len(piece) * min(len(piece), _LONGEST_TOKEN) // 2 for piece in broken)
         # A long-running process also does better with everything than with a new encoding for each new word.
-        if lookups > _MAX_LOOKUPS or (self._encoding and len(self._ranks) > 2500):
+        if lookups > _MAX_LOOKUPS or self._builds > _MAX_BUILDS:
             self._ranks, self._complete = dict(self._connection.execute("SELECT token, rank FROM ranks")), True
             return
         self._load({p[a:b] for p in broken for a in range(len(p)) for b in range(a + 2, min(len(p), a + 128) + 1)})

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from memctl import files
 from memctl.errors import MemctlError
+from memctl.store.entry import topic_path
 from memctl.store.git import TRACKED, Git
+from memctl.store.header import Header, read_header
 from memctl.store.records import Record, parse_records
 
 FORMAT = 1
@@ -86,6 +88,9 @@ class Store:
             while (at := text.find(f'"{name}"', at + 1)) > 0:
                 lines.append(text[text.rfind("\n", 0, at) + 1 : text.find("\n", at)])
         return parse_records("\n".join(lines))
+
+    def header(self, topic: str) -> Header:
+        return read_header(files.plain(self.read(topic_path(topic)) or "").split("\n"))
 
     def uncommitted(self) -> list[str]:
         return [path for path in self.git.uncommitted(TRACKED) if is_tracked(path)]
