@@ -82,6 +82,7 @@ def test_one_bad_file_never_blocks_the_rest(memory, store, tmp_path):
     write(store / "topics/odd.md", "---\nsummary: [unclosed\n---\n- Kai plays the oboe\n")
     (store / "topics/binary.md").write_bytes(b"\xff\xfe\0\1")
     (store / "topics/link.md").symlink_to(outside := write(tmp_path / "outside.md", "- Private note\n"))
+    (store / "topics/alias.md").symlink_to("odd.md")
     (store / "topics/folder").symlink_to(tmp_path / "home")
     assert "binary.md" in run("consolidate").stderr
     assert texts(memory.entries()) == ["Staging uses port 8443", "Kai plays the oboe"]

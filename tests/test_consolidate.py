@@ -268,6 +268,8 @@ def test_the_scheduled_line_is_installed_once_and_runs_quietly_under_cron(memory
         ["/bin/sh", "-c", line.split(" ", 5)[5]], env={"HOME": os.environ["HOME"]}, capture_output=True
     )
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"") and len(memory.entries()) == 1
+    synced = run("schedule", "--sync").stdout.split(" ", 5)[5]
+    assert subprocess.run(["/bin/sh", "-c", synced], capture_output=True, text=True).stderr.count("No remote") == 2
     run("schedule", "--remove", env=env)
     assert table.read_text() == foreign + "\n" == "0 1 * * * backup\n"
 
@@ -289,3 +291,13 @@ def test_a_split_keeps_what_a_lead_in_says(memory, store):
     before = sorted((entry.context, entry.text) for entry in memory.entries())
     memory.consolidate()
     assert sorted((entry.context, entry.text) for entry in memory.entries()) == before
+
+
+def test_a_few_new_entries_are_compared_through_a_shortlist(memory, store, monkeypatch):
+    monkeypatch.setattr("memctl.consolidation.neighbours._SHORTLIST_RATIO", 10)
+    monkeypatch.setattr("memctl.consolidation.neighbours._SHORTLIST", 5)
+    write_topic(store, "things", *unrelated_facts(40), "We use Clerk for auth")
+    memory.consolidate()
+    memory.add("We use Auth0 for auth", "auth", force=True)
+    memory.consolidate()
+    assert {"We use Clerk for auth", "We use Auth0 for auth"} in [set(texts(item.entries)) for item in memory.review()]

@@ -33,7 +33,7 @@ def shell(command, folder):
     return done.stdout
 
 
-@pytest.mark.parametrize("name", sorted(MODULES.keys() - {"encode"}))
+@pytest.mark.parametrize("name", MODULES)
 def test_every_command_and_option_is_documented(name):
     flags = [parameter.flag for parameter in parameters(find_command(name)) if isinstance(parameter.form, Option)]
     assert [word for word in (f"memctl {name}", *flags) if word not in MANUAL] == []

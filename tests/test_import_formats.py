@@ -206,11 +206,13 @@ def test_export_is_restored_exactly(memory, store, tmp_path):
         f"Over [expires:{ago(3)}]",
         "| a |\n  | b | [pinned]",
     )
+    write(store / "topics/zones.md", "On staging:\n- Is wiped\n")
     memory.forget(memory.add("Short-lived").id)
     exported = write(tmp_path / "out.jsonl", run("export").stdout)
     copy = Memory(tmp_path / "copy")
     copy.import_(exported)
     assert copy.export() == exported.read_text() and copy.blocks() == memory.blocks()
+    assert copy.entries("zones")[1].context == ("On staging:",)
     assert copy.import_(exported).imported == 0 and texts(copy.entries(archived=True)) == ["Short-lived"]
 
 

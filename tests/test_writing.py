@@ -116,7 +116,6 @@ def test_doctor_finds_and_repairs(memory, store):
     assert "doctor --fix" in run("consolidate", status=1).stderr
     problems = " ".join(row["problem"] for row in run_json("doctor", status=1)["problems"])
     assert all(word in problems for word in ("index.lock", "conflict markers", "redis.md", "kafka.md"))
-    (store / ".meta/consolidation-health.json").unlink()
     run("doctor", "--fix")
     assert texts(memory.entries("tools")) == ["Uses uv", "Uses ruff"] and memory.doctor() == []
     assert (store / "topics/git.md").read_text() == example

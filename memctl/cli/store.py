@@ -26,7 +26,11 @@ def init(memory: Memory) -> Report:
 
 
 def encode(memory: Memory) -> Report:
-    """Finish the vectors. `retrieve` starts this in the background when they are behind."""
+    """Finish the vectors. `retrieve` starts this in the background when they are behind.
+
+    Example:
+      memctl encode
+    """
     memory.workspace.finish_catching_up()
     return Report({}, "")
 
@@ -78,11 +82,11 @@ def doctor(memory: Memory, fix: Annotated[bool, Option("Repair what can be repai
     Example:
       memctl doctor --fix
     """
-    from memctl.consolidation.doctor import dead_wikilinks
+    from memctl.consolidation.doctor import remarks
     from memctl.transcripts.shelf import load_transcripts
 
     findings = memory.doctor(fix)
-    notes = dead_wikilinks(memory.workspace)
+    notes = remarks(memory.workspace)
     hooks = _hooks(memory)
     lines = [f"{'fixed' if finding.fixed else 'problem'}: {finding.problem}" for finding in findings]
     lines += [f"note: {text}" for text in notes[:_SHOWN]]

@@ -12,12 +12,11 @@ from memctl.search.workspace import Workspace
 from memctl.store import journal
 from memctl.store.entry import topic_path
 from memctl.store.index import is_index_path, pointer_target
-from memctl.store.layout import TESTS, is_tracked
+from memctl.store.layout import INDEX, TESTS, is_tracked
 from memctl.store.leaks import find_leaks
 from memctl.store.opening import locked
 from memctl.store.records import LINKS
 from memctl.writing import health
-from memctl.writing.draft import Draft
 from memctl.writing.first_run import fetch_everything
 from memctl.writing.transaction import commit, writing
 
@@ -59,13 +58,12 @@ def _store_findings(workspace: Workspace) -> Iterator[Finding]:
             yield Finding(f"{path} holds conflict markers.", True)
         yield from map(Finding, find_leaks(store, store.uncommitted()).values())
     names = {found.name for found in workspace.topics.outlines().values() if found.size}
-    pointed = set()
-    for old, _ in (pair for path, pair in Draft(workspace).changes().items() if is_index_path(path)):
-        pointed |= {target for line in (old or "").splitlines() if (target := pointer_target(line))}
-    indexed = "".join(store.read(path) or "" for path in ("MEMORY.md", *dict(store.scan("indexes", ".md"))))
-    for path in sorted(path for path in pointed if not (store.root / path).exists()):
+    pages = filter(is_index_path, (INDEX, *dict(store.scan("indexes", ".md"))))
+    listed = {
+        target for page in pages for line in (store.read(page) or "").splitlines() if (target := pointer_target(line))
+    }
+    for path in sorted(path for path in listed if not (store.root / path).exists()):
         yield Finding(f"The index points to {path}, which does not exist.", True)
-    listed = set(map(pointer_target, indexed.splitlines()))
     for path in sorted(set(map(topic_path, names)) - listed):
         yield Finding(f"{path} is missing from the index.", True)
     for link in sorted(link for link in store.records(LINKS) if not names.issuperset(link)):
@@ -74,13 +72,13 @@ def _store_findings(workspace: Workspace) -> Iterator[Finding]:
         regression.parse_tests(store.read(TESTS) or "")
     except MemctlError as error:
         yield Finding(str(error))
-    yield from map(Finding, health.warnings(store))
 
 
-def dead_wikilinks(workspace: Workspace) -> list[str]:
-    """Worth a mention, but not a fault: people link to notes that they have yet to write."""
+def remarks(workspace: Workspace) -> list[str]:
+    """Worth a mention, but nothing to repair: the last run is past, and people link to notes not yet written."""
     dead = [link for link in resolve_links(workspace.topics) if link.target is None]
-    return [f"{topic_path(link.source)} links to [[{link.name}]], which is no topic." for link in dead]
+    unwritten = [f"{topic_path(link.source)} links to [[{link.name}]], which is no topic." for link in dead]
+    return health.warnings(workspace.store) + unwritten
 
 
 def examine(workspace: Workspace) -> list[Finding]:

@@ -11,12 +11,13 @@ from memctl.search.cache import FILE_SHIFT
 from memctl.search.compare import MAX_COMPARED_CHARS, Relation, compare, in_order, standing_out
 from memctl.search.encoder import Floats, unit
 from memctl.search.signals import READABLE
-from memctl.search.vectors import sentences
+from memctl.search.vectors import nearest, sentences
 from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, project_of
 
 _NEAREST, _MIN_COSINE = 3, 0.4
 _ROWS_AT_ONCE = 256
+_SHORTLIST, _SHORTLIST_RATIO = 200, 1000
 _WORD_DIMENSIONS = 384
 
 
@@ -68,9 +69,12 @@ def look_for_pairs(workspace: Workspace) -> None:
 
 
 def _pairs_in(workspace: Workspace, rows: list[tuple[int, str, str, int]]) -> Iterator[tuple[str, str, float | None]]:
-    numbers = [no for no, *_ in sorted(rows, key=lambda row: not row[3])]
-    if (done := sum(row[3] for row in rows)) == len(rows):
+    seen, unseen = [row[0] for row in rows if row[3]], [row[0] for row in rows if not row[3]]
+    if not unseen:
         return
+    if len(unseen) * _SHORTLIST_RATIO < len(seen):
+        seen = _shortlist(workspace, seen, unseen)
+    numbers, done = seen + unseen, len(seen)
     vectors, by_meaning, terms = points(workspace, numbers)
     for start in range(done, len(numbers), _ROWS_AT_ONCE):
         # Each entry meets those before it, so every pair is met once.
@@ -78,10 +82,10 @@ def _pairs_in(workspace: Workspace, rows: list[tuple[int, str, str, int]]) -> It
         cosines = vectors[start:end] @ vectors[:end].T
         cosines[:, start:][np.triu_indices(end - start)] = -1
         close = []
-        for row, nearest in enumerate(_take_nearest(cosines), start):
-            for other, cosine in nearest[:_NEAREST]:
+        for row, closest in enumerate(_take_nearest(cosines), start):
+            for other, cosine in closest[:_NEAREST]:
                 if cosine >= _MIN_COSINE:
-                    others = [value for at, value in nearest if at != other]
+                    others = [value for at, value in closest if at != other]
                     stands_out = standing_out(cosine, others) if by_meaning[row] and by_meaning[other] else None
                     if stands_out is None or stands_out >= _MIN_COSINE or _share_half(terms[row], terms[other]):
                         close.append((numbers[other], numbers[row], stands_out))
@@ -90,6 +94,18 @@ def _pairs_in(workspace: Workspace, rows: list[tuple[int, str, str, int]]) -> It
         for a, b, similarity in close:
             if compare(*in_order(entries[a], entries[b]), similarity):
                 yield min(entries[a].id, entries[b].id), max(entries[a].id, entries[b].id), similarity
+
+
+def _shortlist(workspace: Workspace, seen: list[int], unseen: list[int]) -> list[int]:
+    """The old entries near any of a few new ones. Searching for these is quicker than loading every vector."""
+    vectors, by_meaning, _ = points(workspace, unseen)
+    if not all(by_meaning):
+        return seen
+    files = {no >> FILE_SHIFT for no in seen}
+    passages = {no for vector in vectors for no in nearest(workspace.topics, vector, _SHORTLIST, files)}
+    sql = "SELECT entry FROM passages WHERE no IN (SELECT value FROM json_each(?))"
+    close = {no for (no,) in workspace.topics.query(sql, passages)}
+    return [no for no in seen if no in close]
 
 
 def _share_half(first: str, second: str) -> bool:

@@ -33,6 +33,8 @@ def cron_line(workspace: Workspace, sync: bool) -> str:
     variables |= {name: os.environ[name] for name in _CARRIED if os.environ.get(name)}
     steps = ["sync", "consolidate", "sync"] if sync else ["consolidate"]
     commands = [shlex.join([*python_module(), step, "--quiet", "--store", str(workspace.store.root)]) for step in steps]
+    if sync:  # Being offline must not stop the consolidation, nor the last step hide a failure.
+        commands = [*(f"{command} || failed=1" for command in commands), "exit ${failed:-0}"]
     command = "; ".join(["export " + " ".join(f"{k}={shlex.quote(v)}" for k, v in variables.items()), *commands])
     if "\n" in command:
         raise MemctlError("A path or setting holds a line break, which a crontab cannot. Remove it.")

@@ -9,7 +9,9 @@ from memctl.context.triggers import is_gated, triggered
 from memctl.context.turns import conversation, last_turns
 from memctl.errors import MemctlError
 from memctl.search.cache import DEFAULT_PRIORITY, FILE_SHIFT, PINNED_STANDING
-from memctl.search.ranking import Ranked, above_chance, open_disputes, rank, rival_of
+from memctl.search.disputes import open_disputes, rival_of
+from memctl.search.ranking import rank
+from memctl.search.relevance import Ranked, above_chance
 from memctl.search.retrieve import passage_of, show_line, warning_for
 from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, project_of

@@ -7,7 +7,7 @@ from typing import Any
 from memctl.errors import MemctlError
 from memctl.importers.batch import Batch, items
 from memctl.search.workspace import Workspace
-from memctl.store.entry import Entry, one_line, topic_path
+from memctl.store.entry import Entry, as_headings, one_line, topic_path
 from memctl.store.layout import is_tracked
 from memctl.store.tags import read_tags
 
@@ -28,7 +28,7 @@ def export_lines(workspace: Workspace) -> Iterator[str]:
 
 
 def _line(entry: Entry, about: dict[str, Any]) -> str:
-    row = {EXPORT: 1, "id": entry.id, "topic": entry.topic, "headings": entry.headings, "text": entry.text}
+    row = {EXPORT: 1, "id": entry.id, "topic": entry.topic, "headings": as_headings(entry.context), "text": entry.text}
     return json.dumps(row | {"tags": str(entry.tags)} | about, ensure_ascii=False) + "\n"
 
 

@@ -77,7 +77,7 @@ def _unknown(workspace: Workspace, intake: Intake) -> list[Entry]:
     workspace.archive.refresh()
     # Archived entries count as known, or each import would bring back what was merged or forgotten.
     stored = workspace.topics.entries() + workspace.archive.entries()
-    identical = Counter((entry.id, entry.headings) for entry in stored if intake.exact)
+    identical = Counter((entry.id, entry.context) for entry in stored if intake.exact)
     fresh = []
     for entry in intake.exact:
         identical[entry.id, entry.headings] -= 1

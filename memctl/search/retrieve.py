@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from memctl.errors import MemctlError
 from memctl.search.cache import Cache
 from memctl.search.question import completed
-from memctl.search.ranking import Ranked, rank
+from memctl.search.ranking import rank
+from memctl.search.relevance import Ranked
 from memctl.search.tokens import count_each, count_tokens
 from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, one_line, printable

@@ -3,12 +3,12 @@
 from datetime import date
 
 from memctl.store import secrets
-from memctl.store.entry import Entry, render
+from memctl.store.entry import Entry, as_headings, render
 from memctl.store.topic import read_topic
 
 
 def archive_line(entry: Entry, reason: str, today: date, by: str | None = None) -> str:
-    tagged = entry.retagged(archived=today, topic=entry.topic, under=entry.headings, reason=reason, by=by)
+    tagged = entry.retagged(archived=today, topic=entry.topic, under=as_headings(entry.context), reason=reason, by=by)
     return render(tagged._replace(text=secrets.redact(entry.text)))
 
 

@@ -65,11 +65,10 @@ class Store:
         return (self.root / FORMAT_FILE).exists() or (self.root / "topics").is_dir()
 
     def inside(self, path: str) -> Path:
-        """The file's real place, which must be in the store."""
-        real = Path(os.path.realpath(self.root / path))
-        if real != self.root / path and (not real.is_relative_to(self.root) or real.is_relative_to(self.git.folder)):
-            raise MemctlError(f"{self.root / path} links to a place outside the store. Replace the link with a copy.")
-        return real
+        """The file's place. A link could lead out of the store, or make one topic look like a repeat of itself."""
+        if Path(os.path.realpath(place := self.root / path)) != place:
+            raise MemctlError(f"{place} is reached by a link, perhaps to outside the store. Replace it with a copy.")
+        return place
 
     def read(self, path: str) -> str | None:
         try:

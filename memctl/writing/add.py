@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from memctl.errors import MemctlError
 from memctl.search.compare import Relation, compare, standing_out
-from memctl.search.ranking import candidates
+from memctl.search.relevance import candidates
 from memctl.search.signals import READABLE, Signals
 from memctl.search.workspace import Workspace
 from memctl.store import secrets

@@ -119,7 +119,7 @@ def restore(workspace: Workspace, reference: str) -> Entry:
             entry = entry.retagged(expires=None)
         draft.write(ARCHIVE, read_topic("archive", draft.read(ARCHIVE) or "").replaced({archived.line: None}).text)
         live = workspace.topics.with_ids([entry.id])
-        if not any((old.topic, old.headings) == (entry.topic, entry.headings) for old in live):
+        if not any((old.topic, old.context) == (entry.topic, entry.headings) for old in live):
             draft.append(entry)
         # The owner wants it, so no rule takes it away again.
         draft.add_records(DECISIONS, [("keep", entry.id)])

@@ -1,0 +1,65 @@
+"""How relevant an entry is to a question, and whether that is more than chance."""
+
+import math
+from collections.abc import Collection
+from datetime import date
+from typing import NamedTuple
+
+from memctl.search.cache import Cache
+from memctl.search.signals import Evidence, Signals, gather
+from memctl.search.workspace import Workspace
+from memctl.store.entry import Entry
+
+DEPTH = 64
+# Once one passage shows that the store knows the subject, others need come only this close to the mark.
+NEARLY = 0.65
+
+
+class Ranked(NamedTuple):
+    entry: Entry
+    signals: Signals
+    parts: dict[str, float]  # They add up to the score.
+    disputed_by: str = ""
+
+    @property
+    def score(self) -> float:
+        return sum(self.parts.values())
+
+
+def relevance(signals: Signals) -> float:
+    by_keyword = signals.keywords * (0.75 + 0.25 * 8 / (8 + signals.length))
+    by_meaning = 0.4 * signals.focus + 0.6 * signals.words
+    return signals.readable * by_meaning + (1 - signals.readable) * by_keyword
+
+
+def above_chance(signals: Signals, size: int, least: float = 0.33) -> float:
+    """From 1 up, the passage is about what was asked. The more passages there are, the closer one comes by chance."""
+    chance = min(math.log(size), 10)
+    keywords = signals.keywords * (signals.substance >= 0.8)
+    by_meaning = (signals.sentence + 0.25 * signals.words) / max(least, 0.27 + 0.023 * chance)
+    either = max(by_meaning, keywords / max(0.22, 0.1 + 0.065 * chance))
+    return signals.readable * either + (1 - signals.readable) * keywords / 0.22
+
+
+def candidates(
+    workspace: Workspace, cache: Cache, text: str, files: Collection[int] | None, depth: int = DEPTH
+) -> tuple[list[tuple[Entry, Signals]], Evidence]:
+    """Entries by the relevance of their best passage, whether or not they are relevant enough to show."""
+    spoken = cache is workspace.transcripts
+    while True:
+        version = cache.query("PRAGMA data_version")
+        evidence = gather(cache, workspace.encoder if cache.size() else None, text, date.today(), files, depth, spoken)
+        best: dict[int, Signals] = {}
+        for signals in sorted(evidence.signals, key=relevance, reverse=True):
+            if spoken or len(best) < depth * 3 // 4:
+                best.setdefault(signals.entry, signals)
+        with cache.database.transaction(write=False):
+            entries = cache.numbered("no IN (SELECT value FROM json_each(?))", set(best))
+            # Another process may have renumbered a file's passages meanwhile.
+            if version == cache.query("PRAGMA data_version") or _unchanged(cache, best.values()):
+                return [(entries[no], signals) for no, signals in best.items()], evidence
+
+
+def _unchanged(cache: Cache, found: Collection[Signals]) -> bool:
+    sql = "SELECT no, entry, key FROM passages WHERE no IN (SELECT value FROM json_each(?))"
+    return set(cache.query(sql, [s.passage for s in found])) == {(s.passage, s.entry, s.key) for s in found}
