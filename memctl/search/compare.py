@@ -16,7 +16,7 @@ from memctl.store.entry import Entry
 
 # Longer entries hold several statements, and a comparison of their words says nothing.
 MAX_COMPARED_CHARS = 500
-_REWORDED_COSINE, _CHANGED_COSINE, _MAYBE_CHANGED_COSINE = 0.58, 0.46, 0.4
+_REWORDED_COSINE, _CHANGED_COSINE, _MAYBE_CHANGED_COSINE = 0.6, 0.46, 0.4
 _USUAL_COSINE = 0.3
 
 
@@ -211,6 +211,6 @@ def _by_meaning(a: Statement, b: Statement, cosine: float | None) -> Relation | 
             return Relation("doubt", "it may say the opposite, or the same in other words")
         return Relation("reworded", "it may say the same in other words")
     short = max(len(a.words), len(b.words)) <= 25
-    if short and (changed or (a.negated != b.negated and shared >= 2)) and cosine >= _MAYBE_CHANGED_COSINE:
+    if short and changed and cosine >= _MAYBE_CHANGED_COSINE:
         return Relation("doubt", "it may report a change to the same thing")
     return None

@@ -62,9 +62,10 @@ CHANGE = (
     r"\b(?:now|no longer|anymore|instead(?! of \w+ing)|switched|migrated|moved|replaced|dropped|stopped"
     r"|to stop|removed|deleted"
     r"|deprecated|retired|renamed|reverted|upgraded|downgraded|discontinued|abandoned|cancell?ed|decommissioned"
-    r"|archived|purged|consolidated|merged|fixed|resolved|settled|changed|raised|lowered|increased|reduced|bumped"
+    r"|archived|purged|consolidated|merged|fixed|resolved|settled|changed|bumped"
     r"|bump|superseded|lifted|shipped|gone|ended"
-    r"|took over|taken over|takes over|again|handed|turned off|shut down|from now on|as of)\b"
+    r"|took over|taken over|takes over|handed|turned off|shut down|from now on|as of)\b"
+    r"|\b(?:raised|lowered|increased|reduced)\b.* to \S*\d"
     r"|改 为|不 再|换 成|迁 移|废 弃|变 更|変 更|廃 止|移 行|な く な"
 )
 # A word of each phrase below, for a quick first look in the keyword index.
