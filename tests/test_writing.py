@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from memctl.store.opening import locked
@@ -89,6 +90,14 @@ def test_a_failed_commit_changes_nothing(memory, store, tmp_path):
     script(tmp_path / "bin/git", f"sys.exit('disk trouble') if 'commit' in sys.argv else os.execv({real!r}, sys.argv)")
     done = run("add", "Kai plays the oboe", "--topic", "people", env={"PATH": str(tmp_path / "bin")}, status=1)
     assert "disk trouble" in done.stderr and texts(memory.entries()) == ["Uses uv"] and is_clean(store)
+
+
+def test_a_git_that_gets_in_between_is_waited_for(memory, store):
+    memory.add("Uses uv", "tools")
+    write_topic(store, "people", "Kai plays the oboe")
+    threading.Timer(0.3, write(store / ".git/index.lock", "").unlink).start()
+    memory.workspace.store.git.commit(["topics/people.md"], "Add Kai")
+    assert subjects(store)[0] == "Add Kai"
 
 
 def test_a_credential_typed_by_hand_is_never_committed(memory, store):

@@ -1,8 +1,10 @@
 """Runs git on the store, unaffected by the caller's repository, hooks, identity or signing."""
 
 import os
+import re
 import shlex
 import subprocess
+import time
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from memctl.processes import python_module
 # All that memctl ever commits. Other files in the folder are not its business.
 TRACKED = ("topics", "indexes", ".meta", "MEMORY.md", "archive.md", ".gitignore", ".gitattributes")
 _NAME, _EMAIL = "memctl", "memctl@localhost"
+_BUSY_SECONDS = 5
 _OPTIONS = {
     "core.hooksPath": os.devnull,
     "core.excludesFile": os.devnull,
@@ -70,7 +73,13 @@ class Git:
         return env if user_config else env | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 
     def __call__(self, *arguments: str, stdin: str = "", check: bool = True) -> str:
-        done = run_git(self.root, *arguments, env=self.environment(), stdin=stdin.encode(errors="surrogateescape"))
+        deadline = time.monotonic() + _BUSY_SECONDS
+        while True:
+            done = run_git(self.root, *arguments, env=self.environment(), stdin=stdin.encode(errors="surrogateescape"))
+            # The store's lock does not hold off an editor's git, or one that a killed writer left running.
+            if not re.search(rb"\.lock': File exists|but expected", done.stderr) or time.monotonic() > deadline:
+                break
+            time.sleep(0.02)
         if check and done.returncode:
             reason = (done.stderr or done.stdout).decode(errors="replace").strip().partition("\n")[0]
             raise MemctlError(f"git {arguments[0]} failed in {self.root}: {reason} Run `memctl doctor`.")
