@@ -7,7 +7,7 @@ from memctl.consolidation import neighbours, reshape
 from memctl.search.cache import file_range
 from memctl.search.encoder import unit
 from memctl.search.wikilinks import resolve_links
-from memctl.store.entry import Entry, as_headings, topic_path
+from memctl.store.entry import Entry, as_headings, bare_name, topic_path
 from memctl.store.names import slug
 from memctl.store.topic import new_topic
 from memctl.writing.draft import Draft
@@ -32,7 +32,7 @@ class Mover:
         outlines = {
             no: found
             for no, found in self.cache.outlines().items()
-            if self._may_touch(found.name) and found.name.rpartition("/")[2] != WORK_LOG
+            if self._may_touch(found.name) and bare_name(found.name) != WORK_LOG
         }
         large = {no: found for no, found in outlines.items() if found.size > reshape.MAX_ENTRIES}
         targets = self._link_targets()
@@ -46,7 +46,7 @@ class Mover:
         sizes = {found.name: found.size for no, found in outlines.items() if found.size and no not in large}
         used: set[str] = set()
         for source, target, reason in reshape.joins(sizes, centres):
-            linked_to = any(name == slug(source.rpartition("/")[2]) for name, _ in targets)
+            linked_to = any(name == slug(bare_name(source)) for name, _ in targets)
             fits = sizes[source] + sizes[target] <= reshape.MAX_ENTRIES
             if used.isdisjoint((source, target)) and fits and not linked_to and self._join(source, target, reason):
                 used |= {source, target}
@@ -56,11 +56,11 @@ class Mover:
         """The (topic, heading) of every link in the store. The heading is "" for a link to a whole topic."""
         rows = self.cache.query("SELECT text FROM entries WHERE instr(text, '[[') OR instr(text, '.md')")
         pattern = r"(?:\[\[|\]\()(?:[^\[\]()#|\n]*/)?([^\[\]()#|/\n]+?)(?:\.md)?(?:#([^\[\]()|\n]+))?[\])|]"
-        named = {(slug(link.target.rpartition("/")[2]), "") for link in resolve_links(self.cache) if link.target}
+        named = {(slug(bare_name(link.target)), "") for link in resolve_links(self.cache) if link.target}
         return named | {(slug(name), slug(part)) for (text,) in rows for name, part in re.findall(pattern, text)}
 
     def _split(self, name: str, title: str, entries: dict[int, Entry], targets: set[tuple[str, str]]) -> None:
-        anchored = {part for topic, part in targets if part and topic == slug(name.rpartition("/")[2])}
+        anchored = {part for topic, part in targets if part and topic == slug(bare_name(name))}
         movable = {no: e for no, e in entries.items() if anchored.isdisjoint(map(slug, e.headings))}
         if not movable:
             return

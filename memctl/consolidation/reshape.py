@@ -9,7 +9,7 @@ import numpy as np
 from memctl.search.encoder import Floats, unit
 from memctl.search.outline import phrases
 from memctl.search.terms import terms
-from memctl.store.entry import Entry, project_of
+from memctl.store.entry import Entry, bare_name, project_of
 from memctl.store.names import slug
 
 MAX_ENTRIES, MIN_ENTRIES = 50, 5
@@ -95,7 +95,7 @@ def joins(sizes: Mapping[str, int], centres: Mapping[str, Floats]) -> Iterator[t
         return sorted(pair, key=lambda name: (name == "/".join(map(slug, name.split("/"))), sizes[name], -len(name)))
 
     by_name, by_word = defaultdict(list), defaultdict(list)
-    words = {name: set(terms(slug(name.rpartition("/")[2]).replace("-", " "))) for name in sorted(sizes)}
+    words = {name: set(terms(slug(bare_name(name)).replace("-", " "))) for name in sorted(sizes)}
     for name in words:
         by_name[project_of(name), " ".join(sorted(words[name])) or name].append(name)
         for word in words[name] if name in centres else ():

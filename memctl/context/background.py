@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from memctl.context.sections import Filled, Line, Section, defused
 from memctl.search.cache import Outline
 from memctl.search.workspace import Workspace
-from memctl.store.entry import printable, topic_path
+from memctl.store.entry import bare_name, printable, topic_path
 from memctl.store.index import LINE_CHARS, Pointer
 from memctl.transcripts.shelf import load_transcripts
 from memctl.transcripts.summaries import Summary, covers, load_summaries
@@ -40,7 +40,7 @@ def summary_line(summary: Summary) -> str:
 def block_line(workspace: Workspace, found: Outline) -> Line:
     text = "\n".join(entry.text for entry in workspace.topics.in_file(topic_path(found.name)))
     rows = [row.rstrip() for row in printable(text).splitlines() if row.strip()]
-    return Line("\n ".join([f"{found.name.rpartition('/')[2]}:", *rows]) + "\n")
+    return Line("\n ".join([f"{bare_name(found.name)}:", *rows]) + "\n")
 
 
 def conversation_section(workspace: Workspace, project: str) -> Section:

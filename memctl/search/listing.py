@@ -7,7 +7,7 @@ from typing import Any
 from memctl.errors import MemctlError
 from memctl.search.cache import file_range
 from memctl.search.workspace import Workspace
-from memctl.store.entry import Entry
+from memctl.store.entry import Entry, bare_name
 from memctl.store.records import LINKS
 
 
@@ -20,7 +20,7 @@ def list_entries(
     if archived:
         workspace.archive.refresh()
         entries = workspace.archive.entries("1 ORDER BY no")
-        return [entry for entry in entries if topic in (None, entry.topic, entry.topic.rpartition("/")[2])][offset:end]
+        return [entry for entry in entries if topic in (None, entry.topic, bare_name(entry.topic))][offset:end]
     names = (
         workspace.topics_named(topic)
         if topic

@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 from memctl.search.cache import Document, Mentions, Outline
 from memctl.search.terms import STOP, WEAK, fold
 from memctl.store.archive import revived
-from memctl.store.entry import Entry, topic_name
+from memctl.store.entry import Entry, bare_name, topic_name
 from memctl.store.index import LINE_CHARS
 from memctl.store.names import default_title, slug
 from memctl.store.secrets import REDACTED, redact
@@ -40,7 +40,7 @@ def describe(topic: Topic) -> Document:
     # A line that someone copied back from the archive is live again.
     entries = [revived(entry) if entry.tags.archived else entry for entry in topic.entries]
     sources = {PurePosixPath(source).stem for source in {s for entry in entries for s in entry.tags.source}}
-    aliases = {topic.name, topic.name.rpartition("/")[2], topic.header.text("name"), *sources}
+    aliases = {topic.name, bare_name(topic.name), topic.header.text("name"), *sources}
     slugs = [{"/".join(map(slug, topic_name(name).split("/"))) for name in names} for names in (links, aliases)]
     mentions = Mentions(*(" ".join(sorted(words)).strip() for words in (entities, capitalised - entities, *slugs)))
     return Document(outline(topic), entries, mentions)

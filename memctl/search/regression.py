@@ -10,7 +10,7 @@ from memctl.errors import MemctlError
 from memctl.search.ranking import rank
 from memctl.search.terms import fold
 from memctl.search.workspace import Workspace
-from memctl.store.entry import Entry, topic_name
+from memctl.store.entry import Entry, bare_name, topic_name
 from memctl.store.layout import TESTS
 from memctl.store.names import slug
 
@@ -51,7 +51,7 @@ def _strings(value: object) -> tuple[str, ...]:
 
 
 def is_topic(expected: str, topic: str) -> bool:
-    return slug(topic_name(expected)) in (slug(topic), slug(topic.rpartition("/")[2]))
+    return slug(topic_name(expected)) in (slug(topic), slug(bare_name(topic)))
 
 
 def run_test(workspace: Workspace, test: RetrievalTest) -> Outcome:

@@ -11,7 +11,7 @@ from memctl.search.ranking import rank
 from memctl.search.relevance import Ranked
 from memctl.search.tokens import count_each, count_tokens
 from memctl.search.workspace import Workspace
-from memctl.store.entry import Entry, one_line, printable
+from memctl.store.entry import Entry, bare_name, one_line, printable
 
 # A longer entry is never shown whole within a budget, so it need not be counted.
 _WHOLE_CHARS_PER_TOKEN = 5
@@ -85,7 +85,7 @@ def retrieve(
     if archived:
         workspace.archive.refresh()
         ranked = search(workspace, workspace.archive, query, limit * 4)
-        ranked = [match for match in ranked if topic in (None, match.entry.topic, match.entry.topic.rpartition("/")[2])]
+        ranked = [match for match in ranked if topic in (None, match.entry.topic, bare_name(match.entry.topic))]
     else:
         ranked = search(workspace, cache, query, limit, set(workspace.topics_named(topic)) if topic else None)
     matches = fit(ranked[:limit], budget, workspace.project)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from memctl.search import lexicon
 from memctl.search.terms import STOP, UNSPACED
-from memctl.store.entry import Entry
+from memctl.store.entry import Entry, bare_name
 
 PAUSE = ","
 _ARTICLES = ("a", "an", "the")
@@ -85,7 +85,7 @@ def same_statement(first: str, second: str) -> bool:
 
 
 def environments(entry: Entry) -> frozenset[str]:
-    return lexicon.ENVIRONMENTS.intersection(entry.topic.rpartition("/")[2].lower().split("-"))
+    return lexicon.ENVIRONMENTS.intersection(bare_name(entry.topic).lower().split("-"))
 
 
 def same_setting(a: Entry, b: Entry) -> bool:

@@ -75,6 +75,11 @@ def project_of(topic: str) -> str:
     return topic.partition("/")[0] if "/" in topic else ""
 
 
+def bare_name(topic: str) -> str:
+    """A topic's name without its project."""
+    return topic.rpartition("/")[2]
+
+
 def in_project(project: str, name: str) -> str:
     return f"{project}/{name}" if project else name
 

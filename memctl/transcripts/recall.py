@@ -2,6 +2,7 @@
 
 from memctl.search.retrieve import Matches, check_request, fit, search
 from memctl.search.workspace import Workspace
+from memctl.store.entry import bare_name
 from memctl.transcripts.shelf import load_transcripts
 
 
@@ -11,7 +12,7 @@ def retrieve_excerpts(workspace: Workspace, query: str, limit: int, budget: int)
     if not workspace.transcripts.refresh(query):
         workspace.catch_up()
     matches = fit(search(workspace, workspace.transcripts, query, limit), budget, workspace.project)
-    ids = {match.topic.rpartition("/")[2] for match in matches}
+    ids = {bare_name(match.topic) for match in matches}
     sources = {found.topic: found.source for id in ids for found in load_transcripts(workspace.store, id)}
     located = [match._replace(path=sources.get(match.topic, "")) for match in matches]
     return Matches(located, matches.text, matches.left_out)

@@ -9,7 +9,7 @@ from memctl.search.relevance import candidates
 from memctl.search.signals import READABLE, Signals
 from memctl.search.workspace import Workspace
 from memctl.store import secrets
-from memctl.store.entry import Entry, clean_text, in_project, one_line, project_of
+from memctl.store.entry import Entry, bare_name, clean_text, in_project, one_line, project_of
 from memctl.store.records import DECISIONS, keep_both
 from memctl.store.tags import Tags
 from memctl.writing import health, placement
@@ -85,7 +85,7 @@ def _add(draft: Draft, given: Entry, project: str, choices: Choices) -> Added:
     old = one_entry(workspace, choices.replace)[0] if choices.replace else None
     topic = placement.named_topic(workspace, choices.topic, project) if choices.topic else None
     if old and not topic:
-        topic = placement.named_topic(workspace, old.topic.rpartition("/")[2], "") if choices.global_ else old.topic
+        topic = placement.named_topic(workspace, bare_name(old.topic), "") if choices.global_ else old.topic
     project = project_of(topic) if topic else project
     new = Entry(given.text, stamped(given.tags), topic or in_project(project, "new"))
     near, _ = candidates(workspace, workspace.topics, new.text, workspace.visible_files(project))

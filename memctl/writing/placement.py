@@ -10,7 +10,7 @@ from memctl.search.outline import looks_like_name, phrases
 from memctl.search.signals import Signals
 from memctl.search.terms import HAN, KATAKANA, terms
 from memctl.search.workspace import Workspace
-from memctl.store.entry import Entry, in_project, project_of
+from memctl.store.entry import Entry, bare_name, in_project, project_of
 from memctl.store.names import slug
 
 WORK_LOG = "work-log"
@@ -29,7 +29,7 @@ def named_topic(workspace: Workspace, name: str, project: str) -> str:
         project = next((old for old in workspace.store.projects() if slug(old) == slug(parts[0])), slug(parts[0]))
     wanted = slug(parts[-1])
     existing = [old for (old,) in workspace.topics.query("SELECT name FROM files WHERE name != '' ORDER BY name DESC")]
-    same = (old for old in existing if project_of(old) == project and slug(old.rpartition("/")[2]) == wanted)
+    same = (old for old in existing if project_of(old) == project and slug(bare_name(old)) == wanted)
     return next(same, in_project(project, wanted))
 
 
@@ -46,7 +46,7 @@ def best_topic(workspace: Workspace, text: str, project: str, near: Sequence[tup
             votes[entry.topic] += margin**2
     words = set(terms(text))
     for found in outlines:
-        if (named := terms(found.name.rpartition("/")[2].replace("-", " "))) and words.issuperset(named):
+        if (named := terms(bare_name(found.name).replace("-", " "))) and words.issuperset(named):
             votes[found.name] += 0.1 * len(named)
     if open_to_it := sorted(votes.keys() - reserved):
         return max(open_to_it, key=votes.__getitem__)
