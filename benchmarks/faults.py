@@ -75,6 +75,15 @@ class Trial:
 
 
 COMMANDS = ("add", "import", "consolidate", "undo", "sync")
+STEPS = ("os.rename", "os.remove", "os.mkdir", "subprocess.Popen")
+# Runs memctl, which kills itself just before the nth of the given audit events.
+_DYING = """
+import itertools, os, signal, sys
+from memctl.cli import main
+last, events, seen = int(sys.argv.pop(1)), sys.argv.pop(1).split(), itertools.count(1)
+sys.addaudithook(lambda event, _: event in events and next(seen) == last and os.kill(os.getpid(), signal.SIGKILL))
+main()
+"""
 
 
 def kills(folder, count, rng):
@@ -102,6 +111,22 @@ def kills(folder, count, rng):
             trial.facts.update(new)
         trial.check(name)
     return killed, trial.finish()
+
+
+def kills_at_each_step(folder, name, events=STEPS):
+    """A random moment rarely falls between a file's staging and its renaming. This meets every such gap."""
+    trial, killed = Trial(folder, random.Random(0)), 0
+    while True:
+        arguments, new = trial.prepare(name)
+        command = [sys.executable, "-P", "-c", _DYING, str(killed + 1), " ".join(events), *arguments]
+        done = subprocess.run([*command, "--store", trial.memory.path], capture_output=True, text=True)
+        if done.returncode not in (0, -signal.SIGKILL):
+            return killed, [f"{name} failed: {done.stderr}"]
+        trial.facts.update(() if done.returncode else new)
+        trial.check(name)
+        if not done.returncode:
+            return killed, trial.finish()
+        killed += 1
 
 
 def full_disk(folder, rng):
@@ -173,11 +198,11 @@ def run(data, scratch, peers):
         return scratch / name
 
     yield "Trial", "Problems"
-    runs = [kills(folder(f"kills-{seed}"), 100, random.Random(seed)) for seed in range(5)]
-    yield (
-        f"{sum(killed for killed, _ in runs)} kills of {', '.join(COMMANDS)}",
-        [p for _, found in runs for p in found] or 0,
-    )
+    for label, runs in {
+        f"of {', '.join(COMMANDS)}": [kills(folder(f"kills-{n}"), 100, random.Random(n)) for n in range(5)],
+        "of the same, one before each step": [kills_at_each_step(folder(name), name) for name in COMMANDS],
+    }.items():
+        yield f"{sum(killed for killed, _ in runs)} kills {label}", [p for _, found in runs for p in found] or 0
     try:
         refused, problems = full_disk(folder("full"), random.Random(0))
         yield f"100 runs of the same on a nearly full disk, of which {refused} were refused", problems or 0

@@ -39,11 +39,14 @@ def write_durably(path: Path, text: str, mode: int = 0o600) -> None:
         os.fsync(file.fileno())
 
 
-def replace(path: Path, text: str) -> None:
-    """Write so that a reader sees the old file or the new one, never a part."""
+def replace(path: Path, text: str, staging: Path | None = None) -> None:
+    """Write so that a reader sees the old file or the new one, never a part.
+
+    A kill leaves the staged copy behind, so a file where git looks needs a `staging` folder where it does not.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    # Beside the target, because a rename cannot cross filesystems.
-    staged = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    # By default beside the target, because a rename cannot cross filesystems.
+    staged = (staging or path.parent) / f".{path.name}.{os.urandom(4).hex()}.tmp"
     try:
         write_durably(staged, text, path.stat().st_mode & 0o777 if path.exists() else 0o600)
         staged.replace(path)

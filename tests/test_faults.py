@@ -17,6 +17,13 @@ def test_a_kill_at_any_moment_loses_nothing(tmp_path, monkeypatch, seed):
     assert killed == 15 and problems == []
 
 
+@pytest.mark.parametrize("name", faults.COMMANDS)
+def test_a_kill_before_any_rename_leaves_nothing_behind(tmp_path, monkeypatch, name):
+    monkeypatch.setenv("MEMCTL_MODEL", "none")
+    killed, problems = faults.kills_at_each_step(tmp_path, name, ["os.rename"])
+    assert killed >= 2 and problems == []
+
+
 def test_writers_on_every_interface_lose_nothing(tmp_path, monkeypatch):
     monkeypatch.setenv("MEMCTL_MODEL", "none")
     assert faults.crowd(tmp_path, writers=6, each=3) == []

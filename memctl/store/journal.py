@@ -114,7 +114,7 @@ def _roll_back(store: Store, changes: Changes) -> None:
         if old is None:
             store.inside(path).unlink(missing_ok=True)
         else:
-            files.replace(store.inside(path), old)
+            files.replace(store.inside(path), old, _folder(store))
     if changes:
         store.git(
             "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", stdin="\0".join(changes), check=False
@@ -122,7 +122,7 @@ def _roll_back(store: Store, changes: Changes) -> None:
 
 
 def git_locks(store: Store) -> list[Path]:
-    return [*store.git.folder.glob("*.lock"), *store.git.folder.glob("refs/heads/*.lock")]
+    return [*store.git.folder.glob("*.lock"), *store.git.folder.glob("refs/**/*.lock")]
 
 
 def clear_git_locks(store: Store, abandoned: bool = False) -> None:

@@ -124,7 +124,9 @@ def _take(workspace: Workspace, source: Path, id: str, old: Transcript | None, w
     saved = date.fromisoformat(old.started) if old and old.started else date.fromtimestamp(status.st_mtime)
     days = []
     for number, part in enumerate(_parts(reader, saved)):
-        transcript = transcript or Transcript(id, _project(workspace, reader.cwd), "")
+        if transcript is None:
+            # Listed before any of its text is written, so that what a kill leaves can be removed.
+            shelf.save_transcript(store, transcript := Transcript(id, _project(workspace, reader.cwd), str(source)))
         digests.append(digest("\0".join(f"{m.line} {m.role} {m.name} {m.day} {m.text}" for m in part)))
         path = transcript.file(store, f"{number}.jsonl")
         if list(transcript.parts[number : number + 1]) != digests[-1:] or not path.exists():

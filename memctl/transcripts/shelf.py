@@ -65,7 +65,8 @@ def save_transcript(store: Store, transcript: Transcript) -> None:
 
 
 def delete_transcript(store: Store, transcript: Transcript) -> None:
-    for path in transcript.file(store, "json").parent.glob(f"{transcript.id}.*"):
+    # The first star also takes what a killed writer had staged.
+    for path in transcript.file(store, "json").parent.glob(f"*{transcript.id}.*"):
         path.unlink()
 
 

@@ -28,7 +28,7 @@ def record_run(store: Store, error: str, **details: object) -> None:
     last_success = read_health(store).get("last_success") if error else now
     health = {"last_run": now, "last_success": last_success, "ok": not error, "error": error, **details}
     with suppress(OSError):
-        files.replace(store.inside(HEALTH), json.dumps(health, indent=2) + "\n")
+        files.replace(store.inside(HEALTH), json.dumps(health, indent=2) + "\n", store.private)
         _set_writes(store, 0)
 
 
