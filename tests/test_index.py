@@ -50,6 +50,19 @@ def test_text_written_into_the_index_moves_to_a_topic(memory, store):
     assert memory.entries("inbox")[0].headings == ("Deploys",) and is_clean(store)
 
 
+@pytest.mark.parametrize("then", ["forget", "consolidate"])
+def test_a_note_in_the_index_is_an_entry_at_once(memory, store, then):
+    memory.add("Uses uv", "tools")
+    write(store / "MEMORY.md", (store / "MEMORY.md").read_text() + "- Deploys are frozen on Fridays\n")
+    [match] = memory.retrieve("when are deploys frozen?")
+    assert (match.path, match.line) == ("MEMORY.md", 4) and "Fridays" in memory.context("Can I deploy on a Friday?")
+    assert [change.kind for change in memory.consolidate(dry_run=True).changes] == ["moved"]
+    assert memory.show(match.id)[0].path == "MEMORY.md" and not memory.doctor()
+    memory.forget(match.id) if then == "forget" else memory.consolidate()
+    assert [entry.id for entry in memory.entries("inbox", archived=then == "forget")] == [match.id]
+    assert len(memory.entries()) == (1 if then == "forget" else 2) and is_clean(store)
+
+
 def test_a_reworded_line_stays_in_its_project(memory, store):
     memory.add("We are buying Initech", "acme/plans")
     write(store / "MEMORY.md", (store / "MEMORY.md").read_text().replace("- Plans", "- Big plans"))

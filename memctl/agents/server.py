@@ -13,7 +13,7 @@ from mcp.server.stdio import stdio_server
 from memctl import __version__, reports
 from memctl.errors import MemctlError, explain
 from memctl.memory import Memory
-from memctl.store.layout import INDEX
+from memctl.store.entry import INDEX
 
 _INDEX_URI = "memctl://index"
 _TEXT, _FLAG, _COUNT = {"type": "string"}, {"type": "boolean"}, {"type": "integer"}

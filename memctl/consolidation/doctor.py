@@ -10,9 +10,9 @@ from memctl.search.models import find_model
 from memctl.search.wikilinks import resolve_links
 from memctl.search.workspace import Workspace
 from memctl.store import journal
-from memctl.store.entry import topic_path
+from memctl.store.entry import INDEX, topic_path
 from memctl.store.index import is_index_path, pointer_target
-from memctl.store.layout import INDEX, TESTS, is_tracked
+from memctl.store.layout import TESTS, is_tracked
 from memctl.store.leaks import find_leaks
 from memctl.store.opening import locked
 from memctl.store.records import LINKS

@@ -56,7 +56,7 @@ def consolidate(workspace: Workspace, dry_run: bool) -> Consolidation:
     if dry_run:
         return _dry_run(workspace)
     try:
-        with writing(workspace):
+        with writing(workspace, adopt_notes=False):
             pass  # Recovers from a crash, and fails early if the store cannot be written.
         with try_lock(store.private / "consolidate.lock", 3600) as held:
             if not held:
@@ -91,7 +91,7 @@ def _dry_run(workspace: Workspace) -> Consolidation:
 def _run(workspace: Workspace) -> Consolidation:
     store, advice = workspace.store, _prepare(workspace)
     # The cache keeps the previewed topics. It checks them against the files later, as it does everything.
-    with writing(workspace) as draft, workspace.topics.database.transaction():
+    with writing(workspace, adopt_notes=False) as draft, workspace.topics.database.transaction():
         leaks = find_leaks(store, draft.uncommitted)
         for message in leaks.values():
             workspace.warn(message)
@@ -157,12 +157,11 @@ def _plan(draft: Draft, advice: Advice, held_back: Sequence[str]) -> tuple[Conso
     if changes:
         summary = summary or ("index rebuilt" if any(map(is_index_path, changes)) else "review list updated")
         entry = f"\n## {datetime.now():%Y-%m-%d %H:%M}: {summary}\n" + "\n".join(["", *map(str, plan.changes), ""])
-        draft.write(LOG, (draft.read(LOG) or "# Consolidation log\n") + entry.rstrip("\n") + "\n")
-        changes = draft.changes()
+        log = draft.read(LOG)
+        changes = {**changes, LOG: (log, (log or "# Consolidation log\n") + entry.rstrip("\n") + "\n")}
     failing = unreadable + [outcome.test.query for outcome in after if outcome.missing]
-    return Consolidation(
-        summary or "nothing to do", plan.changes, None, "", failing, len(draft.records(REVIEW))
-    ), changes
+    result = Consolidation(summary or "nothing to do", plan.changes, failing_tests=failing)
+    return result._replace(open_items=len(draft.records(REVIEW))), changes
 
 
 def _take_advice(plan: Plan, advice: Advice) -> None:

@@ -8,8 +8,8 @@ from memctl.consolidation.review import open_items
 from memctl.search import tokens
 from memctl.search.models import prepared_folder
 from memctl.search.workspace import Workspace
+from memctl.store.entry import INDEX
 from memctl.store.index import MAX_BYTES, MAX_LINES
-from memctl.store.layout import INDEX
 from memctl.store.tags import read_tags
 from memctl.writing import health
 

@@ -37,11 +37,12 @@ def assemble(
     said, cache, project = conversation(messages), workspace.fresh(), workspace.project
     outlines = {no: found for no, found in cache.outlines().items() if project_of(found.name) in ("", project)}
     plain = {no for no, found in outlines.items() if not found.limit}
+    searched = plain | {no for (no,) in cache.query("SELECT no FROM files WHERE name = ''")}  # Notes in the index.
     in_scope = f"no >> {FILE_SHIFT} IN (SELECT value FROM json_each(?))"
     today = date.today()
 
     def entries(where: str, limit: int = -1) -> list[Entry]:
-        found = cache.entries(f"{where} AND {in_scope} ORDER BY standing DESC LIMIT {limit}", plain)
+        found = cache.entries(f"{where} AND {in_scope} ORDER BY standing DESC LIMIT {limit}", searched)
         return [entry for entry in found if not entry.tags.expired(today)]
 
     def line(entry: Entry, text: str = "", disputed_by: str = "") -> Line:
@@ -57,7 +58,7 @@ def assemble(
             [e for e in keyed if not e.tags.expired(today)], said, workspace.settings.context_turns, workspace.warn
         )
         relevant = {entry: line(entry) for entry in fired}
-        for match in _relevant(workspace, said, plain):
+        for match in _relevant(workspace, said, searched):
             text = passage_of(match) if len(match.entry.text) > _WHOLE_CHARS else ""
             if not is_gated(match.entry.tags._replace(delay=0)) and len(said) >= (match.entry.tags.delay or 0):
                 relevant.setdefault(match.entry, line(match.entry, text, match.disputed_by))

@@ -3,33 +3,21 @@
 import os
 import sqlite3
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from memctl.store.lock import execute_when_free
 
 _WAIT_SECONDS = 120
 
 
 def _begin_writing(connection: sqlite3.Connection) -> None:
-    """SQLite's own wait soon slows to ten tries a second, and would miss every gap that a busy writer leaves."""
     connection.execute("PRAGMA busy_timeout = 10")
     try:
-        _patiently(connection, "BEGIN IMMEDIATE")
+        execute_when_free(connection, "BEGIN IMMEDIATE", _WAIT_SECONDS)
     finally:
         connection.execute(f"PRAGMA busy_timeout = {_WAIT_SECONDS * 1000}")
-
-
-def _patiently(connection: sqlite3.Connection, statement: str) -> None:
-    deadline = time.monotonic() + _WAIT_SECONDS
-    while True:
-        try:
-            connection.execute(statement)
-            return
-        except sqlite3.OperationalError as error:
-            if time.monotonic() > deadline or error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
-                raise
-            time.sleep(0.002)
 
 
 class Database:
@@ -81,7 +69,7 @@ class Database:
 
     def _create(self, connection: sqlite3.Connection) -> None:
         # Switching to WAL fails at once, without waiting, when two processes do it together.
-        _patiently(connection, "PRAGMA journal_mode = WAL")
+        execute_when_free(connection, "PRAGMA journal_mode = WAL", _WAIT_SECONDS)
         connection.executescript(f"BEGIN IMMEDIATE; {self._schema}; PRAGMA user_version = 1; COMMIT")
 
     @contextmanager

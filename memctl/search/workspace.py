@@ -15,7 +15,7 @@ from memctl.search.database import Database
 from memctl.search.local import Local
 from memctl.search.models import Download, find_model
 from memctl.settings import Settings
-from memctl.store.entry import Entry, project_of, topic_name, topic_path
+from memctl.store.entry import INDEX, Entry, project_of, topic_name, topic_path
 from memctl.store.layout import ARCHIVE, Store, stamp
 from memctl.store.lock import try_lock
 from memctl.store.names import slug
@@ -27,8 +27,11 @@ if TYPE_CHECKING:
 
 def _parse_topic(path: str, text: str) -> Document:
     from memctl.search.outline import describe
+    from memctl.store.index import written_by_hand
     from memctl.store.topic import read_topic
 
+    if path == INDEX:
+        return Document(Outline(""), written_by_hand(text, text))
     return describe(read_topic(topic_name(path), text))
 
 
@@ -48,17 +51,17 @@ class Workspace:
         parse_transcript: Callable[[str, str], Document],
     ) -> None:
         self.store, self.settings, self.download, self._cwd = store, settings, download, cwd
-        self.topics = Cache(store, "topics", lambda: store.scan("topics", ".md"), _parse_topic)
-        self.archive = Cache(store, "archive", self._scan_archive, _parse_archive)
+        self.topics = Cache(store, "topics", lambda: [*store.scan("topics", ".md"), *self._scan(INDEX)], _parse_topic)
+        self.archive = Cache(store, "archive", lambda: self._scan(ARCHIVE), _parse_archive)
         self.transcripts = Cache(store, "transcripts", lambda: store.scan("transcripts", ".jsonl"), parse_transcript)
         self.local = Local(store)
         self.caches = [self.topics, self.archive, self.transcripts]
         self._said: set[str] = set()
         self._helped_until = 0.0
 
-    def _scan_archive(self) -> Iterator[tuple[str, str]]:
-        if (path := self.store.root / ARCHIVE).is_file():
-            yield ARCHIVE, stamp(path.stat())
+    def _scan(self, name: str) -> Iterator[tuple[str, str]]:
+        if (path := self.store.root / name).is_file():
+            yield name, stamp(path.stat())
 
     def warn(self, message: str) -> None:
         """Say a thing once, however often a long-running process meets it."""
@@ -181,7 +184,7 @@ class Workspace:
             if wanted in ("/".join(parts), parts[-1], parts[0]):
                 found[no] = topic
         if not found:
-            raise NotFoundError(f"No topic is named {name!r}. {self.store.root / 'MEMORY.md'} lists them.")
+            raise NotFoundError(f"No topic is named {name!r}. {self.store.root / INDEX} lists them.")
         return found
 
     def find(self, reference: str, cache: Cache | None = None) -> list[Entry]:

@@ -8,6 +8,7 @@ from memctl import files
 from memctl.errors import MemctlError
 from memctl.store.tags import Tags, split_tags
 
+INDEX = "MEMORY.md"
 MAX_ENTRY_CHARS = 1_000_000
 # As an entry's last line, this keeps it from taking in the line that follows. It is not part of the text.
 ENTRY_END = "<!-- -->"
@@ -59,6 +60,8 @@ def short_hash(*parts: str) -> str:
 
 
 def topic_path(topic: str) -> str:
+    if topic == INDEX:
+        return INDEX  # What someone has typed there, until the next write moves it.
     # A file saved as NOTES.MD keeps its ending in its topic's name.
     return f"topics/{topic}" if topic[-3:] in (".MD", ".Md", ".mD") else f"topics/{topic}.md"
 

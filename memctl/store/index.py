@@ -5,8 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from memctl.store.entry import Entry, one_line, topic_path
-from memctl.store.layout import INDEX
+from memctl.store.entry import INDEX, Entry, one_line, topic_path
 from memctl.store.records import Record
 from memctl.store.topic import Topic
 
@@ -118,9 +117,10 @@ def pointer_target(line: str) -> str | None:
 def written_by_hand(text: str, committed: str) -> list[Entry]:
     """What someone typed into an index file. A pointer line counts if it is not in the last commit."""
     generated = set(committed.splitlines())
-    lines = [
-        line
-        for line in text.removeprefix("\ufeff").splitlines()
-        if line.rstrip() != _TITLE and not (line in generated and (line.startswith(_SEE_ALSO) or pointer_target(line)))
-    ]
-    return Topic("", "\n".join(lines)).entries if any(map(str.strip, lines)) else []
+
+    def is_generated(line: str) -> bool:
+        is_pointer = line.startswith(_SEE_ALSO) or pointer_target(line) is not None
+        return line.rstrip() == _TITLE or (is_pointer and line in generated)
+
+    lines = ["" if is_generated(line) else line for line in text.removeprefix("\ufeff").splitlines()]
+    return Topic(INDEX, "\n".join(lines)).entries if any(map(str.strip, lines)) else []

@@ -12,7 +12,6 @@ from memctl.store.header import Header, read_header
 from memctl.store.records import Record, parse_records
 
 FORMAT = 1
-INDEX = "MEMORY.md"
 ARCHIVE = "archive.md"
 FORMAT_FILE = ".meta/format"
 TESTS = ".meta/retrieval-test.yaml"

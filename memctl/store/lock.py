@@ -16,26 +16,36 @@ from memctl.errors import MemctlError
 def try_lock(path: Path, seconds: float = 0) -> Iterator[bool]:
     """Hold the lock if it comes free within `seconds`, and say whether it did."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    deadline = time.monotonic() + seconds
     try:
         connection = sqlite3.connect(path, timeout=0, isolation_level=None)
     except sqlite3.Error as error:
         raise _unusable(path, error) from None
     with closing(connection):
-        # Polled here because SQLite's own wait cannot be interrupted by Ctrl-C.
-        while not (held := _take(connection, path)) and time.monotonic() < deadline:
-            time.sleep(0.01)
+        try:
+            execute_when_free(connection, "BEGIN IMMEDIATE", seconds, pause=0.01)
+            held = True
+        except sqlite3.Error as error:
+            if not _is_busy(error):
+                raise _unusable(path, error) from None
+            held = False
         yield held
 
 
-def _take(connection: sqlite3.Connection, path: Path) -> bool:
-    try:
-        connection.execute("BEGIN IMMEDIATE")
-    except sqlite3.Error as error:
-        if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:
-            return False
-        raise _unusable(path, error) from None
-    return True
+def execute_when_free(connection: sqlite3.Connection, statement: str, seconds: float, pause: float = 0.002) -> None:
+    """SQLite's own wait cannot be interrupted by Ctrl-C, and soon slows so much that it misses every short gap."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            connection.execute(statement)
+            return
+        except sqlite3.Error as error:
+            if not _is_busy(error) or time.monotonic() >= deadline:
+                raise
+        time.sleep(pause)
+
+
+def _is_busy(error: sqlite3.Error) -> bool:
+    return error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
 
 
 def _unusable(path: Path, error: Exception) -> MemctlError:

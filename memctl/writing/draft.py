@@ -8,10 +8,20 @@ from memctl.errors import MemctlError
 from memctl.search.outline import outline
 from memctl.search.workspace import Workspace
 from memctl.store.archive import archive_line
-from memctl.store.entry import Entry, as_headings, in_project, is_topic_path, project_of, render, topic_name, topic_path
+from memctl.store.entry import (
+    INDEX,
+    Entry,
+    as_headings,
+    in_project,
+    is_topic_path,
+    project_of,
+    render,
+    topic_name,
+    topic_path,
+)
 from memctl.store.index import build_index, is_index_path, pointer_target, written_by_hand
 from memctl.store.journal import Changes
-from memctl.store.layout import ARCHIVE, INDEX
+from memctl.store.layout import ARCHIVE
 from memctl.store.records import LINKS, Record, parse_records, render_records
 from memctl.store.topic import Topic, new_topic, read_topic
 
@@ -95,7 +105,8 @@ class Draft:
     def preview(self) -> bool:
         """Let searches see the draft, and say whether it has changed. Call it inside a transaction of the cache."""
         changed = self._settle()
-        self.workspace.topics.overlay(changed)
+        # Notes in the index have been adopted by now, and must not be found twice.
+        self.workspace.topics.overlay(changed | {INDEX: None})
         self._previewed |= changed
         return bool(changed)
 

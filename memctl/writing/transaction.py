@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from memctl.search.workspace import Workspace
 from memctl.store import journal, secrets
+from memctl.store.entry import INDEX
 from memctl.store.layout import Store
 from memctl.store.opening import open_for_writing
 from memctl.writing import health
@@ -12,11 +13,14 @@ from memctl.writing.draft import Draft
 
 
 @contextmanager
-def writing(workspace: Workspace) -> Iterator[Draft]:
-    """Wait for this writer's turn. Nothing is written unless the draft is committed."""
+def writing(workspace: Workspace, adopt_notes: bool = True) -> Iterator[Draft]:
+    """Wait for this writer's turn. Nothing of the draft is written unless it is committed."""
     workspace.fresh()  # First without the lock, since reading a large store anew takes a while.
     with open_for_writing(workspace.store):
-        workspace.fresh()
+        if workspace.fresh().in_file(INDEX) and adopt_notes:
+            # First, since they cannot be changed where they are.
+            commit(Draft(workspace, workspace.store.uncommitted()), "Move notes from the index to a topic")
+            workspace.fresh()
         yield Draft(workspace, workspace.store.uncommitted())
 
 
