@@ -242,3 +242,23 @@ def test_three_clones_converge_and_lose_nothing(tmp_path, remote, monkeypatch, s
     assert written - removed <= set(live) <= written and len(live) == len(set(live))
     assert set(texts(clones[0].entries(archived=True))) >= removed
     assert not any("<<<<<<<" in path.read_text() for path in clones[0].path.rglob("*.md"))
+
+
+def test_a_pin_follows_an_edit_on_another_machine(machines):
+    a, b = machines
+    [entry] = a.entries()
+    a.pin(entry.id)
+    b.edit(entry.id, "Staging uses port 9000")
+    settle(a, b)
+    assert [(entry.text, entry.tags.pinned) for entry in a.entries()] == [("Staging uses port 9000", True)]
+
+
+def test_two_rewrites_of_a_block_stay_in_review(machines):
+    a, b = machines
+    a.write_block("human", "Is called Kim")
+    settle(a, b)
+    a.write_block("human", "Works on search", whole=True)
+    b.write_block("human", "Runs the payments team", whole=True)
+    settle(a, b)
+    a.consolidate()
+    assert [item.kind for item in a.review()] == ["edited"]

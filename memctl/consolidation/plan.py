@@ -99,9 +99,10 @@ class Plan:
     def questions(self, pairs: review.Pairs) -> list[review.Item]:
         """What is still open, and what is newly in doubt."""
         undecided = [(old, new, r) for old, new, r in pairs if self.allows(Revision("", old, "", by=new))]
-        records = self.draft.records(REVIEW) | review.doubts(self.workspace, undecided)
+        known = self.draft.records(REVIEW)
+        records = known | review.doubts(self.workspace, undecided)
         items = review.items_of(self.workspace, records, self.draft.records(DECISIONS))
-        return [item for item in items if self._untouchable.isdisjoint(entry.topic for entry in item.entries)]
+        return [item for item in items if item.record in known or all(self.may_touch(e.topic) for e in item.entries)]
 
     def _ask(self, pairs: review.Pairs) -> None:
         known = self.draft.records(REVIEW)

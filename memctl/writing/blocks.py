@@ -73,7 +73,7 @@ def write_block(
             _replace(draft, name, entries, old, text)
         for entry in entries if whole else ():
             if entry.text not in fresh:
-                draft.archive(entry, "block rewritten")
+                draft.archive(entry, "block rewritten", by=Entry(fresh[0], topic=name) if fresh else None)
         for new in set(fresh) - {entry.text for entry in entries}:
             draft.append(Entry(new, Tags(date.today()), name))
         require_room(topic := draft.topic(name), Topic(name, "") if limit else before)

@@ -1,0 +1,111 @@
+"""What merging by entry cannot see: that the changes of two machines concern the same fact."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from rapidfuzz import fuzz, process
+
+from memctl.store.archive import archived_entries, revived
+from memctl.store.entry import Entry
+from memctl.store.layout import ARCHIVE
+from memctl.store.merge import merge_tags
+from memctl.store.records import REVIEW
+from memctl.store.tree_merge import entries_by_id
+from memctl.writing.draft import Draft
+from memctl.writing.merging import Merged
+
+_EDIT_LIKENESS = 60
+_LIFE = ("persistent", "temporal", "expires", "derivable", "stale")
+_BY_A_PERSON = r"(?:forgotten|replaced|edited|finished|block \w+|.* by review)$"
+
+
+def reconcile(draft: Draft, merged: Merged) -> int:
+    """Correct the merged draft, and count the entries that both sides edited."""
+    removals = _removals(draft, merged)
+    edited = _reconcile_edits(draft, merged, removals)
+    for entry in (*_lost_to_each_other(removals), *_wanted_after_all(merged, removals)):
+        draft.append(revived(entry))
+    return edited
+
+
+def _by_a_rule(records: list[Entry]) -> bool:
+    return bool(records) and not re.match(_BY_A_PERSON, records[-1].tags.reason or "")
+
+
+def _removals(draft: Draft, merged: Merged) -> dict[str, list[Entry]]:
+    """For each entry that the merge leaves removed, the archive's records of it."""
+    gone = entries_by_id(merged.base).keys() - entries_by_id(merged.result).keys()
+    found: dict[str, list[Entry]] = {id: [] for id in gone}
+    for entry in archived_entries(draft.read(ARCHIVE) or "") if gone else ():
+        if entry.id in gone:
+            found[entry.id].append(entry)
+    return found
+
+
+def _edits(merged: Merged, removals: dict[str, list[Entry]]) -> Iterator[tuple[Entry, list[Entry | None]]]:
+    """Each entry that is gone, and what each side had made of it: itself, an edit of it, or nothing."""
+    was, ours, theirs, now = map(entries_by_id, merged)
+    sides = [
+        (side, {id: now[id][0] for id in side.keys() & now.keys() - was.keys() - other.keys()})
+        for side, other in ((ours, theirs), (theirs, ours))
+    ]
+    named = defaultdict(set)
+    # From each side's own archive, since the merged one keeps one record of an entry.
+    for tree in (merged.ours, merged.theirs) if removals else ():
+        for entry in archived_entries(tree.get(ARCHIVE, "")):
+            named[entry.id].add(str(entry.tags.by))
+    for id in removals:
+        old = was[id][0]
+        yield old, [side[id][0] if id in side else _edit_of(old, named[id], fresh) for side, fresh in sides]
+
+
+def _reconcile_edits(draft: Draft, merged: Merged, removals: dict[str, list[Entry]]) -> int:
+    """Ask about entries that both sides reworded, and count them. A reworded one gets the other side's new tags."""
+    questions, retagged = set(), {}
+    for old, versions in _edits(merged, removals):
+        first, second = sorted(versions, key=lambda version: version is None or version.id == old.id)
+        if first and second and second.id != old.id:
+            questions.add(("edited", "two machines edited the same entry", *sorted((first.id, second.id))))
+        elif first and second and not _by_a_rule(removals[old.id]):
+            # What would end the old wording's life says nothing of the new one's.
+            changed = second.tags._replace(**{name: getattr(old.tags, name) for name in _LIFE})
+            if (tags := merge_tags(old.tags, first.tags, changed)) != first.tags:
+                retagged[first] = first._replace(tags=tags)
+    for entry, new in retagged.items():
+        draft.replace(entry, new)
+    draft.add_records(REVIEW, questions)
+    return len(questions)
+
+
+def _wanted_after_all(merged: Merged, removals: dict[str, list[Entry]]) -> Iterator[Entry]:
+    """Entries that a rule removed on one machine, not knowing that someone had pinned or renewed them on the other."""
+    was, ours, theirs = map(entries_by_id, merged[:3]) if removals else ({}, {}, {})
+    for id, records in removals.items():
+        if _by_a_rule(records):
+            old = was[id][0].tags
+            for entry in (*ours.get(id, ()), *theirs.get(id, ()))[:1]:
+                if (entry.tags.pinned, entry.tags.as_of, entry.tags.expires) != (old.pinned, old.as_of, old.expires):
+                    yield entry
+
+
+def _edit_of(old: Entry, named: set[str], candidates: dict[str, Entry]) -> Entry | None:
+    """The archive names the edit. One by hand leaves no record, so likeness has to show it. That removes nothing."""
+    if recorded := named & candidates.keys():
+        return candidates[min(recorded)]
+    texts = {id: entry.text for id, entry in sorted(candidates.items()) if entry.topic == old.topic}
+    found = process.extractOne(old.text, texts, scorer=fuzz.ratio, score_cutoff=_EDIT_LIKENESS)
+    return candidates[found[2]] if found else None
+
+
+def _lost_to_each_other(removals: dict[str, list[Entry]]) -> Iterator[Entry]:
+    """If each side kept a different one of a pair, both removals hold and the fact is gone. One comes back."""
+    for id, records in removals.items():
+        for entry in records:
+            if (
+                entry.tags.by
+                and id < entry.tags.by
+                and any(other.tags.by == id for other in removals.get(entry.tags.by, ()))
+            ):
+                yield entry
+                break
