@@ -250,3 +250,13 @@ def test_the_work_log_belongs_to_a_project(tmp_path, memory):
 def test_message_files_as_people_save_them(store, tmp_path, saved):
     write_topic(store, "lore", "Zephyr [keys:ferry]", "Other")
     assert len(run_json("context", "--messages", write(tmp_path / "m.json", saved))["ids"]) == 1
+
+
+def test_a_long_tool_loop_loses_its_oldest_calls_and_an_image_costs_little(memory):
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64," + "iVBORw0K" * 30_000}}
+    messages = [{"role": "user", "content": [{"type": "text", "text": "Fix this"}, image]}]
+    for number in range(30):
+        messages.append({"role": "assistant", "content": None, "tool_calls": [{"id": str(number)}]})
+        messages.append({"role": "tool", "tool_call_id": str(number), "content": "word " * 200})
+    first, *rest = memory.inject(messages, total_budget=3000)
+    assert first is messages[0] and 2 <= len(rest) < 60 and rest == messages[-len(rest) :] and rest[0]["tool_calls"]

@@ -1,8 +1,10 @@
 """Puts the context into a list of messages, in that list's own shape."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from importlib import import_module
+from itertools import pairwise
 from typing import Any
 
 from memctl.context.assemble import assemble
@@ -12,6 +14,8 @@ from memctl.search.workspace import Workspace
 from memctl.transcripts.messages import CLOSE, OPEN, fields_of, read_message
 
 _TOKENS_PER_MESSAGE = 4
+# An image travels as base64, but costs a model about this much whatever its length.
+_TOKENS_PER_ATTACHMENT, _BASE64 = 1600, r'(?<=[",])[A-Za-z0-9+/]{1000,}+={0,2}"'
 
 
 def _role(message: object) -> str:
@@ -45,13 +49,21 @@ def _like(example: object, role: str, text: str) -> Any:
 
 
 def _costs(messages: Sequence[object]) -> list[int]:
-    texts = []
+    texts, attachments = [], []
     for fields in map(fields_of, messages):
         parts = [fields.get(name) for name in ("content", "tool_calls", "arguments", "output")]
-        texts.append(
-            "".join(p if isinstance(p, str) else json.dumps(p, default=str, ensure_ascii=False) for p in parts if p)
-        )
-    return [count + _TOKENS_PER_MESSAGE for count in count_each([t.encode(errors="replace").decode() for t in texts])]
+        blocks = json.dumps([p for p in parts if p and not isinstance(p, str)], default=str, ensure_ascii=False)
+        blocks, count = re.subn(_BASE64, '"', blocks[1:-1])
+        texts.append("".join([*(p for p in parts if isinstance(p, str)), blocks]).encode(errors="replace").decode())
+        attachments.append(count * _TOKENS_PER_ATTACHMENT)
+    return [count + more + _TOKENS_PER_MESSAGE for count, more in zip(count_each(texts), attachments, strict=True)]
+
+
+def _droppable(roles: Sequence[str], start: int) -> list[range]:
+    """What may go, oldest first: whole turns, then the last turn's older tool calls with their results."""
+    turns = [at for at, role in enumerate(roles) if at == start or (at > start and role == "user")] or [start]
+    steps = [at for at in range(turns[-1] + 1, len(roles)) if roles[at] != "tool" and roles[at - 1] in ("user", "tool")]
+    return [range(*ends) for ends in (*pairwise(turns), *pairwise(steps))]
 
 
 def inject(
@@ -62,25 +74,28 @@ def inject(
     start = next((at for at, found in enumerate(roles) if found != "system"), len(kept))
     # Anthropic's lists have no system messages, and every API takes a user message.
     role = role or ("system" if "system" in roles else "user")
-    # A history can start only with a user message, or a tool's result would lose its call.
-    cuts = [at for at, found in enumerate(roles) if at == start or (at > start and found == "user")] or [start]
-    costs = _costs(kept) if total_budget is not None else []
+    droppable, costs = (_droppable(roles, start), _costs(kept)) if total_budget is not None else ([], [])
+    needed = sum(costs) - sum(costs[at] for stretch in droppable for at in stretch)
     if total_budget is not None:
-        spare = total_budget - sum(costs[:start]) - sum(costs[cuts[-1] :])
-        if spare < 0:
-            raise MemctlError(f"The system messages and the last turn alone are {-spare} tokens over total_budget.")
-        budget = max(min(budget, spare - _TOKENS_PER_MESSAGE), 1)
+        if needed > total_budget:
+            over = needed - total_budget
+            raise MemctlError(f"The messages that cannot be dropped are {over} tokens over total_budget. Raise it.")
+        budget = max(min(budget, total_budget - needed - _TOKENS_PER_MESSAGE), 1)
     context = assemble(workspace, kept, budget, apart=True)
     example = kept[0] if kept else None
     memory = [_like(example, role, str(context))] if context else []
     deep = {depth: _like(example, role, text) for depth, text in context.deep.items()}
-    cut = start
+    dropped: set[int] = set()
     if total_budget is not None:
-        room = total_budget - sum(costs[:start]) - sum(_costs([*memory, *deep.values()]))
-        if sum(costs[cuts[-1] :]) > room:
+        room = total_budget - sum(_costs([*memory, *deep.values()]))
+        if needed > room:
             return inject(workspace, kept, budget - _TOKENS_PER_MESSAGE * len(deep), total_budget, role)
-        cut = next(at for at in cuts if sum(costs[at:]) <= room)
-    history = kept[cut:]
+        over = sum(costs) - room
+        for stretch in droppable:
+            if over > 0:
+                dropped.update(stretch)
+                over -= sum(costs[at] for at in stretch)
+    history = [kept[at] for at in range(start, len(kept)) if at not in dropped]
     for depth in sorted(deep, reverse=True):
         at = max(len(history) - depth, 0)
         while 0 < at < len(history) and (_role(history[at]) == "tool" or _calls_tools(history[at - 1])):
