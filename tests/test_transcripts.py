@@ -227,3 +227,26 @@ def test_capture_takes_each_item_of_a_list_and_a_short_correction(memory, tmp_pa
         "Refunds need two approvals",
         "Don't use black.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("said", "proposed"),
+    [
+        ("Remember that Dr. Chen approves all releases.", "Dr. Chen approves all releases."),
+        ("Remember this: the U.S. region is the default. Thanks.", "The U.S. region is the default."),
+        ("No, that's wrong. We use pnpm, not npm.", "We use pnpm, not npm."),
+        ("That's wrong, the port is 8443.", "The port is 8443."),
+        ("Wrong. The branch is called trunk.", "The branch is called trunk."),
+        ("Don't use mocks in tests.", "Don't use mocks in tests."),
+        ("That's wrong. Try again.", None),
+        ("No, the weather is fine.", None),
+    ],
+)
+def test_capture_takes_whole_statements(memory, tmp_path, said, proposed):
+    items = memory.capture(write(tmp_path / "chat.jsonl", lines([plain("user", said)])))
+    assert [item.entries[0].text for item in items] == [proposed] * bool(proposed)
+
+
+def test_a_transcript_in_another_encoding_is_named(memory, tmp_path, caplog):
+    (path := tmp_path / "chat.jsonl").write_bytes('{"role": "user", "content": "Die Größe"}\n'.encode("cp1252"))
+    assert memory.add_transcripts(path).new_messages == 1 and "chat.jsonl:1 is not UTF-8" in caplog.text

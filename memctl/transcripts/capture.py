@@ -24,18 +24,26 @@ from memctl.transcripts.shelf import Transcript
 _MAX_MESSAGE_CHARS, _MAX_SENTENCE_CHARS = 3000, 400
 _OPENER = r"(?:(?:and|also|but|oh|ok|okay|so|please|btw|by the way|one more thing|just)\b[,:]? )*"
 _LISTED = r"(?i)\b(?:remember|keep in mind)[\w ]{0,30}:\n?((?:\n *(?:[-*•]|\d+\.) .*)+)"
+_WRONG, _PAUSE = r"(?:wrong|(?:that's|that is) (?:wrong|incorrect|not right)|correction)", r"[,:.;!—-]* +"
+# A full stop ends no sentence after an abbreviation, an initial, or the word that opens a correction.
+_SENTENCE_END = (
+    r"(?i)(?<=[.!?])(?<!\b[a-z]\.[a-z]\.)(?<!\b(?:dr|mr|ms|st|vs|no)\.)(?<!\bmrs\.)"
+    r"(?<!wrong[.!])(?<!incorrect[.!])(?<!not right[.!])[^\S\n]+|\n"
+)
 # Each pattern's group is the part worth keeping.
 _MOMENTS = {
     "asked to remember": r"(?:remember|don't forget|keep in mind|for (?:the )?future(?: reference)?|note to self)"
     r"(?: this| that)?[,:]? (?!(?:when|how|what|the time|those|it)\b)(.+)",
     "a standing rule": r"((?:from now on|going forward|in (?:the )?future,|always|never|(?:don't|do not) ever)\b"
-    r"(?! (?:mind|been|heard|seen|thought|good|great|nice|a|so|here|happy)\b).+|.+ from now on\W*)",
-    "a correction": r"(?:no|nope|wrong|actually|that's (?:wrong|incorrect|not right)|correction)[,:.;!—-]* +"
-    r"((?=.*\b(?:not|don't|instead|rather than|we use|we're on|should be|it's called)\b)"
-    r"(?!i\b|not\b|that's\b|it's not\b).+)",
+    r"(?! (?:mind|been|heard|seen|thought|good|great|nice|a|so|here|happy)\b).+|.+ from now on\W*"
+    r"|(?:don't|do not|stop) us(?:e|ing) (?!(?:it|that|this|them|those|these)\b).+)",
+    # After a plain "no", the rest must show that it corrects something.
+    "a correction": rf"(?:(?:no|nope|actually){_PAUSE})?(?:{_WRONG}{_PAUSE}(?=.*\b(?:is|are|it's|uses?|not|instead)\b)"
+    rf"|(?:no|nope|actually){_PAUSE}(?=.*\b(?:not|don't|instead|rather than|we use|we're on|should be|it's called)\b))"
+    r"((?!i\b|not\b|that\b|this\b|it's not\b).+)",
     "a preference": r"((?:i|we)(?: \w+ly| always| never| much|'d| would)? (?:prefer|rather)\b.+"
     r"|(?:i|we) (?:always|never) (?:use|want|run|write)\b.+|my preferred .+"
-    r"|i (?:really )?(?:like|hate|dislike|don't like) (?:it when you|using|to use|to have)\b.+)",
+    r"|i (?:really )?(?:like|hate|dislike|don't like) (?:it when you|using|to use|to have|\w+ in)\b.+)",
     "a decision": r"((?:we|i|let's)(?:'ve|'ll|'re| have| will| are)? (?:decided|chose|chosen|picked|settled on"
     r"|(?:go|going|went|stick|sticking) with|use|using|switch(?:ed|ing)? to)\b"
     r".+\b(?:because|since|so that|as it|to avoid)\b.+)",
@@ -52,7 +60,7 @@ def significant_moments(messages: Iterable[Message]) -> Iterator[tuple[str, str,
         prose = re.sub(r"(?s)```.*?(?:```|$)|(?m:^>[^\n]*)", "\n", message.text).replace("’", "'")
         # Each item of a list under "Remember this:" is asked to be remembered.
         prose = re.sub(_LISTED, lambda found: re.sub(r"\n *(?:[-*•]|\d+\.) ", "\nRemember: ", found[1]), prose)
-        for sentence in re.split(r"(?<=[.!?])(?<!\b[Nn]o\.)(?<![Ww]rong\.)\s+|\n", prose):
+        for sentence in re.split(_SENTENCE_END, prose):
             sentence = sentence.strip(" -*\t")
             if len(sentence) > _MAX_SENTENCE_CHARS or sentence.endswith("?") or REDACTED in sentence:
                 continue
@@ -60,15 +68,12 @@ def significant_moments(messages: Iterable[Message]) -> Iterator[tuple[str, str,
                 if (found := pattern.fullmatch(sentence)) and len(set(terms(found[1])) - _WEAK_TERMS) > (
                     reason != "a correction"
                 ):
-                    first = found[1].split()[0]
-                    yield (
-                        found[1].replace(
-                            first, first.capitalize(), first.islower() and first.replace("'", "").isalpha()
-                        ),
-                        reason,
-                        message,
-                    )
+                    yield _capitalised(found[1]), reason, message
                     break
+
+
+def _capitalised(text: str) -> str:
+    return text[0].upper() + text[1:] if re.match(r"[a-z']+(?!\S)", text) else text
 
 
 def _file(store: Store) -> Path:
@@ -125,7 +130,7 @@ def capture(workspace: Workspace, paths: Sequence[str | Path]) -> list[tuple[Ent
             workspace.archive.refresh()
             stored = workspace.fresh().entries() + workspace.archive.entries()
             # A stored line that someone has pasted back may be one sentence of a longer entry.
-            known = {_key(e._replace(text=part)) for e in stored for part in re.split(r"(?<=[.!?])\s+|\n", e.text)}
+            known = {_key(e._replace(text=part)) for e in stored for part in re.split(_SENTENCE_END, e.text)}
         for row in rows:
             entry = _entry(row)
             if _key(entry) not in waiting and known.isdisjoint({_key(entry), _key(entry._replace(topic=""))}):

@@ -135,6 +135,8 @@ def _take(workspace: Workspace, source: Path, id: str, old: Transcript | None, w
         days += [str(part[0].day), str(part[-1].day)]
     if reader.damaged:
         workspace.warn(f"{source}:{reader.damaged[0]} is not valid JSON. Records skipped: {len(reader.damaged)}.")
+    if reader.garbled:
+        workspace.warn(f"{source}:{reader.garbled[0]} is not UTF-8, and some letters were lost. Save it as UTF-8.")
     if transcript is None or not count:
         raise MemctlError(f"{source} holds no messages that memctl can read. Is it a transcript?")
     for number in range(len(digests), len(transcript.parts)):

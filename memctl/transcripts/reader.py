@@ -28,6 +28,7 @@ class Reader:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.cwd: str | None = None  # Where the conversation took place, once a record has said so.
+        self.garbled: list[int] = []  # Lines of messages that are not UTF-8.
         self.damaged: list[int] = []  # Lines that are not valid JSON.
 
     def __iter__(self) -> Iterator[Message]:
@@ -50,6 +51,8 @@ class Reader:
                 # Claude Code repeats records when a session is resumed.
                 if (key := hash((str(record.get("uuid")), message.text))) not in seen:
                     seen.update([key] if record.get("uuid") else ())
+                    if not message.text.isascii() and re.search("[\udc80-\udcff]", message.text):
+                        self.garbled.append(line)
                     yield message._replace(line=line)
         with suppress(OSError, ValueError, KeyError, TypeError):
             if self.cwd is None and self.path.name == "transcript.jsonl":  # Amplifier
@@ -58,7 +61,7 @@ class Reader:
     def _open(self) -> IO[str]:
         opener: Any = zstd.open if self.path.suffix.lower() == ".zst" else open
         # A half-written last line may end in the middle of a character.
-        file: IO[str] = opener(self.path, "rt", encoding="utf-8-sig", errors="replace")
+        file: IO[str] = opener(self.path, "rt", encoding="utf-8-sig", errors="surrogateescape")
         return file
 
     def _records(self) -> Iterator[tuple[int, Any]]:
