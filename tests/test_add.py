@@ -220,3 +220,23 @@ def test_projects_do_not_contradict_each_other(tmp_path, store):
     assert len(here.entries()) == 5 and here.review() == []
     lines = here.retrieve("what do we use for auth?").text.splitlines()
     assert lines[0].startswith(f"{ours.id} auth ") and lines[1].startswith(f"{theirs.id} {theirs.topic} ")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("- Few tests cover the importer", "A few tests cover the importer"),
+        ("- Set DEBUG to true", "Set debug to true"),
+        ("Things to avoid:\n\n- Deploy on Fridays", "Deploy on Fridays"),
+        ("- Kai is on holiday", "Kai is vegetarian"),
+        ("- The timeout is 30s", "The timeout is 30 seconds"),
+    ],
+)
+def test_what_is_neither_a_repeat_nor_a_contradiction_is_added(memory, store, old, new):
+    write(store / "topics" / "notes.md", f"{old}\n")
+    assert memory.add(new).status == "added"
+
+
+def test_a_repeat_says_that_it_did_not_shorten_a_life(memory):
+    memory.add("Kai is on Orion")
+    assert "memctl edit" in memory.add("Kai is on Orion", expires="2099-01-01").warning

@@ -217,3 +217,12 @@ def test_the_mcp_server(memory):
         assert await call("review", verdicts=[{"id": item, "verdict": "drop"}]) == "1 applied\n0 open"
 
     with_server(scenario)
+
+
+@pytest.mark.parametrize("command", ["./lint.sh && memctl hook claude", "memctl hook claude; ./mine.sh"])
+def test_a_hook_that_also_does_something_else_is_its_owners(home, command):
+    settings = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": command}]}]}}
+    path = write(home / ".claude" / "settings.json", json.dumps(settings))
+    run("setup", "claude", "--store", home / "it's a store")
+    run("setup", "claude", "--remove")
+    assert json.loads(path.read_text()) == settings

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from memctl import MemctlError
+from memctl import MemctlError, Memory
 from tests.helpers import (
     ago,
     git,
@@ -301,3 +301,49 @@ def test_a_few_new_entries_are_compared_through_a_shortlist(memory, store, monke
     memory.add("We use Auth0 for auth", "auth", force=True)
     memory.consolidate()
     assert {"We use Clerk for auth", "We use Auth0 for auth"} in [set(texts(item.entries)) for item in memory.review()]
+
+
+@pytest.mark.parametrize("second", ["Needs Redis", "Does not need Redis"])
+def test_a_topic_may_be_the_subject_of_its_entries(memory, store, second):
+    write_topic(store, "billing", f"Needs Redis [{ago(60)}]")
+    write_topic(store, "search", f"{second} [{ago(30)}]")
+    memory.consolidate()
+    assert texts(memory.entries()) == ["Needs Redis", second]
+    assert memory.add("Needs Redis", "billing-queues").status == "known"
+    assert memory.add("Needs Redis", "mailer", keep_both=True).status == "added"
+
+
+@pytest.mark.parametrize(
+    ("text", "kept", "gone"),
+    [
+        ("- Deploy\n  - build it\n  - skip the canary [expires:2026-03-01]\n", ["build it"], []),
+        ("Office closed [expires:2026-01-05]\nNever force-push [pinned]\n", ["force-push"], ["Office"]),
+        ("Never force-push\nOffice closed [expires:2026-01-05]\n", ["force-push"], ["Office"]),
+        ("- Audit [temporal:2020-01-01]\n  - keep the receipts [pinned]\n", ["receipts"], []),
+        ("1. Stop it\n2. Skip the canary [expires:2026-01-05]\n3. Start it\n", ["1. Stop it\n3. Start"], ["canary"]),
+    ],
+)
+def test_one_line_does_not_take_its_neighbours_along(memory, store, text, kept, gone):
+    write(store / "topics" / "ops.md", text)
+    memory.consolidate()
+    live = "\n".join(texts(memory.entries()))
+    assert [words for words in kept + gone if words in live] == kept
+
+
+def test_a_revert_answers_no_question(memory, store):
+    write_topic(store, "ops", f"Freeze [expires:{ago(1)}]", "We use Clerk for auth", "We use Auth0 for auth")
+    git(store, "revert", "--no-edit", memory.consolidate().commit)
+    assert [item.kind for item in memory.review()] == ["contradiction"]
+    assert not memory.consolidate().changes and len(memory.review()) == 1
+
+
+def test_a_revert_that_stops_in_a_fresh_clone_is_finished_by_doctor(memory, store, tmp_path):
+    write_topic(store, "ops", "Backups run nightly", "backups run nightly.")
+    commit = memory.consolidate().commit
+    memory.add("Coffee is free", "ops")
+    git(tmp_path, "clone", store, clone := tmp_path / "clone")
+    assert subprocess.run(["git", "revert", "--no-edit", commit], cwd=clone, capture_output=True).returncode == 1
+    assert "doctor --fix" in run("add", "Tea is hot", "--store", clone, status=1).stderr
+    run("doctor", "--fix", "--store", clone)
+    assert sorted(texts(Memory(clone).entries())) == ["Backups run nightly", "Coffee is free", "backups run nightly."]
+    assert is_clean(clone)

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from memctl import MemctlError, Memory
-from tests.helpers import ago, run, texts, unrelated_facts, write, write_topic
+from tests.helpers import ago, git, run, texts, unrelated_facts, write, write_topic
 
 TODAY = f"[{ago(0)}]"
 LORE = {
@@ -250,3 +250,34 @@ def test_damage_is_reported_and_never_a_crash(store, tmp_path, name):
 def test_input_past_a_limit_is_refused(memory, tmp_path, name, text, cause):
     with pytest.raises(MemctlError, match=cause):
         memory.import_(write(tmp_path / name, text))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "entries"),
+    [
+        ("rule.md", "Use pnpm.\n\n**Why:** speed.\n", ["Use pnpm.\n\n**Why:** speed."]),
+        ("CLAUDE.md", "- Use pnpm\n\n<!-- memctl: start -->\n- Run memctl\n<!-- memctl: end -->\n", ["Use pnpm"]),
+        ("memory-store.yaml", "memories:\n  - id: 1\n    content: See issue #80 first\n", ["See issue #80 first"]),
+        (
+            "lore.json",
+            json.dumps({"entries": [{"content": "@@dont_activate\nHidden"}, {"content": "@@x 1\nA"}]}),
+            ["A"],
+        ),
+    ],
+)
+def test_what_is_and_is_not_part_of_a_memory(memory, tmp_path, name, text, entries):
+    memory.import_(write(tmp_path / name, text))
+    assert texts(memory.entries()) == entries
+
+
+def test_a_credential_does_not_survive_as_a_key(memory, store, tmp_path):
+    memory.import_(write(tmp_path / "kai.txt", "---FACTS---\npassword: Tr0ub4dor3xyz\ndrinks: tea, water\n"))
+    assert "Tr0ub4dor" not in git(store, "log", "-p") and memory.entries()[1].tags.keys == ("tea", "water")
+
+
+def test_an_export_of_an_import_is_the_same(memory, store, tmp_path):
+    header = "---\npinned: true\nlimit: 500\n---\n"
+    write(store / "topics" / "human.md", f"{header}# Human\n\n| a |\n|---|\n\n```\ncode\n```\n\n**Bold** start\n")
+    copy = Memory(tmp_path / "copy")
+    copy.import_(write(tmp_path / "all.jsonl", memory.export()))
+    assert copy.export() == memory.export() and (copy.path / "topics" / "human.md").read_text().startswith(header)

@@ -45,6 +45,7 @@ def test_any_text_reads_back_and_removing_it_restores_any_file(seed):
         assert (added.text, added.context) == (text, ())
         assert [e.text for e in grown.entries if e is not added] == [e.text for e in topic.entries]
         assert grown.replaced({added.line: None}).text == before, (before, text)
+        assert [entry.text for entry in Topic("t", "# T\n\n").appended([Entry(text)]).entries] == [text]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -119,3 +120,11 @@ def test_facts_between_rules_are_not_frontmatter():
 def test_setting_a_header_key_keeps_the_others_as_typed():
     topic = Topic("t", "---\r\nodd:   'kept'\r\nsummary: old\r\n---\r\n- fact\r\n").with_header({"summary": "a: b"})
     assert topic.text == "---\r\nodd:   'kept'\r\nsummary: 'a: b'\r\n---\r\n- fact\r\n"
+
+
+@pytest.mark.parametrize("marker", ["*", "+", "•", "12."])
+def test_a_change_of_tags_keeps_the_bullet(marker):
+    text = f"{marker} Stop it [2026-01-15]\n{marker} Wait [2026-01-15]\n{' ' * len(marker)} for a minute\n"
+    topic = Topic("t", text)
+    pinned = topic.replaced({2: topic.entries[1].retagged(pinned=True)})
+    assert pinned.text == text.replace("]\n ", "] [pinned]\n ")

@@ -128,3 +128,17 @@ def test_doctor_finds_and_repairs(memory, store):
     run("doctor", "--fix")
     assert texts(memory.entries("tools")) == ["Uses uv", "Uses ruff"] and memory.doctor() == []
     assert (store / "topics/git.md").read_text() == example
+
+
+def test_an_open_comment_in_the_archive_swallows_nothing(memory, store):
+    added = memory.add("Ship on Tuesday", "ops")
+    write(store / "archive.md", "# Archive\n\n<!-- note\n")
+    memory.forget(added.id)
+    assert memory.restore(added.id).text == "Ship on Tuesday"
+
+
+def test_an_ending_in_capitals_is_no_note_in_the_index(memory, store):
+    write(store / "topics" / "Up.MD", "- Use pnpm\n")
+    for fact in ("Kai plays the oboe", "The ferry is late"):
+        memory.add(fact, "other")
+    assert len(memory.entries()) == 3

@@ -53,11 +53,11 @@ def _review(memory: Memory, verdicts: list[dict[str, Any]] | None = None) -> str
 
 
 def _block(
-    memory: Memory, name: str | None = None, action: str = "show", text: str = "", old: str | None = None
+    memory: Memory, name: str | None = None, action: str = "show", text: str | None = None, old: str | None = None
 ) -> str:
     if action == "show":
         return "\n".join(f"{reports.block_size(block)}\n{block.text}" for block in memory.blocks(name)) or "No blocks."
-    if not name or (action == "replace") != (old is not None) or (action == "rewrite" and not text):
+    if not name or text is None or (action == "replace") != (old is not None) or (action == "rewrite" and not text):
         raise MemctlError("Give name and text, and with replace also old.")
     return reports.block_size(memory.write_block(name, text, old=old, whole=action == "rewrite"))
 

@@ -16,11 +16,16 @@ from memctl import files
 from memctl.agents.clients import CLIENTS, Client, find_client
 from memctl.agents.instructions import INSTRUCTIONS
 from memctl.errors import MemctlError
+from memctl.importers.markdown import INSTRUCTION_MARKS
 from memctl.processes import python_module
 
 # A file's text now and after the change. "" is a file that does not exist.
 Edits = dict[Path, tuple[str, str]]
-_OWN_HOOK = r"(?:^|[/\\ ])memctl(?:\.exe)?'? hook (?:claude|codex|gemini|cursor)\b"
+_WORD = r"""(?:'[^']*'|"[^"]*"|[^\s'";&|<>])++"""
+# The whole command, since one that also does something else is its owner's.
+_OWN_HOOK = (
+    rf"(?=.*memctl(?:\.exe)?'? hook ){_WORD}(?: -P -m memctl)? hook (?:{'|'.join(CLIENTS)})(?: --store {_WORD})?"
+)
 _RULE_HEADER = "---\ndescription: Long-term memory\nalwaysApply: true\n---\n"
 # At the end of a session Codex waits at most this long, and Claude Code would wait for whatever is set.
 _END_SECONDS = 3
@@ -117,7 +122,7 @@ def _like(old: str, new: str) -> str:
 
 
 def _is_own(handler: Any) -> bool:
-    return bool(re.search(_OWN_HOOK, str(handler.get("command"))))
+    return bool(re.fullmatch(_OWN_HOOK, str(handler.get("command"))))
 
 
 def _foreign(groups: list[Any]) -> Iterator[Any]:
@@ -166,7 +171,7 @@ def _with_section(text: str, start: str, end: str, body: str | None) -> str:
 
 
 def _edit_instructions(text: str, path: Path, remove: bool) -> str:
-    return _with_section(text, "<!-- memctl: start -->", "<!-- memctl: end -->", None if remove else INSTRUCTIONS)
+    return _with_section(text, *INSTRUCTION_MARKS, None if remove else INSTRUCTIONS)
 
 
 def _edit_rule(text: str, path: Path, remove: bool) -> str:

@@ -54,6 +54,8 @@ def _store_findings(workspace: Workspace) -> Iterator[Finding]:
             yield Finding("A write was interrupted.", True)
         for lock in journal.git_locks(store):
             yield Finding(f"git left a lock behind: {lock}", True)
+        if store.git.unmerged():
+            yield Finding("A git revert has stopped at a conflict.", True)
         for path in _conflicted(workspace):
             yield Finding(f"{path} holds conflict markers.", True)
         yield from map(Finding, find_leaks(store, store.uncommitted()).values())
@@ -103,12 +105,14 @@ def repair(workspace: Workspace) -> list[Finding]:
     if store.exists() and any(finding.fixable for finding in before):
         with locked(store):
             journal.clear_git_locks(store, abandoned=True)
-            if texts := _conflicted(workspace):
+            texts, unmerged = _conflicted(workspace), store.git.unmerged()
+            if texts or unmerged:
                 # Both sides are kept, and consolidation later asks about any that disagree.
                 store.git("merge", "--quit", check=False)
                 store.git("revert", "--quit", check=False)
                 changes = {path: (text, _without_markers(text)) for path, text in texts.items()}
-                journal.apply(store, changes, "Remove conflict markers, keeping both sides", also=list(texts))
+                edited = store.uncommitted() if unmerged else list(texts)  # The rest of the revert goes along.
+                journal.apply(store, changes, "Remove conflict markers, keeping both sides", also=edited)
         with writing(workspace) as draft:
             names = {found.name for found in workspace.topics.outlines().values() if found.size}
             draft.set_records(LINKS, {link for link in draft.records(LINKS) if names.issuperset(link)})

@@ -50,6 +50,8 @@ def by_calendar(entries: Iterable[Entry], today: date) -> Iterator[Revision]:
     for entry in entries:
         tags = entry.tags
         age = (today - tags.as_of).days if tags.as_of else 0
+        if "[pinned]" in entry.text.lower():
+            continue  # On one of its later lines, which would go with it.
         if tags.expired(today) and not tags.pinned:
             yield Revision("expired", entry, f"expired on {tags.expires}")
         elif tags.temporal and age > _TEMPORAL_DAYS and not (tags.pinned or tags.persistent or tags.expires):

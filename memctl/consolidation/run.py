@@ -22,7 +22,7 @@ from memctl.store.journal import Changes
 from memctl.store.layout import LOG, TESTS
 from memctl.store.leaks import find_leaks
 from memctl.store.lock import try_lock
-from memctl.store.records import DECISIONS, REVIEW
+from memctl.store.records import DECISIONS, REVIEW, parse_records, render_records
 from memctl.store.topic import new_topic, read_topic
 from memctl.transcripts.intake import retry_summaries
 from memctl.transcripts.shelf import FOLDER
@@ -122,11 +122,16 @@ def _snapshot(workspace: Workspace, changes: Changes, edited: list[str]) -> Chan
     """Make the pre-consolidation commit, and give the changes that lead on from it.
 
     Files that the run creates are started here. A revert then empties them, where deleting them would conflict with
-    later writes: git calls no merge driver for a file that one side deleted.
+    later writes: git calls no merge driver for a file that one side deleted. New questions are opened here too, because
+    a revert does not answer them.
     """
     started = {path: _empty_version(path, new) for path, (old, new) in changes.items() if old is None and new}
+    if REVIEW in changes:
+        started[REVIEW] = render_records(parse_records("\n".join(text or "" for text in changes[REVIEW])))
     message = "pre-consolidation: " + (f"snapshot with hand edits to {len(edited)} files" if edited else "snapshot")
-    journal.apply(workspace.store, {path: (None, text) for path, text in started.items()}, message, also=edited)
+    journal.apply(
+        workspace.store, {path: (changes[path][0], text) for path, text in started.items()}, message, also=edited
+    )
     return {path: (started.get(path, old), new) for path, (old, new) in changes.items()}
 
 

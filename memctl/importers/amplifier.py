@@ -31,8 +31,8 @@ def read_memory_store(text: str) -> Batch:
 
 
 def _read_entry(chunk: str) -> dict[str, Any]:
-    # In "C:\new", YAML would read a line break, where the writer meant a backslash.
-    if not re.search(r"[A-Za-z]:\\(?!\\)", chunk):
+    # In "C:\new", YAML would read a line break, and in an unquoted "issue #80" a comment. The writer meant neither.
+    if not re.search(r"""[A-Za-z]:\\(?!\\)|(?i:content|context): +[^"'|>\s].* #""", chunk):
         try:
             return fields(items(files.load_yaml(chunk, "entry"))[0])
         except MemctlError:

@@ -63,18 +63,27 @@ def read_lorebook(book: dict[str, Any], in_card: bool = False, character: str = 
     ranks = {order: rank for rank, order in enumerate(sorted(set(orders)))}
     for number, (row, order) in enumerate(zip(rows, orders, strict=True)):
         label = row.get("comment") or row.get("name") or f"entry {row.get('uid', number)}"
-        if row.get("disable") or row.get("enabled") is False:
+        text, decorators = _undecorated(_named(row.get("content"), character))
+        if row.get("disable") or row.get("enabled") is False or "@@dont_activate" in decorators:
             batch.skip(label, "it is switched off")
             continue
         # Orders have no fixed scale, so they are spread over the priorities by rank.
         priority = 1 + round(9 * ranks[order] / (len(ranks) - 1)) if len(ranks) > 1 else None
-        text = _named(row.get("content"), character)
-        batch.add(label, text, character, priority=priority, pinned=row.get("constant"), **_triggers(row, character))
+        always = row.get("constant") or "@@activate" in decorators
+        batch.unused_fields |= decorators - {"@@activate"}
+        batch.add(label, text, character, priority=priority, pinned=always, **_triggers(row, character))
         batch.note_unused(
             {name: value for name, value in row.items() if value != _DEFAULTS.get(name)}, _USED - {"comment"}
         )
     batch.note_unused(book, ("entries", "name", "spec"))
     return batch
+
+
+def _undecorated(content: Any) -> tuple[Any, set[str]]:
+    """An entry's content, and the @@ directives on its first lines."""
+    if isinstance(content, str) and (found := re.match(r"(?:@@\w.*\n?)+", content)):
+        return content[found.end() :], set(re.findall(r"(?m)^@@\w+", found[0]))
+    return content, set()
 
 
 def _own_fields(row: dict[str, Any]) -> dict[str, Any]:

@@ -89,6 +89,9 @@ def _safe(entry: Entry, intake: Intake) -> Entry:
     safe_tags = tags if redact(tags) == tags else re.sub(r"[^\[\]]+", lambda found: redact(found[0]), tags)
     safe = entry._replace(text=redact(entry.text), headings=tuple(map(redact, entry.headings)))
     safe = safe if safe_tags == tags else safe._replace(tags=read_tags(safe_tags))
+    if safe.text != entry.text:
+        # A persona's keys are pieces of its text, and a piece by itself may not look like a credential.
+        safe = safe.retagged(keys=tuple(key for key in safe.tags.keys if key in safe.text or key not in entry.text))
     intake.redacted += safe != entry
     return safe
 

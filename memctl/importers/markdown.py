@@ -11,6 +11,8 @@ from memctl.store.dates import parse_date
 from memctl.store.entry import Entry, as_headings
 from memctl.store.topic import Topic
 
+# Around what `memctl setup` writes into a client's instructions.
+INSTRUCTION_MARKS = ("<!-- memctl: start -->", "<!-- memctl: end -->")
 _DATE_KEYS = ("modified", "updated", "lastupdated", "date", "created")
 _MEMORY_TYPES = ("user", "feedback", "project", "reference")
 # Agents also grow such files into whole documents, whose entries are better kept apart.
@@ -19,6 +21,9 @@ _BASIC_SECTIONS = ((), ("Observations",), ("Relations",))
 
 
 def read_markdown(text: str) -> Batch:
+    text, own = re.subn(
+        "(?s)" + ".*?".join(INSTRUCTION_MARKS), lambda found: "\n" * found[0].count("\n"), text, count=1
+    )
     topic = Topic("", text)
     header = fields(topic.header.values)
     header |= fields(header.pop("metadata", None))
@@ -26,9 +31,13 @@ def read_markdown(text: str) -> Batch:
     body = "".join(topic.lines[topic.header.length :]).strip()
     if str(header.get("type")).lower() in _MEMORY_TYPES and header.get("name") and len(body) < _ONE_MEMORY_CHARS:
         return _claude_memory(header, body, day)
+    if not header and len(topic.sections) == 1 and body.count("\n**Why") == 1 and _is_one_memory(topic):
+        return _claude_memory({"type": "", "name": body}, body, day)
     if "confidence" in header and str(header.get("id")).startswith("fact"):
         return _deerflow_fact(header, topic)
     batch = Batch("basic-memory" if "permalink" in header else "markdown")
+    if own:
+        batch.skip(INSTRUCTION_MARKS[0], "these are memctl's own instructions")
     batch.titles[""] = title = topic.title or topic.header.text("title")
     for entry in _entries(topic):
         entry = _observation(entry, title) if "permalink" in header else entry
@@ -43,6 +52,11 @@ def _date(value: object) -> date | None:
     with suppress(ValueError):
         return parse_date(str(value))
     return None
+
+
+def _is_one_memory(topic: Topic) -> bool:
+    """Claude Code's layout without its frontmatter: a statement, then why and how to apply it."""
+    return not topic.title and all(entry.text.startswith(("**Why", "**How")) for entry in topic.entries[1:])
 
 
 def _claude_memory(header: dict[str, Any], body: str, day: date | None) -> Batch:

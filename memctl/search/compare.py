@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from memctl.search import lexicon
 from memctl.search.terms import STOP, fold, is_unspaced, stem
-from memctl.search.wording import PAUSE, environments, is_repeat, same_setting, same_statement, wording
+from memctl.search.wording import PAUSE, environments, is_repeat, same_setting, same_statement, same_subject, wording
 from memctl.store.entry import Entry
 
 # Longer entries hold several statements, and a comparison of their words says nothing.
@@ -93,6 +93,7 @@ def compare(old: Entry, new: Entry, cosine: float | None = None) -> Relation | N
         sure = (tags.confidence is None or tags.confidence > 0.7) and "?" not in new.text
         lasting = not (tags.expires or tags.temporal or tags.derivable)
         same_place = (old.context, environments(old)) == (new.context, environments(new))
+        same_place = same_place and same_subject(old, new)
         certain = sure and lasting and same_place and is_older(old, new) and not old.tags.pinned
         return Relation("replaces" if certain else "conflict", reason)
     # One document's author saw both entries, so only their form can make them suspect.
@@ -181,6 +182,8 @@ def _by_swap(a: Statement, start: int, was: tuple[str, ...], now: tuple[str, ...
         return Relation("conflict", "it says the opposite")
     if lexicon.abbreviates(was, now) or STOP.issuperset(was + now):
         return Relation("reworded", "it differs only in spelling or small words")
+    if before[-1:] in (("is",), ("are",)) and (was[0] in lexicon.PLACES) != (now[0] in lexicon.PLACES):
+        return _OTHER_FACT  # What something is like says nothing of where it is.
     verb_follows = lexicon.VERBS.isdisjoint(before) and not lexicon.VERBS.isdisjoint(after[:3])
     if verb_follows or STOP.issuperset(before):
         # Another subject makes another fact, unless the statement can hold of one subject only.

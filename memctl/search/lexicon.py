@@ -1,5 +1,7 @@
 """The English words and phrasings by which statements are compared. Patterns apply to lower-case words."""
 
+import re
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -7,6 +9,7 @@ def _words(text: str) -> frozenset[str]:
 
 NEGATIONS = _words("not never no none nobody nothing without nicht kein keine pas jamais nunca 不 没 未")
 FILLERS = _words("now anymore longer still currently always recently today yesterday last week")
+PLACES = _words("on in at behind under with")
 ORDERING = _words("before after then than over first last from to into by not")
 VERBS = _words(
     """is are was were has have had does do can must should will may uses use runs needs need requires require
@@ -22,6 +25,15 @@ CASES = ENVIRONMENTS | _words(
 # Verbs that open an instruction, and those whose subject is a person. Neither says what a topic is about.
 COMMANDS = _words("run ask set add check write install avoid update call open start send store push pull picked chose")
 PERSONAL = _words("owns leads manages maintains reviews wants said asked")
+# An entry that opens so leaves its subject to its topic. With "prefers" or "uses", the subject is the owner.
+NO_SUBJECT = (
+    r"(?:(?:no longer|never|always|now|still|also) )?(?:is|was|has|had|does|needs|requires|runs|listens|lives|works"
+    r"|depends|owns|leads|manages|maintains|handles|supports|serves|exposes|stores|sends|connects|expires|costs"
+    r"|reports|speaks|eats|drinks|born|located|hosted|deployed|written|owned|maintained)\b"
+    r"(?! (?:not|no longer) (?:use|prefer|like|want)\b)"
+)
+# Under such a heading, an entry does not mean what it says.
+REVERSING = r"\b(?:avoid|never|not|don.?ts?|anti-?patterns?|mistakes|wrong|myths|rejected|deprecated|obsolete|old)\b"
 # A number after one of these names a thing rather than measuring it.
 LABELS = _words(
     """number no item note fact entry memory step ticket issue pr bug task case rule row record sample example chapter
@@ -96,6 +108,8 @@ def abbreviates(a: tuple[str, ...], b: tuple[str, ...]) -> bool:
     short, long = sorted(("".join(a).replace("-", ""), "".join(b).replace("-", "")), key=len)
     if short == long:
         return short.isalpha()
+    if amount := re.fullmatch(r"(\d+)([a-z]+)", short):  # 30s and 30 seconds
+        return long.startswith(short) and long.removeprefix(amount[1]) in UNITS - {"ms", "mb"}
     if not (short + long).isalpha() or len(short) < 2 or short[0] != long[0]:
         return short[0] == long[0] and short[1:-1] == str(len(long) - 2)
     letters = iter(long)

@@ -32,6 +32,8 @@ HAN, KANA, KATAKANA = "\u3400-\u9fff\uf900-\ufaff々", "\u3041-\u309f", "\u30a1-
 UNSPACED = f"{HAN}{KANA}{KATAKANA}\uac00-\ud7a3\u0e01-\u0e4e"
 # Indic vowel signs are marks, which \w leaves out.
 _LETTER = r"[^\W_]|[\u0900-\u0963\u0970-\u0dff]"
+# Unicode does not take these apart as it does other accented letters.
+_STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
 _local = threading.local()
 
 
@@ -39,7 +41,8 @@ def fold(text: str) -> str:
     """Lower case, without accents or width variants."""
     if text.isascii():
         return text.lower()
-    return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))).casefold()
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    return unicodedata.normalize("NFC", bare).casefold().translate(_STROKED)
 
 
 def stem(word: str) -> str:

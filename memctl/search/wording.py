@@ -9,6 +9,7 @@ from typing import NamedTuple
 from memctl.search import lexicon
 from memctl.search.terms import STOP, UNSPACED
 from memctl.store.entry import Entry, bare_name
+from memctl.store.names import slug
 
 PAUSE = ","
 _ARTICLES = ("a", "an", "the")
@@ -54,9 +55,11 @@ def _tokens(text: str) -> list[str]:
     found: list[str] = []
     chunks = text.split()
     for at, chunk in enumerate(chunks):
+        if chunk in ("a", "A") and chunks[at + 1 : at + 2] in (["few"], ["little"]):
+            found.append("some")
+            continue
         if chunk.isalpha() and chunk.islower():
-            few = chunk == "a" and chunks[at + 1 : at + 2] in (["few"], ["little"])
-            found += ["some"] if few else _CONTRACTIONS.get(chunk, chunk).split()
+            found += _CONTRACTIONS.get(chunk, chunk).split()
             continue
         beside_number = any(near.strip("().,").isdigit() for near in chunks[max(at - 1, 0) : at + 2])
         if chunk in (",", ";", ":") or (chunk in ("-", "–") and not beside_number):
@@ -68,7 +71,8 @@ def _tokens(text: str) -> list[str]:
         lower = bare.lower()
         # Case matters in code, flags, paths, camelCase names, units such as Mb, and a letter used as a name.
         prose = re.fullmatch(r"[^\W\d_]{3,}(?:['-][^\W\d_]+)*|\w+'\w+|[A-Za-z]{3,}\d+", bare) or lower in STOP
-        if not prose or (bare[0].islower() and bare != lower) or (bare == "A" and at) or (quoted and bare.isupper()):
+        variable = bare.isupper() and (quoted or (at and chunks[at - 1].lower() in ("set", "unset", "export")))
+        if not prose or (bare[0].islower() and bare != lower) or (bare == "A" and at) or variable:
             found.append(bare)
         else:
             ending = next((ending for ending in _ENDINGS if lower.endswith(ending)), "")
@@ -100,9 +104,21 @@ def same_setting(a: Entry, b: Entry) -> bool:
     if all(places := [environments(entry) for entry in (a, b)]) and places[0] != places[1]:
         return False
     contexts = [[heading.casefold() for heading in entry.context] for entry in (a, b)]
-    return contexts[0] == contexts[1] or (not all(contexts) and (a.topic != b.topic or not (a.line and b.line)))
+    if contexts[0] == contexts[1] or all(contexts):
+        return contexts[0] == contexts[1]
+    apart = a.topic != b.topic or not (a.line and b.line)
+    return apart and not re.search(lexicon.REVERSING, max(contexts)[-1])
+
+
+def same_subject(a: Entry, b: Entry) -> bool:
+    """False if one may leave its subject to its topic, as "Needs Redis" does in `billing` and in `search`."""
+    # A topic that is split passes the start of its name on. An entry that has yet to be placed has none.
+    names = [slug(bare_name(entry.topic)).split("-")[:2] for entry in (a, b)]
+    if [""] in names or names[0][: len(names[1])] == names[1][: len(names[0])]:
+        return True
+    return not any(re.match(lexicon.NO_SUBJECT, " ".join(wording(entry.text).tokens[:5]).lower()) for entry in (a, b))
 
 
 def is_repeat(a: Entry, b: Entry) -> bool:
     other_day = a.tags.as_of != b.tags.as_of and re.search(_RELATIVE_DAY, a.text, re.I)
-    return same_statement(a.text, b.text) and same_setting(a, b) and not other_day
+    return same_statement(a.text, b.text) and same_setting(a, b) and same_subject(a, b) and not other_day

@@ -1,5 +1,6 @@
 """archive.md: every entry that was removed, with its date, topic and reason."""
 
+from collections.abc import Sequence
 from datetime import date
 
 from memctl.store import secrets
@@ -7,9 +8,16 @@ from memctl.store.entry import Entry, as_headings, render
 from memctl.store.topic import read_topic
 
 
-def archive_line(entry: Entry, reason: str, today: date, by: str | None = None) -> str:
+def as_archived(entry: Entry, reason: str, today: date, by: str | None = None) -> Entry:
     tagged = entry.retagged(archived=today, topic=entry.topic, under=as_headings(entry.context), reason=reason, by=by)
-    return render(tagged._replace(text=secrets.redact(entry.text)))
+    return tagged._replace(text=secrets.redact(entry.text))
+
+
+def extended(text: str, entries: Sequence[Entry]) -> str:
+    # A large archive is slow to parse, and only a comment or fence that someone has typed can swallow what follows.
+    if any(f"\n{start}" in text for start in ("<", "```", "~~~")):
+        return read_topic("archive", text).appended([entry._replace(headings=()) for entry in entries]).text
+    return text + "\n" * (not text.endswith("\n")) + "".join(map(render, entries))
 
 
 def archived_entries(text: str) -> list[Entry]:

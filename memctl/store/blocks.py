@@ -53,6 +53,8 @@ def find_blocks(lines: list[str], start: int) -> Iterator[Block]:
                 yield Block("other", first, end, body)
         elif token.type == "html_block" and re.fullmatch(r"<!--(?:(?!-->).)*-->", token.content.strip(), re.S):
             continue
+        elif token.type == "paragraph_open" and _is_a_fact_a_line(body):
+            yield from (Block("paragraph", line, line + 1, [lines[line]]) for line in range(first, end))
         elif token.type not in ("bullet_list_open", "hr"):
             yield Block("paragraph" if token.type == "paragraph_open" else "other", first, end, body)
 
@@ -67,6 +69,12 @@ def _is_procedure(lines: list[str]) -> bool:
     """Whether a numbered list is one entry. Items with tags are separate facts that someone numbered."""
     steps = [line for line in lines if line.lstrip()[:1].isdigit()]
     return sum(map(len, lines)) <= _PROCEDURE_CHARS and all(split_tags(step)[1] == Tags() for step in steps)
+
+
+def _is_a_fact_a_line(lines: list[str]) -> bool:
+    """Whether a paragraph is a list without bullets, in which one line's tags must not decide the fate of another."""
+    tagged = any(split_tags(line)[1] != Tags() for line in lines[1:])
+    return tagged and all(line[:1].isupper() and not line.startswith(("Why", "How to")) for line in lines)
 
 
 def _without_marker(lines: list[str]) -> list[str]:

@@ -12,6 +12,7 @@ INDEX = "MEMORY.md"
 MAX_ENTRY_CHARS = 1_000_000
 # As an entry's last line, this keeps it from taking in the line that follows. It is not part of the text.
 ENTRY_END = "<!-- -->"
+LIST_MARKER = r" {0,3}(?:[-*+•◦▪‣●–・]|\d{1,9}[.)]) "
 # A digit for each byte value. Letters that look like digits are left out.
 _ID_DIGITS = b"0123456789abcdefghjkmnpqrstvwxyz" * 8
 
@@ -116,16 +117,18 @@ def read_block(lines: list[str]) -> tuple[str, Tags]:
     # People who wrap a long entry put the tags at its end, so the last line is tried too.
     for at in (0, len(lines) - 1):
         bare, tags = split_tags(lines[at])
+        if at and (tags.expires or tags.temporal or tags.derivable) and re.match(LIST_MARKER, lines[at].lstrip()):
+            break  # The end of one step is not the end of the whole.
         if tags != Tags() and (text := trim("\n".join([*lines[:at], bare, *lines[at + 1 :]]))):
             return trim(text.removesuffix(f"\n{ENTRY_END}")), tags
     return trim("\n".join(lines)), Tags()
 
 
-def render(entry: Entry) -> str:
+def render(entry: Entry, marker: str = "- ") -> str:
     """The entry as a list item that reads back with the same text."""
     first, *rest = entry.text.split("\n")
     tags = str(entry.tags)
-    if not tags and read_block([first, *rest])[1] == Tags() and first[0].isalnum():
+    if not tags and read_block([first, *rest])[1] == Tags() and not first[0].isspace() and first.strip("-*_ \t"):
         head = first
     else:
         tags = tags or "[persistent]"
@@ -135,7 +138,7 @@ def render(entry: Entry) -> str:
             head, rest = tags, [first, *rest]
     if rest[-1:] == [ENTRY_END] and tags:
         rest.append(ENTRY_END)
-    return f"- {head}\n" + "".join(f"  {line}\n" if line else "\n" for line in rest)
+    return f"{marker}{head}\n" + "".join(f"{' ' * len(marker)}{line}\n" if line else "\n" for line in rest)
 
 
 def as_headings(context: tuple[str, ...]) -> tuple[str, ...]:

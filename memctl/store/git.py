@@ -95,6 +95,12 @@ class Git:
         rows = self("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--", *paths)
         return [row[3:] for row in rows.split("\0") if row]
 
+    def unmerged(self) -> list[str]:
+        """The files at which a revert has stopped. A fresh clone has no merge driver to settle them."""
+        if not (self.folder / "REVERT_HEAD").exists():
+            return []
+        return sorted({row.partition("\t")[2] for row in self("ls-files", "--unmerged", "-z").split("\0") if row})
+
     def commit(self, paths: Iterable[str], message: str) -> None:
         """Commit these paths as they are on disk, and nothing else that someone has staged."""
         listed = "\0".join(paths)

@@ -1,5 +1,6 @@
 """Frontmatter, read leniently and changed one key at a time."""
 
+import json
 import re
 from collections.abc import Mapping
 from itertools import pairwise
@@ -46,6 +47,15 @@ def read_header(lines: list[str]) -> Header:
     return Header({key.strip().lower(): value for key, value in values.items()}, end + 1, problem)
 
 
+def _typed(value: object) -> object:
+    """Values are read as text. Written back as text, `true` and `500` would gain quotes."""
+    if isinstance(value, list):
+        return [_typed(item) for item in value]
+    return (
+        json.loads(value) if isinstance(value, str) and re.fullmatch("true|false|0|[1-9][0-9]{0,9}", value) else value
+    )
+
+
 def with_values(lines: list[str], values: Mapping[str, object]) -> list[str]:
     """Header lines with these keys set, and every other line as it was."""
     from frontmatter.default_handlers import YAMLHandler
@@ -57,4 +67,5 @@ def with_values(lines: list[str], values: Mapping[str, object]) -> list[str]:
             replacing = line.partition(":")[0].strip().lower() in values
         if not replacing:
             kept.append(line)
-    return [*kept, *YAMLHandler().export(dict(values), width=2**20, sort_keys=False).split("\n"), closing]
+    typed = {key: _typed(value) for key, value in values.items()}
+    return [*kept, *YAMLHandler().export(typed, width=2**20, sort_keys=False).split("\n"), closing]

@@ -12,7 +12,8 @@ from memctl.store.topic import Topic
 MAX_LINES, MAX_BYTES = 200, 25_000
 LINE_CHARS = 150
 _TITLE = "# Memory Index"
-_POINTER = r"- .* → ((?:topics|indexes)/.+\.md)\s*"
+_POINTER = r"- .* → ((?:topics|indexes)/.+\.(?i:md))\s*"
+_CONFLICT_MARKER = r"(?:<{7}|>{7}|\|{7}) .*|={7}"
 _SEE_ALSO = "  see-also: "
 
 
@@ -120,7 +121,9 @@ def written_by_hand(text: str, committed: str) -> list[Entry]:
 
     def is_generated(line: str) -> bool:
         is_pointer = line.startswith(_SEE_ALSO) or pointer_target(line) is not None
-        return line.rstrip() == _TITLE or (is_pointer and line in generated)
+        return (
+            line.rstrip() == _TITLE or (is_pointer and line in generated) or bool(re.fullmatch(_CONFLICT_MARKER, line))
+        )
 
     lines = ["" if is_generated(line) else line for line in text.removeprefix("\ufeff").splitlines()]
     return Topic(INDEX, "\n".join(lines)).entries if any(map(str.strip, lines)) else []

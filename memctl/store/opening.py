@@ -42,6 +42,8 @@ def open_for_writing(store: Store) -> Iterator[None]:
         journal.clear_git_locks(store)
         if any((store.git.folder / name).exists() for name in ("MERGE_HEAD", "rebase-merge", "rebase-apply")):
             raise MemctlError(f"A git merge or rebase is under way in {store.root}. Finish it, or abort it, and retry.")
+        if store.git.unmerged():
+            raise MemctlError(f"A git revert has stopped at a conflict in {store.root}. Run `memctl doctor --fix`.")
         store.git.configure()
         if not ready.exists() or not (store.root / FORMAT_FILE).exists():
             missing = {path: (None, text) for path, text in template().items() if not (store.root / path).exists()}

@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
 from memctl.errors import MemctlError
 from memctl.store.blocks import find_blocks
-from memctl.store.entry import ENTRY_END, Entry, read_block, render, topic_path
+from memctl.store.entry import ENTRY_END, LIST_MARKER, Entry, read_block, render, topic_path
 from memctl.store.header import read_header, with_values
 from memctl.store.names import default_title
 from memctl.store.tags import tag_problem
@@ -39,6 +39,7 @@ class Topic:
         self.title = ""
         self.entries: list[Entry] = []
         self.ends: dict[int, int] = {}  # An entry's first line to its last, from 1.
+        self._markers: dict[int, str] = {}  # By an item's first line.
         self.sections = [Section((), 1, self.header.length, self.header.length)]
         self._read_blocks()
 
@@ -64,6 +65,8 @@ class Topic:
             follows = lead if block.kind != "paragraph" and not tags.as_of else ""
             self.entries.append(Entry(text, tags, self.name, headings, block.start + 1, follows))
             self.ends[block.start + 1] = block.end
+            if block.kind == "item" and (marker := re.match(LIST_MARKER, self._bare[block.start])):
+                self._markers[block.start + 1] = marker[0]
             if block.kind == "paragraph":
                 introduces = len(text) <= _LEAD_CHARS and re.fullmatch(r".*[:：]\**|\*\*[^*\n]+\*\*", text)
                 lead = text if introduces else ""
@@ -90,11 +93,15 @@ class Topic:
         if not changes:
             return self
         wanted = [new.text for old in self.entries if (new := changes.get(old.line, old))]
+        texts = {line: render(new, self._markers.get(line, "- ")) if new else "" for line, new in changes.items()}
+        results = []
         for gap in _SEPARATORS:
-            edits = {line - 1: (self.ends[line], (render(new) if new else "") + gap) for line, new in changes.items()}
-            result = self._spliced(edits)
-            if [entry.text for entry in result.entries] == wanted:
-                return result
+            results.append(self._spliced({line - 1: (self.ends[line], text + gap) for line, text in texts.items()}))
+            if [entry.text for entry in results[-1].entries] == wanted:
+                return results[-1]
+        # Without its one tagged step, a numbered list reads as one procedure again.
+        if _without_numbers(entry.text for entry in results[0].entries) == _without_numbers(wanted):
+            return results[0]
         raise self._tangled()
 
     def appended(self, entries: Sequence[Entry]) -> "Topic":
@@ -175,6 +182,10 @@ class Topic:
             f"{topic_path(self.name)} cannot be changed without disturbing other entries. "
             "Close its open code fence or comment, and try again."
         )
+
+
+def _without_numbers(texts: Iterable[str]) -> list[str]:
+    return re.sub(r"(?m)^ *\d+[.)] ", "", "\n".join(texts)).split()
 
 
 def _heading_lines(headings: tuple[str, ...], above: tuple[str, ...]) -> str:

@@ -70,6 +70,12 @@ def _add(memory: Memory, given: Given) -> Response:
     return JSONResponse(result.to_json(), {"added": 201, "known": 200, "conflict": 409}[result.status])
 
 
+def _clear(memory: Memory, given: Given) -> Any:
+    if given.values.keys() - {"token"}:
+        raise MemctlError("Clearing takes no fields, and would forget every topic. Delete entries by id instead.")
+    return {"forgotten": len(memory.forget(everything=True))}
+
+
 def _review(memory: Memory, given: Given) -> Any:
     items = memory.review()
     return {"items": [item.to_json() for item in items[: given.number("limit", _PAGE)]], "open": len(items)}
@@ -80,7 +86,7 @@ _ROUTES: dict[str, Callable[[Memory, Given], Any]] = {
     "POST /memories": _add,
     "GET /memories/search": _search,
     "GET /memories/stats": lambda memory, _: memory.status(recalls=True),
-    "POST /memories/clear": lambda memory, _: {"forgotten": len(memory.forget(everything=True))},
+    "POST /memories/clear": _clear,
     "POST /memories/{id:path}/pin": lambda m, given: m.pin(
         given.text("id"), given.get("pinned", bool) is not False
     ).to_json(),

@@ -87,7 +87,7 @@ def _add(draft: Draft, given: Entry, project: str, choices: Choices) -> Added:
     if old and not topic:
         topic = placement.named_topic(workspace, bare_name(old.topic), "") if choices.global_ else old.topic
     project = project_of(topic) if topic else project
-    new = Entry(given.text, stamped(given.tags), topic or in_project(project, "new"))
+    new = Entry(given.text, stamped(given.tags), topic or in_project(project, ""))
     near, _ = candidates(workspace, workspace.topics, new.text, workspace.visible_files(project))
     relations = [(entry, relation) for entry, relation in _relations(workspace, new, near) if entry != old]
     known = next((entry for entry, relation in relations if relation.kind == "same"), None)
@@ -114,14 +114,17 @@ def _add(draft: Draft, given: Entry, project: str, choices: Choices) -> Added:
     if old or new != known:
         verb = f"Replace {old.id} with" if old else "Update" if known else "Add"
         commit(draft, f"{verb} {new.id} in {new.topic}: {one_line(new.text, 50)}")
-    return Added("known" if known else "added", new.id, new.topic, _related(relations), None, new.tags.warning())
+    unapplied = (given.tags.expires or given.tags.temporal) and not (new.tags.expires or new.tags.temporal)
+    warning = "it stays a lasting fact; `memctl edit` changes that" if unapplied else new.tags.warning()
+    return Added("known" if known else "added", new.id, new.topic, _related(relations), None, warning)
 
 
 def file_as_new(draft: Draft, entry: Entry) -> None:
     """Place an entry that a judge has accepted. If it contradicts another, consolidation will ask."""
     workspace = draft.workspace
     near, _ = candidates(workspace, workspace.topics, entry.text, workspace.visible_files(entry.project))
-    if not any(relation.kind == "same" for _, relation in _relations(workspace, entry, near)):
+    unplaced = entry._replace(topic=in_project(entry.project, ""))
+    if not any(relation.kind == "same" for _, relation in _relations(workspace, unplaced, near)):
         topic = placement.best_topic(workspace, entry.text, entry.project, near)
         draft.append(Entry(entry.text, stamped(entry.tags), topic))
 

@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any
 
 from memctl.errors import MemctlError
-from memctl.search.wording import same_setting
+from memctl.search.wording import same_setting, same_subject
 from memctl.search.workspace import Workspace
 from memctl.store import secrets
 from memctl.store.archive import revived
@@ -19,9 +19,9 @@ from memctl.writing.transaction import commit, writing
 
 
 def one_entry(workspace: Workspace, reference: str) -> list[Entry]:
-    """The copies of one entry. The same text under different headings is not one entry."""
+    """The copies of one entry. The same text said of different things is not one entry."""
     first, *others = found = workspace.find(reference)
-    if not all(same_setting(first, other) for other in others):
+    if not all(same_setting(first, other) and same_subject(first, other) for other in others):
         places = ", ".join(f"{entry.path}:{entry.line} ({' > '.join(entry.context) or 'top'})" for entry in found[:6])
         raise MemctlError(f"{first.id} stands in several places. Give one in place of the id: {places}")
     return found

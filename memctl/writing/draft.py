@@ -7,7 +7,7 @@ from datetime import date
 from memctl.errors import MemctlError
 from memctl.search.outline import outline
 from memctl.search.workspace import Workspace
-from memctl.store.archive import archive_line
+from memctl.store.archive import as_archived, extended
 from memctl.store.entry import (
     INDEX,
     Entry,
@@ -15,7 +15,6 @@ from memctl.store.entry import (
     in_project,
     is_topic_path,
     project_of,
-    render,
     topic_name,
     topic_path,
 )
@@ -37,7 +36,7 @@ class Draft:
         self._texts: dict[str, str | None] = {}
         self._replacements: dict[str, list[tuple[Entry, Entry | None]]] = defaultdict(list)
         self._additions: dict[str, list[Entry]] = defaultdict(list)
-        self._archived: list[str] = []
+        self._archived: list[Entry] = []
         self._previewed: dict[str, str | None] = {}
 
     def read(self, path: str) -> str | None:
@@ -71,10 +70,10 @@ class Draft:
 
     def archive(self, entry: Entry, reason: str, by: Entry | None = None, in_place: Entry | None = None) -> None:
         self.replace(entry, in_place)
-        self._archived.append(archive_line(entry, reason, date.today(), by and by.id))
+        self._archived.append(as_archived(entry, reason, date.today(), by and by.id))
 
     def copy_to_archive(self, archived: Entry) -> None:
-        self._archived.append(render(archived))
+        self._archived.append(archived)
 
     def topic(self, name: str) -> Topic:
         """The topic with all changes so far."""
@@ -97,7 +96,7 @@ class Draft:
             self.topic(name)
         if self._archived:
             old = self.read(ARCHIVE) or "# Archive\n\n"
-            self.write(ARCHIVE, old + "\n" * (not old.endswith("\n")) + "".join(self._archived))
+            self.write(ARCHIVE, extended(old, self._archived))
             self._archived = []
         topics = filter(is_topic_path, self._texts)
         return {p: self._texts[p] for p in topics if self._texts[p] != self._previewed.get(p, self._before[p])}

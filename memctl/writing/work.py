@@ -26,7 +26,8 @@ def finish_work(workspace: Workspace, reference: str) -> Entry:
 
     def find() -> Entry:
         items, wanted = open_work(workspace), reference.strip().casefold()
-        found = [e for e in items if e.id.startswith(wanted)] or [e for e in items if wanted in e.text.casefold()]
+        found = [e for e in items if e.id.startswith(wanted) or e.text.casefold() == wanted]
+        found = found or [e for e in items if wanted in e.text.casefold()]
         if len(found) > 1:
             raise MemctlError(f"{reference!r} fits several items. Give one of: {', '.join(e.id for e in found[:9])}.")
         if not found or not wanted:
