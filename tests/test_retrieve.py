@@ -268,3 +268,19 @@ def test_reading_and_cloning_do_not_make_an_entry_younger(memory, store, tmp_pat
     git(tmp_path, "clone", "-q", store, "clone")
     [match] = Memory(tmp_path / "clone").retrieve("Orion")
     assert (match.date, match.warning) == (str(ago(365)), "may be stale")
+
+
+def test_a_small_store_answers_a_question_in_other_words_and_ignores_small_talk(memory, store):
+    facts = [
+        "Staff sign in through Okta",
+        "Traffic is ten times higher in August",
+        "The scanner has to be tried on a phone",
+    ]
+    write_topic(store, "notes", *facts)
+    assert texts(memory.retrieve("how do employees authenticate?")) == facts[:1]
+    assert memory.retrieve("try again") == []
+
+
+def test_a_letter_with_a_stroke_is_found_without_it(memory):
+    memory.add("Søren owns the pager")
+    assert memory.retrieve("soren")[0].why["keywords"] == 1

@@ -20,7 +20,7 @@ from memctl.transcripts.messages import Message
 # Beyond this, a relevant entry is given as its relevant passage.
 _WHOLE_CHARS = 1200
 _MATCHES_PER_TURN, _EARLIER_TURN = 8, 0.04
-_UNASKED = 0.39
+_UNASKED = 0.45
 _CANDIDATES = 300
 
 

@@ -1,5 +1,6 @@
 """Orders the messages of transcripts, which mean more together than alone."""
 
+import math
 from collections import defaultdict
 from operator import mul
 
@@ -9,8 +10,8 @@ from memctl.search.terms import terms
 from memctl.store.entry import Entry
 
 # What a message gains from those at these distances from it, and from its conversation's best two.
-_NEIGHBOURS, _CONVERSATION = {-2: 0.25, -1: 0.22, 1: 0.25}, (0.6, 0.12)
-_SPEAKER, _IN_PASSING = 0.12, 0.45
+_NEIGHBOURS, _CONVERSATION = {-2: 0.25, -1: 0.22, 1: 0.25}, (0.9, 0.12)
+_SPEAKER, _LENGTH, _IN_PASSING = 0.12, 0.07, 0.45
 
 
 def in_conversation(found: list[tuple[Entry, Signals]], size: int, question: str) -> list[Ranked]:
@@ -35,6 +36,7 @@ def in_conversation(found: list[tuple[Entry, Signals]], size: int, question: str
             "similarity": own[signals.entry],
             "neighbours": sum(share * above.get(signals.entry + step, 0) for step, share in _NEIGHBOURS.items()),
             "conversation": talks[entry.topic],
+            "length": _LENGTH * math.log(1 + signals.length / 4),  # The shortest messages are mostly small talk.
             "speaker": _SPEAKER * (entry.headings in named),
         }
         if (

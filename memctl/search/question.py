@@ -31,6 +31,7 @@ class Concept(NamedTuple):
 class Question(NamedTuple):
     text: str  # With its typing mistakes corrected.
     concepts: list[Concept]
+    asked: bool
 
 
 def read_question(cache: Cache, text: str, today: date, is_word: Callable[[str], bool] | None) -> Question:
@@ -48,7 +49,8 @@ def read_question(cache: Cache, text: str, today: date, is_word: Callable[[str],
     for word in named.keys() & shares.keys():
         alternatives[word].add(named[word])
     # "That's enough for today" does not ask what happened today.
-    asks = not shares or max(shares.values()) == 1 or re.search(r"(?i)\?|\bwh", text)
+    asked = bool(re.search(r"(?i)[?？]|^\W*(?:how|wh(?:at|ich|o|en|ere|y))\b", text))
+    asks = asked or not shares or max(shares.values()) == 1
     for phrase, days in periods.items():
         alternatives[phrase], shares[phrase] = set(days), 1.0 if asks else 0.3
     tools = {prefix + stem(word): word for word in shares if len(word) > 3 for prefix in _TOOL_PREFIXES}
@@ -69,7 +71,7 @@ def read_question(cache: Cache, text: str, today: date, is_word: Callable[[str],
         weight = share * math.log(1 + (max(size - frequency, 0) + 20) / (frequency + 1))
         concepts.append(Concept(word, frozenset(terms), weight, frequency, share))
     concepts = sorted(concepts, key=lambda concept: (not concept.frequency, -concept.weight))[:_MAX_CONCEPTS]
-    return Question(text, concepts)
+    return Question(text, concepts, asked)
 
 
 def completed(cache: Cache, text: str) -> str:

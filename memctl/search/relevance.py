@@ -32,11 +32,13 @@ def relevance(signals: Signals) -> float:
     return signals.readable * by_meaning + (1 - signals.readable) * by_keyword
 
 
-def above_chance(signals: Signals, size: int, least: float = 0.33) -> float:
+def above_chance(signals: Signals, size: int, least: float = 0.32) -> float:
     """From 1 up, the passage is about what was asked. The more passages there are, the closer one comes by chance."""
     chance = min(math.log(size), 10)
     keywords = signals.keywords * (signals.substance >= 0.8)
-    by_meaning = (signals.sentence + 0.25 * signals.words) / max(least, 0.27 + 0.023 * chance)
+    # A question is put to the memory, where most other prompts are tasks that it has no part in.
+    closeness = signals.sentence + 0.4 * signals.words + 0.03 * signals.asked
+    by_meaning = closeness / max(least, 0.23 + 0.044 * min(chance, 8))
     either = max(by_meaning, keywords / max(0.22, 0.1 + 0.065 * chance))
     return signals.readable * either + (1 - signals.readable) * keywords / 0.22
 

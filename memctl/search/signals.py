@@ -5,7 +5,7 @@ from datetime import date
 from typing import TYPE_CHECKING, NamedTuple
 
 from memctl.search.cache import FILE_SHIFT, Cache
-from memctl.search.question import Concept, read_question
+from memctl.search.question import Concept, Question, read_question
 
 if TYPE_CHECKING:
     from memctl.search.encoder import Encoded, Encoder
@@ -29,6 +29,7 @@ class Signals(NamedTuple):
     length: int
     keywords: float  # The weighted share of the question's words that the passage holds.
     substance: float  # How many ordinary words that share amounts to.
+    asked: bool  # Whether the query is worded as a question.
     sentence: float = 0.0  # The cosine of the whole question and the whole passage.
     words: float = 0.0  # Like `keywords`, but a word of similar meaning counts in part.
     focus: float = 0.0  # The cosine, without what all the candidates have in common.
@@ -61,7 +62,7 @@ def gather(
         numbers += vectors.nearest(cache, encoded.sentence, depth, files)
     if with_neighbours:
         numbers += [no + step for no in numbers for step in (-1, 1)]
-    return Evidence(_score(cache, question.concepts, numbers, encoded), catching_up)
+    return Evidence(_score(cache, question, numbers, encoded), catching_up)
 
 
 def _encode_enough(cache: Cache, encoder: "Encoder", numbers: list[int]) -> bool:
@@ -93,14 +94,15 @@ def _by_keyword(cache: Cache, concepts: Sequence[Concept], files: Collection[int
     return [no for (no,) in found]
 
 
-def _score(cache: Cache, concepts: Sequence[Concept], numbers: list[int], encoded: "Encoded | None") -> list[Signals]:
+def _score(cache: Cache, question: Question, numbers: list[int], encoded: "Encoded | None") -> list[Signals]:
     rows = cache.query(
         """SELECT no, entry, start, end, key, terms, around, sentence, words FROM passages LEFT JOIN vectors USING (key)
         WHERE no IN (SELECT value FROM json_each(?))""",
         numbers,
     )
+    concepts, lone = question.concepts, len(question.concepts) < 2 and len(question.text.split()) < 2
     total = sum(concept.weight for concept in concepts) or 1.0
-    if len(concepts) > 1:
+    if concepts and not lone:
         # A few pleasantries are not wholly answered by a passage that happens to hold them.
         total /= min(1, sum(concept.share for concept in concepts))
     weights = [concept.weight / total for concept in concepts]
@@ -111,10 +113,8 @@ def _score(cache: Cache, concepts: Sequence[Concept], numbers: list[int], encode
             [1.0 if not own.isdisjoint(c.terms) else _AROUND * (not near.isdisjoint(c.terms)) for c in concepts]
         )
         keywords = sum(share * weight for share, weight in zip(held[-1], weights, strict=True))
-        substance = (
-            sum(share * c.share for share, c in zip(held[-1], concepts, strict=True)) if len(concepts) > 1 else 1
-        )
-        signals.append(Signals(no, entry, start, end, key, terms, len(own), keywords, substance))
+        substance = 1 if lone else sum(share * c.share for share, c in zip(held[-1], concepts, strict=True))
+        signals.append(Signals(no, entry, start, end, key, terms, len(own), keywords, substance, question.asked))
     ready = [at for at, row in enumerate(rows) if row[7] is not None]
     if encoded is None or not ready or not encoded.sentence.any():
         return signals
