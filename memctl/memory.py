@@ -272,11 +272,12 @@ class Memory:
         budget: int = 2000,
         *,
         given: Collection[str] | None = None,
+        in_bytes: bool = False,
     ) -> Context:
         """One marked block of at most `budget` tokens. With `given` ids, it holds only other relevant entries."""
         from memctl.context.assemble import assemble
 
-        return assemble(self.workspace, messages, budget, given)
+        return assemble(self.workspace, messages, budget, given, in_bytes=in_bytes)
 
     @_healing
     def inject(

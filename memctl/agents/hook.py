@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from memctl.memory import Memory
 
 _DEADLINE_SECONDS = 3
-_START_TOKENS, _PROMPT_TOKENS = 2000, 300
+_START_TOKENS = 2000
+# In bytes, since loading the token counter would add to every prompt.
+_PROMPT_BYTES = 1200
 # Claude Code swaps anything over 10,000 UTF-16 units for a preview.
 _MAX_UNITS = 9_500
 _REMEMBERED_IDS = 2000
@@ -94,7 +96,7 @@ def _handle(memory: "Memory", name: str, moment: str, event: dict[str, Any]) -> 
         while len((context := memory.context(prompt or None, budget)).encode("utf-16-le")) > 2 * _MAX_UNITS:
             budget = budget * 4 // 5
     elif prompt:
-        context = memory.context(prompt, _PROMPT_TOKENS, given=set(given))
+        context = memory.context(prompt, _PROMPT_BYTES, given=set(given), in_bytes=True)
     else:
         return ""
     if context.ids or moment == "start":

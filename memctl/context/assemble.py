@@ -13,6 +13,7 @@ from memctl.search.disputes import open_disputes, rival_of
 from memctl.search.ranking import rank
 from memctl.search.relevance import Ranked, above_chance
 from memctl.search.retrieve import passage_of, show_line, warning_for
+from memctl.search.tokens import count_bytes, count_each
 from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, project_of
 from memctl.transcripts.messages import Message
@@ -30,6 +31,7 @@ def assemble(
     budget: int,
     given: Collection[str] | None = None,
     apart: bool = False,
+    in_bytes: bool = False,
 ) -> Context:
     """With `given`, only relevant entries other than those ids. With `apart`, those with a depth go in `deep`."""
     if budget < 1:
@@ -59,7 +61,7 @@ def assemble(
         )
         relevant = {entry: line(entry) for entry in fired}
         for match in _relevant(workspace, said, searched):
-            text = passage_of(match) if len(match.entry.text) > _WHOLE_CHARS else ""
+            text = passage_of(match) if len(match.entry.text) > (budget // 2 if in_bytes else _WHOLE_CHARS) else ""
             if not is_gated(match.entry.tags._replace(delay=0)) and len(said) >= (match.entry.tags.delay or 0):
                 relevant.setdefault(match.entry, line(match.entry, text, match.disputed_by))
         lines = [found for entry, found in relevant.items() if entry not in pinned and entry.id not in (given or ())]
@@ -83,7 +85,7 @@ def assemble(
             conversation_section(workspace, project),
             index_section(workspace, outlines.values(), budget),
         ]
-    context = fit_sections(workspace, sections, budget, apart)
+    context = fit_sections(workspace, sections, budget, apart, count_bytes if in_bytes else count_each)
     if context.left_out.get("blocks") or context.left_out.get("pinned"):
         workspace.warn("Not all core blocks and pinned entries fit the budget. Raise it, or unpin some.")
     if said:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from memctl.context.sections import Filled, Line, Section, defused
 from memctl.search.cache import Outline
+from memctl.search.tokens import Measure
 from memctl.search.workspace import Workspace
 from memctl.store.entry import bare_name, printable, topic_path
 from memctl.store.index import LINE_CHARS, Pointer
@@ -20,10 +21,10 @@ class Conversations(Section):
             [Line(defused(summary_line(summary))) for summary in cover[::-1]] for cover in covers(summaries)
         ]
 
-    def fill(self, room: int) -> Filled:
+    def fill(self, room: int, measure: Measure) -> Filled:
         best = None
         for cover in self._covers:
-            filled = self._take(cover, room, len(cover))
+            filled = self._take(cover, room, len(cover), measure)
             best = filled if best is None or not filled.left_out else best
             if filled.left_out:
                 break

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from memctl.context.sections import Filled, Section
-from memctl.search.tokens import count_each
+from memctl.search.tokens import Measure
 from memctl.search.workspace import Workspace
 from memctl.transcripts.messages import CLOSE, OPEN
 
@@ -31,20 +31,22 @@ def _footer(left_out: dict[str, int]) -> str:
     return f"Left out: {', '.join(counts)}\n" if counts else ""
 
 
-def fit_sections(workspace: Workspace, sections: Sequence[Section], budget: int, apart: bool) -> Context:
+def fit_sections(
+    workspace: Workspace, sections: Sequence[Section], budget: int, apart: bool, measure: Measure
+) -> Context:
     shares = _shares(workspace)
     # The openings are counted here only so that their tokens are loaded in one go.
     openings = [text for section in sections for text in section.opening(budget)]
-    room = budget - sum(count_each([_INTRO, CLOSE + "\n", _footer(dict.fromkeys(shares, 1)), *openings])[:2])
+    room = budget - sum(measure([_INTRO, CLOSE + "\n", _footer(dict.fromkeys(shares, 1)), *openings])[:2])
     while True:
         # Each section first gets its share. What is left over then goes to them in order.
-        filled = [section.fill(int(room * shares[section.name])) for section in sections]
+        filled = [section.fill(int(room * shares[section.name]), measure) for section in sections]
         for at, section in enumerate(sections):
             if shares[section.name] and (filled[at].left_out or section.name == "summaries"):
-                filled[at] = section.fill(room - sum(other.tokens for other in filled) + filled[at].tokens)
+                filled[at] = section.fill(room - sum(other.tokens for other in filled) + filled[at].tokens, measure)
         context = _render(sections, filled, apart)
         # The footer and positions cost a little more, which is known only now.
-        over = sum(count_each([context + "\n" * bool(context), *context.deep.values()])) - budget
+        over = sum(measure([context + "\n" * bool(context), *context.deep.values()])) - budget
         if over <= 0:
             return context
         room = min(room, sum(found.tokens for found in filled)) - over

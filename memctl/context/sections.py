@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from memctl.search.tokens import count_each
+from memctl.search.tokens import Measure
 from memctl.store.entry import Entry
 
 # No text has more characters to a token than this, short of long runs of one character.
@@ -40,7 +40,7 @@ class Section:
         sizes = accumulate(len(line.text) for line in self._lines)
         return [self.heading, *(line.text for line, size in zip(self._lines, sizes, strict=True) if size < room * 3)]
 
-    def _priced(self, lines: Sequence[Line], room: int) -> Iterator[tuple[Line, int]]:
+    def _priced(self, lines: Sequence[Line], room: int, measure: Measure) -> Iterator[tuple[Line, int]]:
         """The lines with their costs. They are counted a roomful at a time, as most are never needed."""
         lines = [line for line in lines if len(line.text) <= room * _CHARS_PER_TOKEN]
         for at, line in enumerate(lines):
@@ -50,13 +50,13 @@ class Section:
                     if size < room * 4:
                         texts.append(ahead.text)
                         size += len(ahead.text)
-                self._costs.update(zip(texts, count_each(texts), strict=True))
+                self._costs.update(zip(texts, measure(texts), strict=True))
             yield line, self._costs[line.text]
 
-    def _take(self, lines: Sequence[Line], room: int, total: int) -> Filled:
+    def _take(self, lines: Sequence[Line], room: int, total: int, measure: Measure) -> Filled:
         taken: list[Line] = []
         used = misses = 0
-        for line, cost in self._priced(lines, room):
+        for line, cost in self._priced(lines, room, measure):
             cost += 0 if taken else self._costs[self.heading]
             if used + cost <= room:
                 taken.append(line)
@@ -65,5 +65,5 @@ class Section:
                 break
         return Filled(taken, used, total - len(taken))
 
-    def fill(self, room: int) -> Filled:
-        return self._take(self._lines, room, self._total)
+    def fill(self, room: int, measure: Measure) -> Filled:
+        return self._take(self._lines, room, self._total, measure)

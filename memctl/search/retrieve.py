@@ -9,7 +9,7 @@ from memctl.search.cache import Cache
 from memctl.search.question import completed
 from memctl.search.ranking import rank
 from memctl.search.relevance import Ranked
-from memctl.search.tokens import count_each, count_tokens
+from memctl.search.tokens import count_bytes, count_each, count_tokens
 from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, bare_name, one_line, printable
 
@@ -120,8 +120,7 @@ def fit(ranked: list[Ranked], budget: int, project: str) -> Matches:
             at: m.entry.text for at, m in enumerate(ranked) if len(m.entry.text) < budget * _WHOLE_CHARS_PER_TOKEN
         }
         lines = [line(*item) for item in (*texts.items(), *wholes.items())]
-        # No token is shorter than a byte, so a short output needs no counting.
-        sizes = [len(text.encode()) for text in lines]
+        sizes = count_bytes(lines)
         *counts, reserve = count_each([*lines, _footer(99)]) if sum(sizes) > budget else [*sizes, 0]
         costs, whole_costs = counts[: len(texts)], counts[len(texts) :]
         room = budget - (reserve if sum(costs) > budget else 0)

@@ -8,7 +8,7 @@ import os
 import re
 import sqlite3
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
@@ -21,6 +21,7 @@ from memctl.settings import cache_folder
 if TYPE_CHECKING:
     import tiktoken
 
+Measure = Callable[[Sequence[str]], list[int]]
 # The name under which tiktoken caches this vocabulary.
 _CACHED_NAME = "9b5ad71b2ce5302211f9c61530b329a4922fc6a4"
 # Close to the way tiktoken splits text before it merges bytes. It only chooses which tokens to load.
@@ -146,6 +147,11 @@ def count_each(texts: Sequence[str]) -> list[int]:
     """Counts add up for texts that each end a line and start with no space, as tiktoken splits there."""
     known = vocabulary()
     return known.count(texts) if known else [estimate(text) for text in texts]
+
+
+def count_bytes(texts: Sequence[str]) -> list[int]:
+    """Never less than the count of tokens, and needs nothing loaded."""
+    return [len(text.encode()) for text in texts]
 
 
 def count_tokens(text: str) -> int:
