@@ -15,7 +15,7 @@ from memctl.search.vectors import nearest, sentences
 from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, project_of
 
-_NEAREST, _MIN_COSINE = 3, 0.4
+_NEAREST, _MIN_COSINE, _MIN_STANDING_OUT = 3, 0.4, 0.33
 _ROWS_AT_ONCE = 256
 _SHORTLIST, _SHORTLIST_RATIO = 200, 1000
 _WORD_DIMENSIONS = 384
@@ -87,7 +87,7 @@ def _pairs_in(workspace: Workspace, rows: list[tuple[int, str, str, int]]) -> It
                 if cosine >= _MIN_COSINE:
                     others = [value for at, value in closest if at != other]
                     stands_out = standing_out(cosine, others) if by_meaning[row] and by_meaning[other] else None
-                    if stands_out is None or stands_out >= _MIN_COSINE or _share_half(terms[row], terms[other]):
+                    if stands_out is None or stands_out >= _MIN_STANDING_OUT or _share_half(terms[row], terms[other]):
                         close.append((numbers[other], numbers[row], stands_out))
         wanted = {no for pair in close for no in pair[:2]}
         entries = workspace.topics.numbered("no IN (SELECT value FROM json_each(?))", wanted)

@@ -10,7 +10,7 @@ def _words(text: str) -> frozenset[str]:
 NEGATIONS = _words("not never no none nobody nothing without nicht kein keine pas jamais nunca 不 没 未")
 FILLERS = _words("now anymore longer still currently always recently today yesterday last week")
 PLACES = _words("on in at behind under with")
-ORDERING = _words("before after then than over first last from to into by not")
+ORDERING = _words("before after then than over first last primary override overrides from to into by not")
 VERBS = _words(
     """is are was were has have had does do can must should will may uses use runs needs need requires require
     listens lives goes go keeps stores sends calls reads writes depends works takes prefers likes owns handles
@@ -44,12 +44,29 @@ UNITS = _words(
     kb mb gb tb kib mib gib bytes am pm"""
 )
 
+NUMBERS = dict(
+    zip(
+        "two three four five six seven eight nine ten twelve fifteen twenty thirty forty fifty sixty ninety".split(),  # noqa: SIM905
+        "2 3 4 5 6 7 8 9 10 12 15 20 30 40 50 60 90".split(),  # noqa: SIM905
+        strict=True,
+    )
+)
+# The words that a value follows.
+LINKS = _words("is are in on at to from by via through with as uses")
 EVENT = (
-    r"^\d{4}-\d\d-\d\d|^\w{3,}ed |\b(?:went|ran|took|got|saw|met|won|reached|happened)\b"
+    r"^\d{4}(?:-\d\d-\d\d| 年)"
+    # "Deployed v2" is an event, and "Abandoned carts expire" is not.
+    r"|^\w{3,}ed (?!(?:\S+ ){1,2}(?:is|are|must|can|expire|get|go|need|use|have)s? )"
+    r"|\b(?:went|came|ran|took|got|saw|met|won|reached|happened)\b"
     r"|\b(?:was|were|had)\b.*\b(?:\d{4}-\d\d|minutes|hours)"
 )
 # These deny something without "not", so that a "not" in the other statement may agree with them.
-HIDDEN_DENIAL = r"\b(?:unless|only|rather than|instead of|avoid|forbidden|banned|skip)\b"
+HIDDEN_DENIAL = (
+    r"\b(?:unless|only|rather than|instead of|avoid\w*|forbidden|banned|skip\w*|ignor\w+|lack\w*|out of|off limits)\b"
+    r"|\b(?:not|never|no)\b.*\bwithout\b"
+)
+# With one of these, a statement adds to what is known.
+ADDITION = r"\b(?:also|too$|as well|in addition|additionally|besides|alongside)\b"
 ONE_OF_MANY = (
     r"\b(?:has|have|supports?|includes?|contains?|likes?|dislikes?|hates?|loves?|enjoys?|knows?|speaks?|accepts?|allows?|exposes?"
     r"|owns?|maintains?|offers?|provides?"
@@ -74,10 +91,12 @@ CHANGE = (
     r"\b(?:now|no longer|anymore|instead(?! of \w+ing)|switched|migrated|moved|replaced|dropped|stopped"
     r"|to stop|removed|deleted"
     r"|deprecated|retired|renamed|reverted|upgraded|downgraded|discontinued|abandoned|cancell?ed|decommissioned"
-    r"|archived|purged|consolidated|merged|fixed|resolved|settled|changed|bumped"
+    r"|archived|purged|consolidated|merged|fixed|resolved|settled(?! by)|changed|bumped"
     r"|bump|superseded|lifted|shipped|gone|ended"
+    r"|these days|nowadays|from here on|going forward|went back|went up|went down|relocated|left|gave up|given up"
+    r"|rewrote|rewritten|ported|promoted|lowered|since (?:we|\w+(?:tion|ade|ite|ove|itch))|(?:is|are) live"
     r"|took over|taken over|takes over|handed|turned off|shut down|from now on|as of)\b"
-    r"|\b(?:raised|lowered|increased|reduced)\b.* to \S*\d"
+    r"|\b(?:raised|increased|reduced|cut|extended|shortened)\b.* to \S*\d|^we [\w-]{2,}[^e]ed\b"
     r"|改 为|不 再|换 成|迁 移|废 弃|变 更|変 更|廃 止|移 行|な く な"
 )
 # A word of each phrase below, for a quick first look in the keyword index.
