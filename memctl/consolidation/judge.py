@@ -9,8 +9,8 @@ from memctl.consolidation.review import Item, Verdict, read_verdict
 from memctl.errors import MemctlError
 from memctl.model_command import ask_for_list
 from memctl.search.cache import Outline
-from memctl.search.compare import statement
 from memctl.search.outline import specifics
+from memctl.search.statements import statement
 from memctl.search.terms import mostly_from
 from memctl.search.workspace import Workspace
 from memctl.store import secrets

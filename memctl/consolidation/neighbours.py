@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from memctl.search.cache import FILE_SHIFT
-from memctl.search.compare import MAX_COMPARED_CHARS, Relation, compare, in_order, standing_out
+from memctl.search.compare import MAX_COMPARED_CHARS, compare, in_order, standing_out
 from memctl.search.encoder import Floats, unit
 from memctl.search.signals import READABLE
+from memctl.search.suspicion import Relation
 from memctl.search.vectors import nearest, sentences
 from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, project_of

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from memctl.consolidation.rules import Revision, merged_tags
 from memctl.errors import MemctlError
 from memctl.search import lexicon
-from memctl.search.compare import Relation, in_order
+from memctl.search.compare import in_order
+from memctl.search.suspicion import Relation
 from memctl.search.terms import terms
 from memctl.search.workspace import Workspace
 from memctl.store import secrets

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 from typing import NamedTuple
 
-from memctl.search.compare import Relation
+from memctl.search.suspicion import Relation
 from memctl.search.wording import is_repeat, wording
 from memctl.store.entry import Entry, short_hash
 from memctl.writing.changes import stronger

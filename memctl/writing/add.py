@@ -4,9 +4,10 @@ from datetime import date
 from typing import Any, Literal, NamedTuple
 
 from memctl.errors import MemctlError
-from memctl.search.compare import Relation, compare, standing_out
+from memctl.search.compare import compare, standing_out
 from memctl.search.relevance import candidates
 from memctl.search.signals import READABLE, Signals
+from memctl.search.suspicion import Relation
 from memctl.search.workspace import Workspace
 from memctl.store import secrets
 from memctl.store.entry import Entry, bare_name, clean_text, in_project, one_line, project_of
