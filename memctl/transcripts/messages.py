@@ -68,18 +68,25 @@ def read_message(message: object) -> Message | None:
         return Message("tool", "")
     if kind not in _ROLES:
         return None
-    content = fields.get("content")
-    blocks = [
-        {"type": "text", "text": b} if isinstance(b, str) else b
-        for b in (content if isinstance(content, list) else [content])
-    ]
-    kinds = [_part(block, "type") for block in blocks]
-    said = [_part(block, "text") for block, kind in zip(blocks, kinds, strict=True) if kind in _TEXT_BLOCKS]
-    text = "\n".join(filter(None, (spoken(part) for part in said if isinstance(part, str))))
+    text, kinds = _read_content(fields.get("content"))
     name = fields.get("name") if isinstance(fields.get("name"), str) else ""
     when = fields.get("timestamp") or _part(fields.get("metadata"), "timestamp")
     role = "tool" if "tool_result" in kinds else _ROLES[kind]
     return Message(role, text, str(name), _day(when), bool(fields.get("tool_calls")) or "tool_use" in kinds)
+
+
+def _read_content(content: object) -> tuple[str, list[Any]]:
+    """What was said, and the type of each block."""
+    if isinstance(content, str):
+        return spoken(content), []
+    blocks = content if isinstance(content, list) else [content]
+    kinds = [_part(block, "type") for block in blocks]
+    said = [
+        block if isinstance(block, str) else _part(block, "text")
+        for block, kind in zip(blocks, kinds, strict=True)
+        if kind in _TEXT_BLOCKS
+    ]
+    return "\n".join(filter(None, (spoken(part) for part in said if isinstance(part, str)))), kinds
 
 
 def _part(block: object, name: str) -> Any:
@@ -87,6 +94,8 @@ def _part(block: object, name: str) -> Any:
 
 
 def _day(when: object) -> date | None:
+    if when is None:
+        return None
     with suppress(ValueError, OverflowError, OSError):
         if isinstance(when, int | float):
             return datetime.fromtimestamp(when / 1000 if when > 1e11 else when, UTC).date()

@@ -36,7 +36,7 @@ class Reader:
         for line, record in self._records():
             if record is _DAMAGED:
                 self.damaged.append(line)
-            if not isinstance(record, dict) or any(record.get(flag) for flag in _NOT_THE_HUMAN):
+            if not isinstance(record, dict) or any(map(record.get, _NOT_THE_HUMAN)):
                 continue
             payload = record.get("payload")
             cwd = record.get("cwd") or (payload.get("cwd") if isinstance(payload, dict) else None)
@@ -79,10 +79,10 @@ class Reader:
 
 
 def _load(text: str, kind: type) -> Any:
-    with suppress(ValueError, RecursionError):
-        if isinstance(value := json.loads(text), kind):
-            return value
-    return None
+    try:
+        return value if isinstance(value := json.loads(text), kind) else None
+    except (ValueError, RecursionError):
+        return None
 
 
 def _lines(file: IO[str]) -> Iterator[tuple[int, Any]]:

@@ -72,7 +72,8 @@ def delete_transcript(store: Store, transcript: Transcript) -> None:
 
 def render_part(messages: list[Message]) -> str:
     rows = ((m.line, m.role, m.name, m.day and str(m.day), m.text) for m in messages)
-    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    return "".join(f"{encode(row)}\n" for row in rows)
 
 
 def parse_part(text: str) -> list[Message]:
