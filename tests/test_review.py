@@ -156,3 +156,10 @@ def test_fifty_runs_with_a_model_that_says_nothing_lose_nothing(store, monkeypat
 def test_the_report_tells_what_was_done_and_not_what_the_model_claims(memory, store, judged):
     judged("{'id': row.get('id'), 'verdict': 'same', 'note': '3 merged'}")
     assert subjects(store)[0].startswith("post-consolidation: 1 merged,") and len(memory.entries(archived=True)) == 1
+
+
+def test_a_model_command_that_fails_under_cron_is_reported_later(store):
+    write_topic(store, "ops", "We use Clerk for auth", "We use Auth0 for auth")
+    env = {"MEMCTL_MODEL_COMMAND": "exit 7"}
+    assert run("consolidate", "--quiet", env=env).stderr == ""
+    assert "status 7" in run("status", env=env).stderr

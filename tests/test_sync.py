@@ -262,3 +262,13 @@ def test_two_rewrites_of_a_block_stay_in_review(machines):
     settle(a, b)
     a.consolidate()
     assert [item.kind for item in a.review()] == ["edited"]
+
+
+def test_an_entry_added_to_a_deleted_topic_keeps_its_headings(machines):
+    a, b = machines
+    write(a.path / "topics" / "ops.md", "# Ops\n\n## Staging\n\n- Restarts nightly\n\n## Old\n\n- Ferries\n")
+    settle(a, b)
+    (a.path / "topics" / "ops.md").unlink()
+    (path := b.path / "topics" / "ops.md").write_text(path.read_text().replace("nightly\n", "nightly\n- Has no TLS\n"))
+    settle(a, b)
+    assert path.read_text().strip() == "# Ops\n\n## Staging\n\n- Has no TLS"

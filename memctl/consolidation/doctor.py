@@ -80,7 +80,7 @@ def remarks(workspace: Workspace) -> list[str]:
     """Worth a mention, but nothing to repair: the last run is past, and people link to notes not yet written."""
     dead = [link for link in resolve_links(workspace.topics) if link.target is None]
     unwritten = [f"{topic_path(link.source)} links to [[{link.name}]], which is no topic." for link in dead]
-    return health.warnings(workspace.store) + unwritten
+    return health.warnings(workspace) + unwritten
 
 
 def examine(workspace: Workspace) -> list[Finding]:

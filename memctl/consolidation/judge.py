@@ -15,6 +15,7 @@ from memctl.search.terms import mostly_from
 from memctl.search.workspace import Workspace
 from memctl.store import secrets
 from memctl.store.entry import one_line, topic_path
+from memctl.writing.health import MODEL_FAILURE
 
 _BATCH, _MAX_ITEMS, _MAX_SUMMARIES = 10, 100, 20
 _SUMMARY_CHARS = 120
@@ -78,7 +79,9 @@ def _batches(workspace: Workspace, prompt: str, rows: Sequence[object]) -> Itera
             )
         except MemctlError as error:
             workspace.warn(f"{error} The remaining questions stay open.")
+            workspace.local.set(MODEL_FAILURE, str(error))
             return
+        workspace.local.set(MODEL_FAILURE, None)
         yield range(start, min(start + _BATCH, len(rows))), answer
 
 

@@ -46,7 +46,7 @@ def status(workspace: Workspace, recalls: bool) -> dict[str, Any]:
         "writes_since_consolidation": health.pending_writes(store),
         "auto_consolidate": workspace.settings.auto_consolidate,
         "consolidation": health.read_health(store),
-        "warnings": health.warnings(store),
+        "warnings": health.warnings(workspace),
         **(_samples(workspace, counts["entries"] + counts["expired"]) if recalls else {}),
     }
 

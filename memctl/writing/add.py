@@ -70,7 +70,7 @@ def add(workspace: Workspace, text: str, tags: Tags, choices: Choices) -> Added:
     with writing(workspace) as draft:
         result = _add(draft, Entry(text, tags._replace(derivable=bool(source))), project, choices)
     workspace.refresh_vectors()
-    for warning in health.warnings(workspace.store):
+    for warning in health.warnings(workspace):
         workspace.warn(warning)
     return result
 

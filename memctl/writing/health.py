@@ -12,6 +12,7 @@ from memctl.store.layout import Store
 
 HEALTH = ".meta/consolidation-health.json"
 WRITES = ".meta/writes-since-consolidation"
+MODEL_FAILURE = "model failure"
 _MAX_WRITES = 10
 _CATCH_UP_DAYS, _OVERDUE_DAYS = 2, 7
 
@@ -71,9 +72,11 @@ def consolidate_if_due(workspace: Workspace) -> None:
         detach("consolidate", "--quiet", "--store", str(store.root))
 
 
-def warnings(store: Store) -> list[str]:
-    health, days = read_health(store), _days_since_run(store)
+def warnings(workspace: Workspace) -> list[str]:
+    health, days = read_health(workspace.store), _days_since_run(workspace.store)
     found = []
+    if workspace.settings.uses_model_command and (failure := workspace.local.get(MODEL_FAILURE)):
+        found.append(f"At the last consolidation: {failure} Check the model_command setting.")
     if health.get("error"):
         found.append(f"The last consolidation failed: {health['error']}")
     elif health.get("failing_tests"):
