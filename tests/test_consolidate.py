@@ -347,3 +347,54 @@ def test_a_revert_that_stops_in_a_fresh_clone_is_finished_by_doctor(memory, stor
     run("doctor", "--fix", "--store", clone)
     assert sorted(texts(Memory(clone).entries())) == ["Backups run nightly", "Coffee is free", "backups run nightly."]
     assert is_clean(clone)
+
+
+def test_undo_keeps_a_note_that_was_moved_from_the_index(memory, store):
+    memory.add("Prefers PostgreSQL", "db")
+    typed = "- Dana has the spare key\n\n<!-- The gate code changes monthly -->\n\n## Always ask before deleting\n"
+    write(store / "MEMORY.md", (store / "MEMORY.md").read_text() + typed)
+    memory.consolidate()
+    memory.undo()
+    notes = ["Always ask before deleting", "Dana has the spare key", "The gate code changes monthly"]
+    assert sorted(texts(memory.entries("inbox"))) == notes
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("The service uses Redis", "The service does not use Redis"),
+        ("Uses vim", "No longer uses vim"),
+        ("Her birthday is in May", "Her birthday is in May"),
+    ],
+)
+def test_an_unnamed_subject_may_be_another_in_another_topic(memory, store, old, new):
+    old_and_new(store, old, new)
+    memory.consolidate()
+    assert texts(memory.entries()) == [old, new]
+
+
+def test_a_lead_in_sets_dated_entries_apart_and_gets_no_new_one(memory, store):
+    lists = f"On staging:\n\n- Logging is enabled [{ago(9)}]\n\nOn production:\n\n- Logging is not enabled [{ago(1)}]\n"
+    write(store / "topics" / "envs.md", lists)
+    memory.add("Back up first", "envs")
+    memory.consolidate()
+    leads = [entry.lead for entry in memory.entries() if entry.tags.date]
+    assert leads == ["", "On staging:", "On production:"]
+
+
+def test_what_a_revert_of_a_move_brings_back_is_corrected(memory, store):
+    write_topic(store, "redis-cache", "Eviction is by age", "Sessions live here", "Keys carry a prefix")
+    write_topic(store, "redis", "The replica is in Dublin")
+    commit = memory.consolidate().commit
+    ids = {entry.text.split()[0]: entry.id for entry in memory.entries("redis")}
+    memory.forget(ids["Eviction"])
+    memory.edit(ids["Sessions"], "Tokens live here")
+    memory.pin(ids["Keys"])
+    git(store, "revert", "--no-edit", commit)
+    memory.consolidate()
+    assert sorted((entry.text, entry.tags.pinned) for entry in memory.entries()) == [
+        ("Keys carry a prefix", True),
+        ("The replica is in Dublin", False),
+        ("Tokens live here", False),
+    ]
+    assert memory.consolidate().commit is None

@@ -1,4 +1,5 @@
 import random
+from itertools import permutations
 
 import pytest
 
@@ -63,3 +64,23 @@ def test_yaml_items_are_not_interleaved():
 def test_entries_are_followed_across_topics(ours, theirs, wanted):
     trees = [{f"topics/{name}.md": page(facts) for name, facts in t.items()} for t in ({"a": ["x"]}, ours, theirs)]
     assert [entry.text for copies in entries_by_id(merge_trees(*trees)).values() for entry in copies] == wanted
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "headings"),
+    [
+        ("# T\n\n- Tea\n\n## Staging\n\n- Port\n\n## New\n\n- Other\n", None, ("Staging",)),
+        ("# T\n\n- Tea\n", None, ("Staging",)),
+        ("# T\n\n- Tea\n\n## Sandbox\n\n- Port\n", None, ("Sandbox",)),
+        (
+            "# T\n\n- Tea\n\n## Cups\n\n- Mug\n\n## Staging\n\n- Port\n",
+            "# T\n\n- Tea\n- Added\n\n## Staging\n\n- Port\n",
+            (),
+        ),
+    ],
+)
+def test_a_new_entry_stays_under_its_heading(first, second, headings):
+    base = "# T\n\n- Tea\n\n## Staging\n\n- Port\n"
+    for sides in permutations((first, second or base + "- Added\n")):
+        merged = Topic("t", merge_file("topics/t.md", base, *sides))
+        assert [entry.headings for entry in merged.entries if entry.text == "Added"] == [headings]

@@ -272,3 +272,15 @@ def test_an_entry_added_to_a_deleted_topic_keeps_its_headings(machines):
     (path := b.path / "topics" / "ops.md").write_text(path.read_text().replace("nightly\n", "nightly\n- Has no TLS\n"))
     settle(a, b)
     assert path.read_text().strip() == "# Ops\n\n## Staging\n\n- Has no TLS"
+
+
+def test_opposite_verdicts_reopen_the_question(machines):
+    a, b = machines
+    write_topic(a.path, "auth", "We use Clerk for auth", "We use Auth0 for auth")
+    a.consolidate()
+    settle(a, b)
+    [item] = a.review()
+    for memory, kept in zip(machines, item.entries, strict=True):
+        memory.resolve([{"id": item.id, "verdict": "replaces", "keep": kept.id}])
+    settle(a, b)
+    assert [found.id for found in b.review()] == [item.id]

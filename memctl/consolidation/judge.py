@@ -47,8 +47,13 @@ def offered(item: Item) -> tuple[str, ...]:
         return ("rewrite", "drop")
     old, new = (entry.text for entry in item.entries)
     alike = statement(old).negated == statement(new).negated and not _changes_specifics(old, new, numbers_only=True)
+    lasting = item.entries[1].tags.lasting  # Or in time neither would be left.
     ordered = item.kind == "contradiction" and item.entries[0].tags.as_of != item.entries[1].tags.as_of
-    return ("keep-both", *(("same", "rewrite") * (item.kind == "duplicate" and alike)), *(("replaces",) * ordered))
+    return (
+        "keep-both",
+        *(("same", "rewrite") * (item.kind == "duplicate" and alike)),
+        *(("replaces",) * (ordered and lasting)),
+    )
 
 
 def _changes_specifics(old: str, new: str, numbers_only: bool = False) -> bool:
@@ -67,7 +72,7 @@ def is_acceptable(item: Item, verdict: Verdict) -> bool:
     if verdict.verdict != "rewrite":
         return True
     old, new = ". ".join(entry.text for entry in item.entries), verdict.text or ""
-    faithful = mostly_from(new, old) and statement(old).negated == statement(new).negated
+    faithful = mostly_from(new, old, 0.7) and statement(old).negated == statement(new).negated
     return faithful and len(new) <= 2 * len(old) and not _changes_specifics(old, new) and not secrets.find_secret(new)
 
 

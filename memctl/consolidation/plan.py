@@ -1,30 +1,21 @@
 """Runs the passes and applies what they propose to a draft. The draft's owner decides whether it is written."""
 
-import re
 from collections.abc import Iterable
 from datetime import date
 
 from memctl.consolidation import neighbours, review, rules
 from memctl.consolidation.links import propose_links
 from memctl.consolidation.moves import Mover
+from memctl.consolidation.reverts import overwritten_by_reverts, vetoed_keys
 from memctl.consolidation.rules import Change, Revision
 from memctl.search.cache import Mentions
 from memctl.search.wikilinks import resolve_links
 from memctl.store.entry import short_hash, topic_path
-from memctl.store.history import POST
-from memctl.store.layout import LOG
 from memctl.store.records import DECISIONS, LINKS, REVIEW, keep_both
 from memctl.writing.draft import Draft
 
 # One pass can open the way for another. They repeat, so that a second run finds nothing to do.
 _MAX_ROUNDS = 12
-
-
-def vetoed_keys(draft: Draft) -> set[str]:
-    """The changes that a run made and a revert took back, which also took them out of the log."""
-    made = draft.store.git("log", "--format=%b", f"--grep=^{POST}", check=False) if draft.store.exists() else ""
-    key = r"(?m)^- .* \[(\w{8})\]\r?$"
-    return set(re.findall(key, made)) - set(re.findall(key, draft.read(LOG) or ""))
 
 
 class Plan:
@@ -71,6 +62,8 @@ class Plan:
         return bool(applied)
 
     def tidy(self) -> None:
+        if self._vetoed:
+            self.revise(overwritten_by_reverts(self.draft))
         for _ in range(_MAX_ROUNDS):
             self.revise(rules.repeats(neighbours.possible_repeats(self.workspace), self.allows))
             dated = self.cache.entries("instr(tags, '[temporal:') OR instr(tags, '[expires:') OR instr(tags, '[deriv')")

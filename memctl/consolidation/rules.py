@@ -35,7 +35,7 @@ class Revision(NamedTuple):
 
     @property
     def change(self) -> Change:
-        action = "mark" if self.kind == "marked stale" else "pair" if self.by else "remove"
+        action = {"marked stale": "mark", "retagged": "retag"}.get(self.kind, "pair" if self.by else "remove")
         # A pair is one change whichever of the two is kept, so that a veto cannot be met the other way round.
         subjects = sorted(f"{entry.id} {entry.tags.as_of}" if action != "pair" else entry.id for entry in self.entries)
         reason = f"{self.reason} ({self.by.id})" if self.by else self.reason

@@ -123,7 +123,7 @@ def _file(draft: Draft, intake: Intake, fresh: list[Entry]) -> None:
 
 def _seed_tests(draft: Draft, fresh: list[Entry], disputed: set[str]) -> None:
     """A few tests that pass today, so that a new store's first consolidations are checked against something."""
-    lasting = [e for e in fresh if not (e.tags.temporal or e.tags.expires or e.tags.derivable or e.tags.archived)]
+    lasting = [e for e in fresh if e.tags.lasting and not e.tags.archived]
     tests: list[regression.RetrievalTest] = []
     for entry in lasting[:: len(lasting) // (2 * _SEEDED_TESTS) + 1]:
         words = [word for run in phrases(entry.text) for word in run][:6]

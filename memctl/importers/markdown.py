@@ -90,11 +90,7 @@ def _entries(topic: Topic) -> list[Entry]:
     # A paragraph that only introduces a list becomes its heading, so that the two cannot be parted.
     leads = {(entry.headings, entry.lead) for entry in topic.entries if entry.lead}
     found = [e._replace(headings=e.context, lead="") for e in topic.entries if (e.headings, e.text) not in leads]
-    filled = {entry.headings[:depth] for entry in found for depth in range(len(entry.headings) + 1)}
-    filled |= {section.headings[:-1] for section in topic.sections}
-    # A heading with nothing under it may be the fact itself.
-    bare = [s for s in topic.sections if s.headings not in filled and len(s.headings[-1].split()) > 2]
-    found += [Entry(section.headings[-1], headings=section.headings[:-1], line=section.start + 1) for section in bare]
+    found += [heading for heading in topic.bare_headings() if len(heading.text.split()) > 2]
     return [
         entry._replace(headings=as_headings(entry.headings)) for entry in sorted(found, key=lambda entry: entry.line)
     ]

@@ -64,10 +64,9 @@ def compare(old: Entry, new: Entry, cosine: float | None = None) -> Relation | N
     if reason := _overturns(a, b):
         tags = new.tags
         sure = (tags.confidence is None or tags.confidence > 0.7) and "?" not in new.text
-        lasting = not (tags.expires or tags.temporal or tags.derivable)
         same_place = (old.context, environments(old)) == (new.context, environments(new))
-        same_place = same_place and same_subject(old, new)
-        certain = sure and lasting and same_place and is_older(old, new) and not old.tags.pinned
+        same_place = same_place and same_subject(old, new, f"{lexicon.NO_SUBJECT}|{lexicon.UNNAMED_USER}")
+        certain = sure and tags.lasting and same_place and is_older(old, new) and not old.tags.pinned
         return Relation("replaces" if certain else "conflict", reason)
     # One document's author saw both entries, so only their form can make them suspect.
     side_by_side = old.is_from_document and not set(old.tags.source).isdisjoint(new.tags.source)

@@ -27,11 +27,15 @@ COMMANDS = _words("run ask set add check write install avoid update call open st
 PERSONAL = _words("owns leads manages maintains reviews wants said asked")
 # An entry that opens so leaves its subject to its topic. With "prefers" or "uses", the subject is the owner.
 NO_SUBJECT = (
-    r"(?:(?:no longer|never|always|now|still|also) )?(?:is|was|has|had|does|needs|requires|runs|listens|lives|works"
+    r"(?:he|she|his|her|its|they|their|this|it (?:is|has|runs|uses|needs|listens|does))\b"
+    r"|(?:service|port|host|url|version|owner|manager|lead|deadline|status) (?:is|has|uses|does|runs)\b"
+    r"|(?:(?:no longer|never|always|now|still|also) )?(?:is|was|has|had|does|needs|requires|runs|listens|lives|works"
     r"|depends|owns|leads|manages|maintains|handles|supports|serves|exposes|stores|sends|connects|expires|costs"
     r"|reports|speaks|eats|drinks|born|located|hosted|deployed|written|owned|maintained)\b"
     r"(?! (?:not|no longer) (?:use|prefer|like|want)\b)"
 )
+# Such an entry is probably about the owner, which is enough to merge a repeat but not to overturn it.
+UNNAMED_USER = r"(?:uses|prefers|likes|wants)\b"
 # Under such a heading, an entry does not mean what it says.
 REVERSING = r"\b(?:avoid|never|not|don.?ts?|anti-?patterns?|mistakes|wrong|myths|rejected|deprecated|obsolete|old)\b"
 # A number after one of these names a thing rather than measuring it.

@@ -110,13 +110,13 @@ def same_setting(a: Entry, b: Entry) -> bool:
     return apart and not re.search(lexicon.REVERSING, max(contexts)[-1])
 
 
-def same_subject(a: Entry, b: Entry) -> bool:
+def same_subject(a: Entry, b: Entry, pattern: str = lexicon.NO_SUBJECT) -> bool:
     """False if one may leave its subject to its topic, as "Needs Redis" does in `billing` and in `search`."""
     # A topic that is split passes the start of its name on. An entry that has yet to be placed has none.
     names = [slug(bare_name(entry.topic)).split("-")[:2] for entry in (a, b)]
     if [""] in names or names[0][: len(names[1])] == names[1][: len(names[0])]:
         return True
-    return not any(re.match(lexicon.NO_SUBJECT, " ".join(wording(entry.text).tokens[:5]).lower()) for entry in (a, b))
+    return not any(re.match(pattern, " ".join(wording(entry.text).tokens[:5]).lower()) for entry in (a, b))
 
 
 def is_repeat(a: Entry, b: Entry) -> bool:

@@ -117,7 +117,7 @@ def read_block(lines: list[str]) -> tuple[str, Tags]:
     # People who wrap a long entry put the tags at its end, so the last line is tried too.
     for at in (0, len(lines) - 1):
         bare, tags = split_tags(lines[at])
-        if at and (tags.expires or tags.temporal or tags.derivable) and re.match(LIST_MARKER, lines[at].lstrip()):
+        if at and not tags.lasting and re.match(LIST_MARKER, lines[at].lstrip()):
             break  # The end of one step is not the end of the whole.
         if tags != Tags() and (text := trim("\n".join([*lines[:at], bare, *lines[at + 1 :]]))):
             return trim(text.removesuffix(f"\n{ENTRY_END}")), tags

@@ -126,4 +126,9 @@ def written_by_hand(text: str, committed: str) -> list[Entry]:
         )
 
     lines = ["" if is_generated(line) else line for line in text.removeprefix("\ufeff").splitlines()]
-    return Topic(INDEX, "\n".join(lines)).entries if any(map(str.strip, lines)) else []
+    if not any(map(str.strip, lines)):
+        return []
+    # A topic keeps its title, bare headings and comments. Here they would be lost, unless they move as entries.
+    topic = Topic(INDEX, re.sub(r"(?ms)^<!--(.*?)-->", lambda found: found[1].lstrip(" "), "\n".join(lines)))
+    title = [Entry(topic.title, topic=INDEX, line=topic.sections[0].start + 1)] * (len(topic.title.split()) > 2)
+    return [*title, *topic.entries, *topic.bare_headings()]

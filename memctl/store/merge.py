@@ -11,7 +11,7 @@ from rapidfuzz.distance import Indel
 from memctl import files
 from memctl.errors import MemctlError
 from memctl.store import index
-from memctl.store.entry import Entry, is_topic_path
+from memctl.store.entry import Entry, as_headings, is_topic_path
 from memctl.store.layout import ARCHIVE
 from memctl.store.tags import Tags
 from memctl.store.topic import Topic
@@ -95,15 +95,23 @@ def _merge_topic(base: Topic, ours: Topic, theirs: Topic) -> str:
     wanted = _surviving(*(side.entries for side in sides))
     # Weaving goes by position. This pass goes by entry, and settles moves, repeats and tags.
     changes: dict[int, Entry | None] = {}
+    was = {entry.text: entry.context for entry in base.entries}
+    renamed = {(was[entry.text], entry.context) for entry in woven.entries if entry.text in was}
+    astray = []
     for entry in woven.entries:
         copies = wanted[entry.text]
         if not copies:
             changes[entry.line] = None
             continue
         copy = copies.pop(next((n for n, c in enumerate(copies) if c.headings == entry.headings), 0))
-        if copy.tags != entry.tags:
+        if entry.text not in was and copy.context != entry.context and (copy.context, entry.context) not in renamed:
+            # The other side has put a heading above this new entry, or taken its own away.
+            changes[entry.line] = None
+            astray.append(copy)
+        elif copy.tags != entry.tags:
             changes[entry.line] = copy
-    return woven.replaced(changes).appended([entry for copies in wanted.values() for entry in copies]).text
+    missing = [*astray, *(entry for copies in wanted.values() for entry in copies)]
+    return woven.replaced(changes).appended([e._replace(headings=as_headings(e.context)) for e in missing]).text
 
 
 def _surviving(base: list[Entry], ours: list[Entry], theirs: list[Entry]) -> dict[str, list[Entry]]:

@@ -46,6 +46,10 @@ class Tags(NamedTuple):
     def as_of(self) -> datetime.date | None:
         return self.temporal or self.date
 
+    @property
+    def lasting(self) -> bool:
+        return not (self.temporal or self.expires or self.derivable)
+
     def expired(self, today: datetime.date) -> bool:
         return self.expires is not None and self.expires < today
 

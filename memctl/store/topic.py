@@ -12,7 +12,7 @@ from memctl.store.blocks import find_blocks
 from memctl.store.entry import ENTRY_END, LIST_MARKER, Entry, read_block, render, topic_path
 from memctl.store.header import read_header, with_values
 from memctl.store.names import default_title
-from memctl.store.tags import tag_problem
+from memctl.store.tags import Tags, tag_problem
 
 _LEAD_CHARS = 120
 # Put around a change only when the blocks beside it would otherwise run together.
@@ -39,6 +39,8 @@ class Topic:
         self.title = ""
         self.entries: list[Entry] = []
         self.ends: dict[int, int] = {}  # An entry's first line to its last, from 1.
+        # By section, the ends of the entries after which a new one would follow no lead-in.
+        self._free_ends: dict[tuple[str, ...], list[int]] = defaultdict(list)
         self._markers: dict[int, str] = {}  # By an item's first line.
         self.sections = [Section((), 1, self.header.length, self.header.length)]
         self._read_blocks()
@@ -61,15 +63,15 @@ class Topic:
             text, tags = read_block(block.lines)
             if not text:
                 continue
-            # A dated entry was written to stand alone, whatever paragraph it has come to follow.
-            follows = lead if block.kind != "paragraph" and not tags.as_of else ""
+            follows = lead if block.kind != "paragraph" else ""
             self.entries.append(Entry(text, tags, self.name, headings, block.start + 1, follows))
             self.ends[block.start + 1] = block.end
             if block.kind == "item" and (marker := re.match(LIST_MARKER, self._bare[block.start])):
                 self._markers[block.start + 1] = marker[0]
             if block.kind == "paragraph":
-                introduces = len(text) <= _LEAD_CHARS and re.fullmatch(r".*[:：]\**|\*\*[^*\n]+\*\*", text)
-                lead = text if introduces else ""
+                lead = text if len(text) <= _LEAD_CHARS and re.fullmatch(r".*[:：]\**|\*\*[^*\n]+\*\*", text) else ""
+            if not lead:
+                self._free_ends[headings].append(block.end)
 
     @property
     def problems(self) -> list[str]:
@@ -82,6 +84,13 @@ class Topic:
         """The token limit of a core block; 0 for an ordinary topic."""
         limit = self.header.text("limit")
         return int(limit) if limit.isdecimal() and self.header.text("pinned").lower() in ("true", "yes") else 0
+
+    def bare_headings(self) -> list[Entry]:
+        """The headings with nothing under them, which may be facts themselves."""
+        filled = {entry.headings[:depth] for entry in self.entries for depth in range(len(entry.headings) + 1)}
+        filled |= {section.headings[:-1] for section in self.sections}
+        bare = [section for section in self.sections if section.headings not in filled]
+        return [Entry(s.headings[-1], Tags(), self.name, s.headings[:-1], s.start + 1) for s in bare]
 
     def with_header(self, values: Mapping[str, object]) -> "Topic":
         header = with_values(self._bare[: self.header.length], values)
@@ -134,9 +143,6 @@ class Topic:
     def _placements(self, groups: Mapping[tuple[str, ...], str], gap: str) -> Iterator[dict[int, tuple[int, str]]]:
         """Ways to insert the groups, best first. An unclosed fence, for one, swallows all that follows it."""
         sections = {section.headings: section for section in self.sections}
-        ends = defaultdict(list)
-        for entry in self.entries:
-            ends[entry.headings].append(self.ends[entry.line])
         fresh = ""
         above: tuple[str, ...] = ()
         for headings, text in groups.items():
@@ -146,7 +152,7 @@ class Topic:
         spots = {}
         for headings in groups.keys() & sections.keys():
             top = self._past_blank(sections[headings].body)
-            after = [spot for end in reversed(ends[headings][-4:]) for spot in (end, self._past_blank(end))]
+            after = [spot for end in reversed(self._free_ends[headings][-4:]) for spot in (end, self._past_blank(end))]
             spots[headings] = list(dict.fromkeys([*after, top, sections[headings].body]))
         for attempt in range(max(map(len, spots.values()), default=1)):
             edits: dict[int, tuple[int, str]] = {}

@@ -50,18 +50,10 @@ def merge_trees(base: Tree, ours: Tree, theirs: Tree) -> dict[str, str]:
         empty = not Topic("", merged[path]).entries if deleted and is_topic_path(path) else not merged[path]
         if deleted and empty and path in base:
             del merged[path]
-        elif deleted and path in base and is_topic_path(path):
-            merged[path] = _in_their_places(merged[path], ours.get(path) or theirs.get(path, ""))
+        elif deleted and path in base and is_topic_path(path) and not Topic("", merged[path]).title:
+            # The other side's new entries keep the file, whose title went with the deletion.
+            merged[path] = new_topic(topic_name(path), Topic("", base[path]).title).text + merged[path].lstrip("\n")
     return merged
-
-
-def _in_their_places(remains: str, whole: str) -> str:
-    """New entries keep a file that the other side deleted. Its title and their headings must not go with the rest."""
-    kept, topic = {entry.text for entry in Topic("", remains).entries}, Topic("", whole)
-    if not kept <= {entry.text for entry in topic.entries}:
-        return remains
-    gone = [entry for entry in topic.entries if entry.text not in kept]
-    return topic.replaced({entry.line: None for entry in gone}).without_sections({e.headings for e in gone}).text
 
 
 def _one_copy(was: list[Entry], mine: Entry, other: Entry, copies: list[Entry]) -> list[Entry]:

@@ -77,8 +77,7 @@ def add(workspace: Workspace, text: str, tags: Tags, choices: Choices) -> Added:
 
 def stamped(tags: Tags) -> Tags:
     """The tags as they are written for a new entry."""
-    lasting = not (tags.temporal or tags.expires or tags.derivable)
-    return tags._replace(date=tags.date or (None if tags.temporal else date.today()), persistent=lasting)
+    return tags._replace(date=tags.date or (None if tags.temporal else date.today()), persistent=tags.lasting)
 
 
 def _add(draft: Draft, given: Entry, project: str, choices: Choices) -> Added:

@@ -24,7 +24,7 @@ def reconcile(draft: Draft, merged: Merged) -> int:
     """Correct the merged draft, and count the entries that both sides edited."""
     removals = _removals(draft, merged)
     edited = _reconcile_edits(draft, merged, removals)
-    for entry in (*_lost_to_each_other(removals), *_wanted_after_all(merged, removals)):
+    for entry in (*_lost_to_each_other(draft, removals), *_wanted_after_all(merged, removals)):
         draft.append(revived(entry))
     return edited
 
@@ -98,14 +98,15 @@ def _edit_of(old: Entry, named: set[str], candidates: dict[str, Entry]) -> Entry
     return candidates[found[2]] if found else None
 
 
-def _lost_to_each_other(removals: dict[str, list[Entry]]) -> Iterator[Entry]:
-    """If each side kept a different one of a pair, both removals hold and the fact is gone. One comes back."""
-    for id, records in removals.items():
-        for entry in records:
-            if (
-                entry.tags.by
-                and id < entry.tags.by
-                and any(other.tags.by == id for other in removals.get(entry.tags.by, ()))
-            ):
-                yield entry
-                break
+def _lost_to_each_other(draft: Draft, removals: dict[str, list[Entry]]) -> Iterator[Entry]:
+    """If each side kept a different one of a pair, both removals hold and the fact is gone. One comes back.
+
+    If each side judged the other's untrue, both do, with the question.
+    """
+    by_pair = {(id, str(entry.tags.by)): entry for id, records in removals.items() for entry in records}
+    for (id, other), entry in by_pair.items():
+        if id < other and (rival := by_pair.get((other, id))):
+            yield entry
+            if "judged replaced" in f"{entry.tags.reason} {rival.tags.reason}":
+                draft.add_records(REVIEW, [("contradiction", "two machines judged it differently", id, other)])
+                yield rival
