@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from memctl import MemctlError, Memory
-from memctl.store.secrets import find_secret
+from memctl.store.secrets import find_secret, redact
 from tests.helpers import (
     MEMCTL,
     TOKEN,
@@ -186,6 +186,13 @@ def test_a_credential_is_refused_before_anything_is_written(memory, store, text)
         "Connect with postgres://user:${DB_PASSWORD}@localhost/app",
         "The task-runner-for-nightly-builds uses sk-learn",
         "The access token is refreshed every 15 minutes",
+        "The design token: color-primary-500",
+        "token = getAccessTokenV2()",
+        "Private keys start with -----BEGIN RSA PRIVATE KEY-----",
+        "Run it with DB_PASSWORD=$SECRET_FROM_VAULT",
+        "| password | required |",
+        "密码保存在1Password里",
+        "Connect with mysql -u root -p and port 3306",
     ],
 )
 def test_talk_about_credentials_is_not_one(text):
@@ -258,3 +265,17 @@ def test_a_repeat_says_that_it_did_not_shorten_a_life(memory):
 def test_another_value_for_the_same_thing_is_a_conflict(memory, old, new, status):
     memory.add(old)
     assert memory.add(new).status == status
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *(f"{lead}ghp_{{}}" for lead in ("令牌是", "token:\\n", "Bearer%20", "\x1b[32m", "_")),
+        *("OPENAI_KEY={}", "Uid=sa;Pwd={};", "--password {}", "mysql -u root -p{} app", "<password>{}</password>"),
+        *("| password | {} |", "密码：{}", "postgres://app:p@{}@db/app", 'DB_PASSWORD="a b {}"'),
+        "> -----BEGIN RSA PRIVATE KEY-----\n> {}\n> -----END RSA PRIVATE KEY-----",
+    ],
+)
+def test_a_credential_is_known_in_any_surroundings(form):
+    secret = "a1B2c3D4e5" * 3
+    assert find_secret(form.format(secret)) and secret[-8:] not in redact(form.format(secret))

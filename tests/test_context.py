@@ -260,3 +260,11 @@ def test_a_long_tool_loop_loses_its_oldest_calls_and_an_image_costs_little(memor
         messages.append({"role": "tool", "tool_call_id": str(number), "content": "word " * 200})
     first, *rest = memory.inject(messages, total_budget=3000)
     assert first is messages[0] and 2 <= len(rest) < 60 and rest == messages[-len(rest) :] and rest[0]["tool_calls"]
+
+
+@pytest.mark.parametrize(
+    ("key", "said", "fires"), [("C", "I like C++.", False), ("café", "cafe\u0301", True), ("o'brien", "O’Brien", True)]
+)
+def test_a_key_is_matched_as_people_type_it(memory, store, key, said, fires):
+    write_topic(store, "lore", f"Zephyr knows [keys:{key}] [match:final]")
+    assert ("Zephyr" in memory.context(said, given=())) == fires

@@ -281,3 +281,9 @@ def test_an_export_of_an_import_is_the_same(memory, store, tmp_path):
     copy = Memory(tmp_path / "copy")
     copy.import_(write(tmp_path / "all.jsonl", memory.export()))
     assert copy.export() == memory.export() and (copy.path / "topics" / "human.md").read_text().startswith(header)
+
+
+def test_a_private_key_with_a_blank_line_is_redacted_whole(memory, store, tmp_path):
+    mark = "-----{} PGP PRIVATE KEY BLOCK-----\n".format
+    memory.import_(write(tmp_path / "key.md", f"{mark('BEGIN')}\n{'lQOYBF' * 9}\n{mark('END')}\n- Signs releases\n"))
+    assert "lQOYBF" not in git(store, "log", "-p") and "Signs releases" in texts(memory.entries())

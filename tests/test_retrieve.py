@@ -284,3 +284,31 @@ def test_a_small_store_answers_a_question_in_other_words_and_ignores_small_talk(
 def test_a_letter_with_a_stroke_is_found_without_it(memory):
     memory.add("Søren owns the pager")
     assert memory.retrieve("soren")[0].why["keywords"] == 1
+
+
+def test_a_long_table_is_shown_by_the_row_that_was_asked_for(memory, store):
+    rows = "".join(f"| srv{number} | person{number} |\n" for number in range(150))
+    write(store / "topics" / "hosts.md", f"| host | owner |\n|---|---|\n{rows}")
+    for number in range(3, 150, 20):
+        assert f"person{number} " in memory.retrieve(f"who is the owner of host srv{number}?").text
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ("서버가 어디에 있어?", ["서버는 서울에 있다"]),
+        ("청소는 내일 한다", []),
+        ("¿Dónde está el servidor?", ["El servidor de pruebas está en Madrid"]),
+        ("¿Cuál es el color de la casa?", []),
+    ],
+)
+def test_grammar_in_other_languages_is_no_evidence(memory, store, query, found):
+    facts = ["서버는 서울에 있다", "커피를 좋아한다", "El servidor de pruebas está en Madrid", "La reunión es el lunes"]
+    write_topic(store, "notes", *facts)
+    assert texts(memory.retrieve(query)) == found
+
+
+def test_a_month_with_a_year_is_not_any_such_month(memory, store):
+    write_topic(store, "notes", "Dropped Redis [2026-03-14]", "Dropped Kafka [2025-03-10]")
+    keywords = {match.text: match.why["keywords"] for match in memory.retrieve("dropped in March 2025")}
+    assert keywords["Dropped Kafka"] > 0.9 and keywords.get("Dropped Redis", 0) < 0.4

@@ -38,10 +38,10 @@ def _run(arguments: list[str]) -> int:
     while at < len(arguments) and arguments[at].partition("=")[0] in ("--store", "--json"):
         at += 2 if arguments[at] == "--store" else 1
     shared, words = arguments[:at], arguments[at:]
-    if words[:1] == ["hook"] and words[1:] != ["--help"]:
+    if next((word for word in words if word[:1] != "-"), "") == "hook" and words[1:] != ["--help"]:
         from memctl.agents.hook import run_hook
 
-        run_hook([*words[1:], *shared])
+        run_hook([*words[words.index("hook") + 1 :], *shared])
         return 0
     if words and words[0] in GROUPS and " ".join(words[:2]) not in MODULES and words[1:] != ["--help"]:
         words.insert(1, GROUPS[words[0]][0])

@@ -64,7 +64,8 @@ def assemble(
             text = passage_of(match) if len(match.entry.text) > (budget // 2 if in_bytes else _WHOLE_CHARS) else ""
             if not is_gated(match.entry.tags._replace(delay=0)) and len(said) >= (match.entry.tags.delay or 0):
                 relevant.setdefault(match.entry, line(match.entry, text, match.disputed_by))
-        lines = [found for entry, found in relevant.items() if entry not in pinned and entry.id not in (given or ())]
+        fresh = [found for entry, found in relevant.items() if entry not in pinned and entry.id not in (given or ())]
+        lines = list({found.text: found for found in fresh}.values())
         lines.sort(key=lambda found: -((found.entry and found.entry.tags.priority) or DEFAULT_PRIORITY))
         total = len(lines)
     else:

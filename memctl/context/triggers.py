@@ -6,7 +6,9 @@ Timers are worked out again from the messages each time, so there is no state to
 import math
 import re
 import time
+import unicodedata
 from collections.abc import Callable, Sequence
+from functools import cache
 
 from memctl.search.terms import UNSPACED, is_unspaced
 from memctl.store.entry import Entry
@@ -24,10 +26,15 @@ def is_gated(tags: Tags) -> bool:
     return bool(tags.keys and (tags.also or tags.match or tags.sticky or tags.cooldown)) or bool(tags.delay)
 
 
+def _comparable(text: str, keep_case: bool) -> str:
+    text = unicodedata.normalize("NFC", text).replace("’", "'")
+    return text if keep_case else text.casefold()
+
+
 class Matcher:
     def __init__(self, warn: Callable[[str], None]) -> None:
         self._warn, self._spent = warn, 0.0
-        self._lowered: dict[str, str] = {}
+        self._comparable = cache(_comparable)
         self._slow: set[str] = set()
 
     def fires(self, tags: Tags, texts: Sequence[str]) -> bool:
@@ -44,15 +51,14 @@ class Matcher:
         pattern = re.fullmatch(r"/(.+)/([gimsuy]*)", key, re.S) if key[0] == "/" else None
         if pattern and (found := self._search(pattern[1], pattern[2], text)) is not None:
             return found
-        if "case" not in options:
-            if text not in self._lowered:
-                self._lowered[text] = text.casefold()
-            key, text = key.casefold(), self._lowered[text]
+        key, text = (self._comparable(given, "case" in options) for given in (key, text))
         if key not in text or "substring" in options:
             return key in text
         letter = rf"[^\W{UNSPACED}]" if not text.isascii() else r"\w"
         before, after = (edge.isalnum() and not is_unspaced(edge) for edge in (key[0], key[-1]))
-        return bool(re.search(f"(?<!{letter})" * before + re.escape(key) + f"(?!{letter})" * after, text))
+        return bool(
+            re.search(f"(?<!{letter})" * before + re.escape(key) + f"(?!{letter}|\\+\\+|#(?!\\w))" * after, text)
+        )
 
     def _search(self, pattern: str, flags: str, text: str) -> bool | None:
         """None if the pattern is not valid, and so is to be taken as plain text."""

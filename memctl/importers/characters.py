@@ -64,7 +64,8 @@ def read_lorebook(book: dict[str, Any], in_card: bool = False, character: str = 
     for number, (row, order) in enumerate(zip(rows, orders, strict=True)):
         label = row.get("comment") or row.get("name") or f"entry {row.get('uid', number)}"
         text, decorators = _undecorated(_named(row.get("content"), character))
-        if row.get("disable") or row.get("enabled") is False or "@@dont_activate" in decorators:
+        never = row.get("probability") == 0 and row.get("useprobability") is not False
+        if row.get("disable") or row.get("enabled") is False or never or "@@dont_activate" in decorators:
             batch.skip(label, "it is switched off")
             continue
         # Orders have no fixed scale, so they are spread over the priorities by rank.

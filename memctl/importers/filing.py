@@ -21,6 +21,8 @@ from memctl.writing.draft import Draft, block_text
 from memctl.writing.transaction import commit, writing
 
 _SEEDED_TESTS = 5
+# What is left of the default context after its markers.
+_CONTEXT_TOKENS = 1950
 
 
 class Imported(NamedTuple):
@@ -115,7 +117,12 @@ def _file(draft: Draft, intake: Intake, fresh: list[Entry]) -> None:
         topic = draft.topic(name).appended(entries)
         if header.get("pinned") is True:
             # A block arrives whole, so its limit makes room for it.
-            header = {**header, "limit": max(topic.limit or DEFAULT_LIMIT, count_tokens(block_text(topic)) * 5 // 4)}
+            size = count_tokens(block_text(topic))
+            header = {**header, "limit": max(topic.limit or DEFAULT_LIMIT, size * 5 // 4)}
+            if size > _CONTEXT_TOKENS:
+                draft.workspace.warn(
+                    f"Block {name} has {size} tokens, too many for hooks. Shorten it with `memctl block`."
+                )
         draft.write(
             topic_path(name), (topic.with_header(header) if header and (is_new or "limit" in header) else topic).text
         )

@@ -14,6 +14,7 @@ from memctl.importers.batch import Batch, fields, items
 from memctl.importers.export import EXPORT, read_export
 from memctl.importers.markdown import read_markdown
 from memctl.store.index import is_index_path
+from memctl.store.secrets import WHOLE_PRIVATE_KEY
 
 _NOTES, _JSON, _YAML = (".md", ".markdown", ".mdc", ".txt"), (".json", ".jsonl", ".af"), (".yaml", ".yml")
 _NOT_NOTES = ("node_modules", "venv", "__pycache__", ".git", ".venv", ".obsidian", ".trash", ".meta")
@@ -50,6 +51,8 @@ def read_source(path: Path) -> Batch:
             return amplifier.read_memory_store(text)
         if re.search(amplifier.WORK_LOG_KEYS, text):
             return amplifier.read_work_log(text)
+    # On one line, so that a key stays in one entry, where it is redacted whole.
+    text = re.sub(WHOLE_PRIVATE_KEY, lambda found: found[0].replace("\n", " "), text)
     if re.search(characters.PERSONA_SECTION, text):
         return characters.read_persona(text)
     if suffix in _YAML:

@@ -224,7 +224,9 @@ class Cache:
         rows: list[tuple[Any, ...]] = []
         for no, entry in enumerate(entries, entry_no):
             words = " ".join((document.outline.title, *entry.context, *entry.tags.keys, entry.tags.kind or ""))
-            around = _around(words, entry.tags.as_of)
+            # A table's header says what every row is about.
+            header = entry.text[:300].partition("\n")[0] if entry.text[0] == "|" else ""
+            around = _around(f"{words} {header}", entry.tags.as_of)
             for start, end in split_passages(entry.text):
                 key, own = digest(encoder_input(entry, start, end)), " ".join(terms(entry.text[start:end]))
                 rows.append((passage_no + len(rows), no, start, end, key, own, around))

@@ -13,7 +13,7 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import CompiledTokenizer
 
-from memctl.search.terms import STOP, fold
+from memctl.search.terms import STOP, fold, is_foreign
 
 Floats = NDArray[np.float32]
 # English encoders have about 30,000 tokens, and multilingual ones over 100,000.
@@ -71,6 +71,8 @@ class Encoder:
 
     def readable(self, text: str) -> float:
         """The share of the text that the encoder can read."""
+        if not self._multilingual and is_foreign(text):
+            return 0.0  # It would find any two Spanish sentences alike.
         read = self._legible(text)
         return 1.0 if read is text else _letters(read) / max(_letters(text), 1)
 

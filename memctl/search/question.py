@@ -9,7 +9,20 @@ from typing import NamedTuple
 
 from memctl.errors import MemctlError
 from memctl.search.cache import Cache
-from memctl.search.terms import HAN, KANA, KATAKANA, STOP, WEAK, bigrams, fold, is_unspaced, split_words, stem
+from memctl.search.terms import (
+    FOREIGN_STOP,
+    HAN,
+    KANA,
+    KATAKANA,
+    STOP,
+    WEAK,
+    bigrams,
+    fold,
+    is_foreign,
+    is_unspaced,
+    split_words,
+    stem,
+)
 from memctl.search.when import named_dates, relative_dates
 
 MAX_QUERY_CHARS = 10_000_000
@@ -18,6 +31,12 @@ _READ_CHARS = 600
 _MAX_CONCEPTS = 48
 # Tools are named for their job, as pytest, vitest and eslint are, and the encoder does not see it.
 _TOOL_PREFIXES = ("py", "js", "ts", "es", "vi", "unit", "node")
+
+# Korean joins particles and verb endings to its words, and they differ between a question and its answer.
+_KOREAN_ENDING = (
+    "(?:에서|으로|에게|까지|부터|[한했하이]다|[합입]니[다까]|인가요?|하나요?|했?어요?|해요?|[은는이가을를에의도와과로])"
+)
+_KOREAN_GRAMMAR = "(?:있|없|어디|언제|뭐|무엇|무슨|누구|누가|어떻|어떤).*|[한했하]다|[합입]니[다까]|하나요?|해요?"
 
 
 class Concept(NamedTuple):
@@ -89,17 +108,21 @@ def completed(cache: Cache, text: str) -> str:
 def _words(text: str) -> dict[str, float]:
     """Each word of the question, and how much a word of its kind counts."""
     shares: dict[str, float] = {}
+    ignored = STOP | FOREIGN_STOP if is_foreign(text) else STOP
     for chunk in text.split():
         for word in filter(None, split_words(chunk)):
             if is_unspaced(word):
                 shares |= _unspaced(word)
-            elif word not in STOP:
+            elif word not in ignored:
                 shares[word] = 0.3 if word in WEAK else 1.0
     return shares
 
 
 def _unspaced(run: str) -> dict[str, float]:
     shares: dict[str, float] = {}
+    if re.fullmatch(_KOREAN_GRAMMAR, run):
+        return dict.fromkeys(bigrams(run) or [run], 0.05)
+    run = re.sub(f"(?<=..){_KOREAN_ENDING}$", "", run)
     for part in re.findall(f"[{HAN}]+|[{KATAKANA}]+|[{KANA}]+|[^{HAN}{KATAKANA}{KANA}]+", fold(run)):
         grams = bigrams(part) or [part]
         if re.match(f"[{KANA}]", part) and part != run:

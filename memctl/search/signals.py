@@ -94,6 +94,11 @@ def _by_keyword(cache: Cache, concepts: Sequence[Concept], files: Collection[int
     return [no for (no,) in found]
 
 
+def _is_label(concept: Concept) -> bool:
+    """To the encoder, srv97 means much the same as srv12. If the store has the one, the other is no answer."""
+    return bool(concept.frequency) and any(map(str.isdigit, concept.word))
+
+
 def _score(cache: Cache, question: Question, numbers: list[int], encoded: "Encoded | None") -> list[Signals]:
     rows = cache.query(
         """SELECT no, entry, start, end, key, terms, around, sentence, words FROM passages LEFT JOIN vectors USING (key)
@@ -127,7 +132,7 @@ def _score(cache: Cache, question: Question, numbers: list[int], encoded: "Encod
     centre = sentences.sum(axis=0) / (len(ready) + 10)
     focus = unit(sentences - centre) @ unit(encoded.sentence - centre)
     matched = np.array([held[at] for at in ready], np.float32) * 0.9
-    spoken = [at for at, concept in enumerate(concepts) if concept.word in encoded.words]
+    spoken = [at for at, concept in enumerate(concepts) if concept.word in encoded.words and not _is_label(concept)]
     asked = encoded.word_vectors[[encoded.words.index(concepts[at].word) for at in spoken]]
     matched[:, spoken] = np.maximum(matched[:, spoken], vectors.word_similarities(asked, [rows[at][8] for at in ready]))
     meanings = np.stack([sentences @ encoded.sentence, matched @ np.array(weights, np.float32), focus], axis=1)

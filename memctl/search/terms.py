@@ -27,6 +27,16 @@ WEAK = frozenset(
     ahead note noted remember learn learned decide decided work works""".split()  # noqa: SIM905
 )
 
+# The commonest function words of Spanish, Portuguese, French, Italian, German and Dutch, without their accents.
+FOREIGN_STOP = (
+    frozenset(
+        """el la los las un una es esta estan de del en por para con que se y al cual como donde cuando quien
+    o os um uma em na nao com da dos qual onde le les des du est sont une et dans pour sur avec quel quelle ou quand
+    il di che e per non sono dove der die das den dem ein eine ist sind und nicht mit von zu fur auf im wie wo wann
+    welche wer het een van niet op waar hoe""".split()  # noqa: SIM905
+    )
+    - STOP
+)
 HAN, KANA, KATAKANA = "\u3400-\u9fff\uf900-\ufaff々", "\u3041-\u309f", "\u30a1-\u30fa\u30fc"
 # Scripts in which a word is not what lies between spaces: Chinese, Japanese, Korean and Thai.
 UNSPACED = f"{HAN}{KANA}{KATAKANA}\uac00-\ud7a3\u0e01-\u0e4e"
@@ -43,6 +53,12 @@ def fold(text: str) -> str:
         return text.lower()
     bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
     return unicodedata.normalize("NFC", bare).casefold().translate(_STROKED)
+
+
+def is_foreign(text: str) -> bool:
+    """Whether text in Latin letters is in another language than English."""
+    words = re.findall(r"\w+", fold(text[:400]))
+    return sum(word in FOREIGN_STOP for word in words) >= max(2, len(words) / 4)
 
 
 def stem(word: str) -> str:

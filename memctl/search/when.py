@@ -25,12 +25,14 @@ def named_dates(text: str) -> dict[str, str]:
     found = {year: f"#{year}" for year in re.findall(r"\b(?:19|20)\d\d\b", text)}
     for month, day in re.findall(r"\b\d{4}-(\d\d)-(\d\d)\b", text):
         found |= {month: f"#m{int(month)}", day: f"#m{int(month)}d{int(day)}"}
+    years = list(found) if len(found) == 1 else []
     if any(month in text for month in MONTHS):
         for lead, month, trail in re.findall(rf"(?:(\w+) (?:of )?)?\b({_MONTH})\b(?: (\d\w*))?", text):
             days = [word for word in (lead, trail) if re.fullmatch(r"\d\d?(?:st|nd|rd|th)?", word)]
             if month != "may" or days or trail or lead in ("in", "since", "last", "during"):
                 found[month] = f"#m{MONTHS.index(month) + 1}"
                 found |= {word: f"{found[month]}d{int(word.rstrip('stndrh'))}" for word in days}
+                found[month] = "".join(("#", *years, found[month][1:]))  # March 2025 is not any March.
     return found
 
 

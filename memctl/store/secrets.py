@@ -6,30 +6,42 @@ from collections.abc import Iterator
 from memctl.errors import MemctlError
 
 REDACTED = "<redacted>"
+# A token can follow a script without spaces, an escaped line end, a percent code or a colour code.
+_START = r"(?:(?<![A-Za-z0-9-])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[0-9]m))"
+_KEY_MARK = r"-----{} [A-Z ]{{0,20}}PRIVATE KEY[A-Z ]{{0,10}}-----".format
+WHOLE_PRIVATE_KEY = rf"{_KEY_MARK('BEGIN')}(?:[^-]|-(?!--))*+{_KEY_MARK('END')}"
+_VALUE = r"((?=[^\s\"'`]{0,99}[\d!@#])(?=[^\s\"'`]{0,99}[A-Za-z])[^\s\"'`,;<|\u3000-\uffff]{6,200})"
 # Each rule is (what it finds, lower-case words of which one must occur, pattern). The words are a cheap first test
 # that lets large transcripts skip the patterns. Group 1, if there is one, is the secret part.
 _RULES = (
     (
         "a private key",
         ("private key",),
-        r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----(?:[\w\s+/=:,\\]|-(?!--))*+(?:-----END [A-Z ]+-----)?",
+        rf"{WHOLE_PRIVATE_KEY}|{_KEY_MARK('BEGIN')}"
+        # One that is cut short. With no body at all, it is only being talked about.
+        r"(?=\s*\n\W{0,3}\w|.{0,200}?[\w+/]{20})(?:[\w\s+/=:,\\>#]|-(?!--))*+",
     ),
-    ("an AWS access key", ("akia", "asia"), r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b"),
+    ("an AWS access key", ("akia", "asia"), _START + r"(?:AKIA|ASIA)[0-9A-Z]{16}(?![0-9A-Za-z])"),
     (
         "an access token",
         ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_", "npm_", "hf_", "sk_", "rk_", "shpat_", "_v1_", "whsec_"),
-        r"\b(?:gh[pousr]_\w{20,}|github_pat_\w{20,}|(?:npm|hf|gsk|shpat|dop_v1)_[A-Za-z0-9]{30,}"
+        _START + r"(?:gh[pousr]_\w{20,}|github_pat_\w{20,}|(?:npm|hf|gsk|shpat|dop_v1)_[A-Za-z0-9]{30,}"
         r"|(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,})",
     ),
     (
         "an access token",
         ("sk-", "xox", "glpat-", "pypi-", "xapp-", "xai-"),
-        r"(?<![\w-])(?:sk|xox[abeprs]|glpat|pypi|xapp|xai)-(?=[a-z_-]*+[A-Z0-9])(?=[\w-]*?[A-Za-z0-9]{12})[\w-]{20,}",
+        _START + r"(?:sk|xox[abeprs]|glpat|pypi|xapp|xai)-"
+        r"(?=[a-z_-]{0,60}+[A-Z0-9])(?=[\w-]{0,60}?[A-Za-z0-9]{12})[\w-]{20,}",
     ),
-    ("an API key", ("aiza", "sg.", "ya29."), r"\b(?:AIza[\w-]{30,}|SG\.[\w-]{16,}\.[\w-]{16,}|ya29\.[\w-]{30,})"),
-    ("a signed token", ("eyj",), r"(?<![\w-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}"),
+    (
+        "an API key",
+        ("aiza", "sg.", "ya29."),
+        _START + r"(?:AIza[\w-]{30,}|SG\.[\w-]{16,}\.[\w-]{16,}|ya29\.[\w-]{30,})",
+    ),
+    ("a signed token", ("eyj",), _START + r"eyJ[\w-]{8,2000}+\.eyJ[\w-]{8,}+\.[\w-]{8,}"),
     ("a webhook address", ("hooks",), r"(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/([\w/-]{24,})"),
-    ("a password in an address", ("://",), r"://[^\s/:@]{0,100}:([^\s/@]{3,200})@"),
+    ("a password in an address", ("://",), r"://[^\s/:@]{0,100}:([^\s/]{3,200})@"),
     (
         "a password",
         ("login", "credentials"),
@@ -41,26 +53,38 @@ _RULES = (
     (
         "a password",
         ("pass", "pwd"),
-        r"(?i:pass(?:word|wd|phrase)|[_.]pass|[_.]pwd)"
-        r"(?:(?: (?:for|of|to) [\w .-]{1,30}?)? is:? |[\"'*]{0,2} ?[:=]\** ?)"
-        r"[\"'`]?((?=[^\s\"'`]{0,99}[\d!@#])(?=[^\s\"'`]{0,99}[A-Za-z])[^\s\"'`,;]{6,200})",
+        r"(?i:pass(?:word|wd|phrase)|[_.]pass|[_.;]pwd)"
+        r"(?:(?: (?:for|of|to) [\w .-]{1,30}?)? is:? |[\"'*]{0,2} ?[:=]\** ?|(?<=--password) |>| +\| +)[\"'`]?"
+        + _VALUE,
     ),
+    (
+        "a password",
+        ("password=", "passwd="),
+        r"[A-Z_]PASSW(?:OR)?D=[\"']?((?<=\")[^\"\n]{8,200}|(?<=')[^'\n]{8,200}|[^\s\"'`,;]{12,200})",
+    ),
+    (
+        "a password",
+        ("密码", "密碼", "パスワード", "비밀번호"),
+        r"(?:密[码碼]|パスワード|비밀번호)[是为は는]? ?[:：=]? ?" + _VALUE,
+    ),
+    ("a password", ("mysql",), r"mysql\w* [^\n]{0,200}?(?<= )-p['\"]?" + _VALUE),
     (
         "a secret",
         ("key", "secret", "token"),
-        r"(?i:(?:api|access|secret|private|account|auth)[ _-]?key|secret|token)(?: is:? |[\"'*]{0,2} ?[:=]\** ?)"
-        r"[\"'`]?((?=[\w+/=-]{0,99}\d)(?=[\w+/=-]{0,99}[A-Za-z])[\w+/=-]{16,})",
+        r"(?:(?i:(?:api|access|secret|private|account|auth)[ _-]?key|secret|token)|_KEY(?=\W{1,4}[A-Za-z0-9+/]{24}))"
+        r"(?: is:? |[\"'*]{0,2} ?[:=]\** ?)"
+        r"[\"'`]?((?=[\w+/=-]{0,99}\d)(?=[\w+/=-]{0,99}[A-Za-z])[\w+/=-]{16,}+)(?!\()",
     ),
 )
 _WORDS = tuple({word for _, words, _ in _RULES for word in words})
 # Values that stand for a secret rather than being one.
 _PLACEHOLDER = (
     r"(?:[<{%*\[(]|\$[{(]).*|\$\w+\W?|[A-Z][A-Z0-9]*(?:_[A-Z][A-Z0-9]*)+\.?"
-    r"|(?i:(?:my|your|db)?[-_]?(?:pass(?:word)?|secret|pwd|token)|x+)\.?"
+    r"|(?i:(?:my|your|db)?[-_]?(?:pass(?:word)?|secret|pwd|token)|x+|change-?me\w*)\.?"
 )
 # After "password is", a value may also describe it, compute it or say where it is.
 _DESCRIPTION = (
-    r"[~/].*|.*[(\[].*[)\]]\.?|(?:\./|\w+://).*|[a-z]+(?:[-_/.](?:[a-z]+|v\d))+\.?"
+    r"[~/].*|.*[(\[].*[)\]]\.?|(?:\./|\w+://).*|[a-z]+(?:[-_/.](?:[a-z]+|v\d))+(?:[-_][1-9]00)?\.?"
     r"|(?i:1password|(?:sha|md|base|argon|pbkdf|aes|utf)-?\d+(?:id)?(?:-[a-z]+)?|\d+-[a-z]+)\.?"
 )
 
@@ -71,7 +95,7 @@ def _find(text: str) -> Iterator[tuple[str, int, int]]:
         return
     for name, words, pattern in _RULES:
         if not present.isdisjoint(words):
-            for found in re.finditer(pattern, text):
+            for found in re.finditer(pattern, text, re.ASCII):
                 harmless = f"{_PLACEHOLDER}|{_DESCRIPTION}" if name in ("a password", "a secret") else _PLACEHOLDER
                 if not (found.lastindex and re.fullmatch(harmless, found[1])):
                     yield name, *found.span(found.lastindex or 0)

@@ -108,7 +108,7 @@ def _parts(reader: Reader, saved: date) -> Iterator[list[Message]]:
         day = message.day or day
         # Half a surrogate pair is valid JSON, but no file can hold it.
         text = message.text[:MAX_ENTRY_CHARS].encode(errors="replace").decode().replace("\0", " ")
-        name = message.name and one_line(message.name.encode(errors="replace").decode())
+        name = message.name and one_line(secrets.redact(message.name.encode(errors="replace").decode()))
         part.append(Message(message.role, text, name, day, line=message.line))
         if (size := size + len(text)) > _PART_CHARS or len(part) == _PART_MESSAGES:
             yield part
