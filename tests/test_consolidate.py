@@ -398,3 +398,10 @@ def test_what_a_revert_of_a_move_brings_back_is_corrected(memory, store):
         ("Tokens live here", False),
     ]
     assert memory.consolidate().commit is None
+
+
+def test_a_title_that_forbids_keeps_its_entries_apart(memory, store):
+    write(store / "topics" / "rules.md", "# Never do these\n\n- Force-push to the release branch\n")
+    write_topic(store, "playground", "Force-push to the release branch")
+    memory.consolidate()
+    assert len(memory.entries()) == 2

@@ -84,3 +84,8 @@ def test_a_new_entry_stays_under_its_heading(first, second, headings):
     for sides in permutations((first, second or base + "- Added\n")):
         merged = Topic("t", merge_file("topics/t.md", base, *sides))
         assert [entry.headings for entry in merged.entries if entry.text == "Added"] == [headings]
+
+
+def test_lists_that_both_sides_appended_stay_as_typed():
+    base, lists = "# T\n\n- Seed\n", ("\nNever:\n- Drop it\n", "\nAlways:\n- Back up\n")
+    assert merge_file("topics/t.md", base, base + lists[0], base + lists[1]) == base + lists[1] + lists[0]

@@ -284,3 +284,32 @@ def test_opposite_verdicts_reopen_the_question(machines):
         memory.resolve([{"id": item.id, "verdict": "replaces", "keep": kept.id}])
     settle(a, b)
     assert [found.id for found in b.review()] == [item.id]
+
+
+@pytest.mark.parametrize(
+    ("change", "left"),
+    [
+        (lambda b: b.forget("topics/ops.md:9"), []),
+        (lambda b: b.pin("topics/ops.md:9"), [("Production", "Port is 80", True)]),
+        (lambda b: b.edit("topics/ops.md:9", "Port is 443"), [("Production", "Port is 443", False)]),
+    ],
+)
+def test_one_text_under_two_headings_is_two_facts(machines, change, left):
+    a, b = machines
+    write(a.path / "topics" / "ops.md", "# Ops\n\n## Staging\n\n- Port is 80\n\n## Production\n\n- Port is 80\n")
+    settle(a, b)
+    a.edit("topics/ops.md:5", "Port is 81")
+    change(b)
+    settle(a, b)
+    found = [(entry.headings[0], entry.text, entry.tags.pinned) for entry in a.entries("ops")]
+    assert found == [("Staging", "Port is 81", False), *left]
+
+
+def test_an_edit_follows_a_move_on_another_machine(machines):
+    a, b = machines
+    [entry] = a.entries()
+    (a.path / "topics" / "ports.md").unlink()
+    write(a.path / "topics" / "network.md", f"# Network\n\n## Old\n\n- {entry.text}\n")
+    b.edit(entry.id, "Staging uses port 9000")
+    settle(a, b)
+    assert [(e.topic, e.headings, e.text) for e in a.entries()] == [("network", ("Old",), "Staging uses port 9000")]

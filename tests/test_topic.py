@@ -58,7 +58,7 @@ def test_changing_any_entry_leaves_the_others(seed):
             others = [entry.text for entry in topic.entries if entry is not chosen]
             assert [entry.text for entry in topic.replaced({chosen.line: None}).entries] == others
             pinned = topic.replaced({chosen.line: chosen.retagged(pinned=True)})
-            assert pinned.entries[topic.entries.index(chosen)].tags.pinned
+            assert pinned.entries[topic.entries.index(chosen)].tags == chosen.tags._replace(pinned=True)
 
 
 def test_an_entry_is_a_block_under_its_headings():
@@ -128,3 +128,15 @@ def test_a_change_of_tags_keeps_the_bullet(marker):
     topic = Topic("t", text)
     pinned = topic.replaced({2: topic.entries[1].retagged(pinned=True)})
     assert pinned.text == text.replace("]\n ", "] [pinned]\n ")
+
+
+LED = "Never do these:\n- Drop it\n\nFreeze\n\n- Migrate\n\nNever run this:\n```\nreset\n```\n\n- Back up\n"
+
+
+@pytest.mark.parametrize(("line", "pinned"), [(1, True), (4, True), (4, False)])
+def test_a_change_to_a_paragraph_leaves_each_list_its_own_lead_in(line, pinned):
+    topic = Topic("t", LED)
+    [chosen] = [entry for entry in topic.entries if entry.line == line]
+    changed = topic.replaced({line: chosen.retagged(pinned=True) if pinned else None})
+    leads = {entry.text: entry.lead for entry in changed.entries if entry.lead}
+    assert leads == {"Drop it": "Never do these:", "```\nreset\n```": "Never run this:"}

@@ -1,5 +1,6 @@
 """Runs the passes and applies what they propose to a draft. The draft's owner decides whether it is written."""
 
+import re
 from collections.abc import Iterable
 from datetime import date
 
@@ -8,6 +9,7 @@ from memctl.consolidation.links import propose_links
 from memctl.consolidation.moves import Mover
 from memctl.consolidation.reverts import overwritten_by_reverts, vetoed_keys
 from memctl.consolidation.rules import Change, Revision
+from memctl.search import lexicon
 from memctl.search.cache import Mentions
 from memctl.search.wikilinks import resolve_links
 from memctl.store.entry import short_hash, topic_path
@@ -26,12 +28,15 @@ class Plan:
         self._vetoed, self._decisions = vetoed_keys(draft), draft.records(DECISIONS)
         outlines = self.cache.outlines().values()
         self._untouchable = {found.name for found in outlines if found.limit or topic_path(found.name) in held_back}
+        # What stands under the title "Never do these" is not what the same words say elsewhere.
+        self._reversing = {found.name for found in outlines if re.search(lexicon.REVERSING, found.title.lower())}
 
     def allows(self, revision: Revision) -> bool:
         entry, by = revision.entry, revision.by
         decided = ("keep", entry.id) in self._decisions or (by and keep_both(entry.id, by.id) in self._decisions)
         touchable = all(self.may_touch(touched.topic) for touched in revision.entries)
-        return not decided and touchable and revision.change.key not in self._vetoed
+        opposed = by and len({entry.topic in self._reversing, by.topic in self._reversing}) > 1
+        return not decided and not opposed and touchable and revision.change.key not in self._vetoed
 
     def may_touch(self, topic: str) -> bool:
         return topic not in self._untouchable

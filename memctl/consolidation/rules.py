@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memctl.search.suspicion import Relation
 from memctl.search.wording import is_repeat, wording
-from memctl.store.entry import Entry, short_hash
+from memctl.store.entry import Entry, is_lead, short_hash
 from memctl.writing.changes import stronger
 
 _TEMPORAL_DAYS, _DERIVABLE_DAYS = 180, 30
@@ -50,8 +50,8 @@ def by_calendar(entries: Iterable[Entry], today: date) -> Iterator[Revision]:
     for entry in entries:
         tags = entry.tags
         age = (today - tags.as_of).days if tags.as_of else 0
-        if "[pinned]" in entry.text.lower():
-            continue  # On one of its later lines, which would go with it.
+        if "[pinned]" in entry.text.lower() or is_lead(entry.text):
+            continue  # A pinned line of it would go along, or the list after it lose its meaning.
         if tags.expired(today) and not tags.pinned:
             yield Revision("expired", entry, f"expired on {tags.expires}")
         elif tags.temporal and age > _TEMPORAL_DAYS and not (tags.pinned or tags.persistent or tags.expires):
@@ -66,7 +66,7 @@ def repeats(entries: Iterable[Entry], allowed: Callable[[Revision], bool]) -> It
     """Keep one copy of each statement within a project, with the stronger tags of all."""
     groups = defaultdict(list)
     for entry in entries:
-        if not entry.text.rstrip("*").endswith((":", "：")):  # Each "Steps:" introduces its own list.
+        if not is_lead(entry.text) and not entry.text.endswith(":"):  # Each "Steps:" introduces its own list.
             groups[entry.project, wording(entry.text).tokens].append(entry)
     for group in groups.values():
         kept: list[Entry] = []

@@ -12,10 +12,13 @@ if TYPE_CHECKING:
 
 # A numbered list longer than this is a catalogue, not one procedure.
 _PROCEDURE_CHARS = 4000
+_COMMENT = r"(?s)<!--(?:(?!-->).)*-->"
+# A longer line that ends no sentence has probably been wrapped.
+_UNWRAPPED_CHARS = 60
 
 
 class Block(NamedTuple):
-    kind: Literal["heading", "item", "paragraph", "other"]
+    kind: Literal["heading", "item", "paragraph", "other", "break"]
     start: int
     end: int
     lines: list[str]  # Without the bullet and its indent, or the heading marks.
@@ -32,7 +35,7 @@ def _parser() -> "MarkdownIt":
 
 
 def find_blocks(lines: list[str], start: int) -> Iterator[Block]:
-    """The top-level blocks from line `start` on. Rules and comments are not blocks."""
+    """The top-level blocks from line `start` on. Rules and comments are breaks."""
     lines = [line if line.isascii() else _plain_marker(line) for line in lines]
     tokens = _parser().parse("\n" * start + "\n".join(lines[start:]) + "\n")
     whole_until = 0
@@ -51,11 +54,11 @@ def find_blocks(lines: list[str], start: int) -> Iterator[Block]:
             if _is_procedure(body):
                 whole_until = end
                 yield Block("other", first, end, body)
-        elif token.type == "html_block" and re.fullmatch(r"<!--(?:(?!-->).)*-->", token.content.strip(), re.S):
-            continue
+        elif token.type == "hr" or (token.type == "html_block" and re.fullmatch(_COMMENT, token.content.strip())):
+            yield Block("break", first, end, [])
         elif token.type == "paragraph_open" and _is_a_fact_a_line(body):
             yield from (Block("paragraph", line, line + 1, [lines[line]]) for line in range(first, end))
-        elif token.type not in ("bullet_list_open", "hr"):
+        elif token.type != "bullet_list_open":
             yield Block("paragraph" if token.type == "paragraph_open" else "other", first, end, body)
 
 
@@ -74,7 +77,12 @@ def _is_procedure(lines: list[str]) -> bool:
 def _is_a_fact_a_line(lines: list[str]) -> bool:
     """Whether a paragraph is a list without bullets, in which one line's tags must not decide the fate of another."""
     tagged = any(split_tags(line)[1] != Tags() for line in lines[1:])
-    return tagged and all(line[:1].isupper() and not line.startswith(("Why", "How to")) for line in lines)
+    wrapped = any(
+        len(split_tags(line)[0]) > _UNWRAPPED_CHARS and line.rstrip()[-1] not in ".!?]" for line in lines[:-1]
+    )
+    return (
+        tagged and not wrapped and all(line[:1].isupper() and not line.startswith(("Why", "How to")) for line in lines)
+    )
 
 
 def _without_marker(lines: list[str]) -> list[str]:

@@ -13,6 +13,7 @@ MAX_ENTRY_CHARS = 1_000_000
 # As an entry's last line, this keeps it from taking in the line that follows. It is not part of the text.
 ENTRY_END = "<!-- -->"
 LIST_MARKER = r" {0,3}(?:[-*+•◦▪‣●–・]|\d{1,9}[.)]) "
+_LEAD_CHARS = 120
 # A digit for each byte value. Letters that look like digits are left out.
 _ID_DIGITS = b"0123456789abcdefghjkmnpqrstvwxyz" * 8
 
@@ -51,7 +52,7 @@ class Entry(NamedTuple):
         return self._replace(tags=self.tags._replace(**tags))
 
     def to_json(self) -> dict[str, Any]:
-        place = {"topic": self.topic, "path": self.path, "line": self.line, "headings": list(self.headings)}
+        place = {"topic": self.topic, "path": self.path, "line": self.line, "headings": list(self.context)}
         return {"id": self.id, "text": self.text, **place, "tags": self.tags.to_json(), "warning": self.tags.warning()}
 
 
@@ -139,6 +140,11 @@ def render(entry: Entry, marker: str = "- ") -> str:
     if rest[-1:] == [ENTRY_END] and tags:
         rest.append(ENTRY_END)
     return f"{marker}{head}\n" + "".join(f"{' ' * len(marker)}{line}\n" if line else "\n" for line in rest)
+
+
+def is_lead(text: str) -> bool:
+    """Whether, as a paragraph, it would introduce what follows."""
+    return len(text) <= _LEAD_CHARS and re.fullmatch(r".*[:：]\**|\*\*[^*\n]+\*\*", text) is not None
 
 
 def as_headings(context: tuple[str, ...]) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """Three-way merging by entry. It never conflicts, and git runs it as the store's merge driver."""
 
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -59,6 +59,9 @@ def _weave(base: Sequence[Piece], ours: Sequence[Piece], theirs: Sequence[Piece]
         shared = 0
         while shared < min(len(first), len(second)) and first[shared][0] == second[shared][0]:
             shared += 1
+        one_list = all(text.startswith("- ") for _, text in (*first[shared : shared + 1], *second[shared : shared + 1]))
+        if not one_list and 0 < shared < min(len(first), len(second)) and not first[shared - 1][0].strip():
+            shared -= 1  # Each side's block needs its own blank line.
         parts += [text for _, text in (*second, *first[shared:])]
         if at in mine and at in other:
             parts.append(_pick(base[at][1], mine[at], other[at]))
@@ -97,13 +100,14 @@ def _merge_topic(base: Topic, ours: Topic, theirs: Topic) -> str:
     changes: dict[int, Entry | None] = {}
     was = {entry.text: entry.context for entry in base.entries}
     renamed = {(was[entry.text], entry.context) for entry in woven.entries if entry.text in was}
-    astray = []
+    astray, counts = [], Counter(entry.text for entry in woven.entries)
     for entry in woven.entries:
         copies = wanted[entry.text]
-        if not copies:
+        here = [n for n, copy in enumerate(copies) if copy.context == entry.context]
+        if not (here or (copies and counts[entry.text] < 2)):
             changes[entry.line] = None
             continue
-        copy = copies.pop(next((n for n, c in enumerate(copies) if c.headings == entry.headings), 0))
+        copy = copies.pop(here[0] if here else 0)
         if entry.text not in was and copy.context != entry.context and (copy.context, entry.context) not in renamed:
             # The other side has put a heading above this new entry, or taken its own away.
             changes[entry.line] = None
@@ -122,7 +126,9 @@ def _surviving(base: list[Entry], ours: list[Entry], theirs: list[Entry]) -> dic
             by_text[entry.text][side].append(entry)
     wanted = defaultdict(list)
     for text, (was, mine, other) in by_text.items():
-        if len(mine) == len(other) == 1 and (was or mine[0].headings == other[0].headings):
+        if in_several_places(was):
+            wanted[text] = _by_place(was, mine, other)
+        elif len(mine) == len(other) == 1 and (was or mine[0].headings == other[0].headings):
             tags = merge_tags(was[0].tags if was else Tags(), mine[0].tags, other[0].tags)
             wanted[text] = [mine[0]._replace(tags=tags)]
         elif len(was) in (len(mine), len(other)):
@@ -132,6 +138,23 @@ def _surviving(base: list[Entry], ours: list[Entry], theirs: list[Entry]) -> dic
             held = {entry.context for entry in fewer}
             wanted[text] = fewer + [entry for entry in new_copies(was, more) if entry.context not in held]
     return wanted
+
+
+def in_several_places(copies: list[Entry]) -> bool:
+    """Whether the copies of a text each stand under other headings, and so are separate facts."""
+    return len({entry.context for entry in copies}) == len(copies) > 1
+
+
+def _by_place(*sides: list[Entry]) -> list[Entry]:
+    was, mine, other = ({entry.context: entry for entry in side} for side in sides)
+    kept = []
+    for place, entry in (other | mine).items():
+        if place in mine and place in other:
+            old = was[place].tags if place in was else Tags()
+            kept.append(entry._replace(tags=merge_tags(old, entry.tags, other[place].tags)))
+        elif place not in was:
+            kept.append(entry)
+    return kept
 
 
 def new_copies(before: list[Entry], after: list[Entry]) -> list[Entry]:

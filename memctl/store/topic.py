@@ -4,17 +4,16 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, product
 from typing import NamedTuple
 
 from memctl.errors import MemctlError
 from memctl.store.blocks import find_blocks
-from memctl.store.entry import ENTRY_END, LIST_MARKER, Entry, read_block, render, topic_path
+from memctl.store.entry import ENTRY_END, LIST_MARKER, Entry, is_lead, read_block, render, topic_path
 from memctl.store.header import read_header, with_values
 from memctl.store.names import default_title
 from memctl.store.tags import Tags, tag_problem
 
-_LEAD_CHARS = 120
 # Put around a change only when the blocks beside it would otherwise run together.
 _SEPARATORS = ("", "\n", "\n<!-- -->\n\n")
 
@@ -41,17 +40,19 @@ class Topic:
         self.ends: dict[int, int] = {}  # An entry's first line to its last, from 1.
         # By section, the ends of the entries after which a new one would follow no lead-in.
         self._free_ends: dict[tuple[str, ...], list[int]] = defaultdict(list)
-        self._markers: dict[int, str] = {}  # By an item's first line.
+        self._markers: dict[int, str] = {}  # By an entry's first line. A paragraph's is empty.
         self.sections = [Section((), 1, self.header.length, self.header.length)]
         self._read_blocks()
 
     def _read_blocks(self) -> None:
         above: list[tuple[int, str]] = []
         headings: tuple[str, ...] = ()
-        lead = ""
+        lead, led = "", ""  # A lead-in, and the kind of block that came straight after it.
         for block in find_blocks(self._bare, self.header.length):
-            if block.kind == "heading":
+            # One that introduces a fence or a table says nothing of a list further down.
+            if block.kind in ("heading", "break") or (led, block.kind) == ("other", "item"):
                 lead = ""
+            if block.kind == "heading":
                 if block.level == 1 and len(self.sections) == 1 and not self.title:
                     self.title = block.lines[0]
                     self.sections[0] = Section((), 1, block.start, block.end)
@@ -59,6 +60,7 @@ class Topic:
                     above = [*(h for h in above if h[0] < block.level), (block.level, block.lines[0])]
                     headings = tuple(text for _, text in above if text)
                     self.sections.append(Section(headings, block.level, block.start, block.end))
+            if block.kind in ("heading", "break"):
                 continue
             text, tags = read_block(block.lines)
             if not text:
@@ -66,10 +68,13 @@ class Topic:
             follows = lead if block.kind != "paragraph" else ""
             self.entries.append(Entry(text, tags, self.name, headings, block.start + 1, follows))
             self.ends[block.start + 1] = block.end
-            if block.kind == "item" and (marker := re.match(LIST_MARKER, self._bare[block.start])):
-                self._markers[block.start + 1] = marker[0]
             if block.kind == "paragraph":
-                lead = text if len(text) <= _LEAD_CHARS and re.fullmatch(r".*[:：]\**|\*\*[^*\n]+\*\*", text) else ""
+                self._markers[block.start + 1] = ""
+                lead, led = text if is_lead(text) else "", ""
+            elif block.kind == "item" and (marker := re.match(LIST_MARKER, self._bare[block.start])):
+                self._markers[block.start + 1] = marker[0]
+            if block.kind != "paragraph":
+                led = led or block.kind
             if not lead:
                 self._free_ends[headings].append(block.end)
 
@@ -101,15 +106,20 @@ class Topic:
         """Rewrite the entries that start on these lines, or remove them where the value is None."""
         if not changes:
             return self
-        wanted = [new.text for old in self.entries if (new := changes.get(old.line, old))]
-        texts = {line: render(new, self._markers.get(line, "- ")) if new else "" for line, new in changes.items()}
+        wanted = [new for old in self.entries if (new := changes.get(old.line, old))]
+        # No entry may come under another lead-in, unless its own is being reworded.
+        leads = [old.lead for old in self.entries if changes.get(old.line, old)]
+        allowed = {"", *(new.text for new in changes.values() if new)}
         results = []
-        for gap in _SEPARATORS:
-            results.append(self._spliced({line - 1: (self.ends[line], text + gap) for line, text in texts.items()}))
-            if [entry.text for entry in results[-1].entries] == wanted:
-                return results[-1]
+        for markers, gap in product((self._markers, {}), _SEPARATORS):
+            texts = {line: render(new, markers.get(line, "- ")) if new else "" for line, new in changes.items()}
+            result = self._spliced({line - 1: (self.ends[line], text + gap) for line, text in texts.items()})
+            same = [entry.text for entry in result.entries] == [entry.text for entry in wanted]
+            if same and all(e.lead == lead or e.lead in allowed for e, lead in zip(result.entries, leads, strict=True)):
+                return result
+            results.append(result)
         # Without its one tagged step, a numbered list reads as one procedure again.
-        if _without_numbers(entry.text for entry in results[0].entries) == _without_numbers(wanted):
+        if _without_numbers(results[0].entries) == _without_numbers(wanted):
             return results[0]
         raise self._tangled()
 
@@ -190,8 +200,8 @@ class Topic:
         )
 
 
-def _without_numbers(texts: Iterable[str]) -> list[str]:
-    return re.sub(r"(?m)^ *\d+[.)] ", "", "\n".join(texts)).split()
+def _without_numbers(entries: Iterable[Entry]) -> list[str]:
+    return re.sub(r"(?m)^ *\d+[.)] ", "", "\n".join(entry.text for entry in entries)).split()
 
 
 def _heading_lines(headings: tuple[str, ...], above: tuple[str, ...]) -> str:

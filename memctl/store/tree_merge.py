@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from memctl.store.entry import Entry, is_topic_path, topic_name
-from memctl.store.merge import merge_file, merge_tags, new_copies
+from memctl.store.merge import in_several_places, merge_file, merge_tags, new_copies
 from memctl.store.topic import Topic, new_topic
 
 # Text by path. A path that is missing is a file that does not exist.
@@ -31,6 +31,11 @@ def merge_trees(base: Tree, ours: Tree, theirs: Tree) -> dict[str, str]:
         if id in was and (id not in mine or id not in other):
             added = {entry.context for entry in new_copies(was[id], mine.get(id) or other[id])}
             wanted = [entry for entry in copies if entry.context in added]
+        elif (
+            in_several_places(was.get(id, []))
+            and len({entry.topic for entry in (*was[id], *mine[id], *other[id])}) == 1
+        ):
+            wanted = copies  # The file's own merge has settled each.
         elif len(mine.get(id, ())) == len(other.get(id, ())) == 1:
             wanted = _one_copy(was.get(id, []), mine[id][0], other[id][0], copies)
         else:

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from rapidfuzz import fuzz, process
 
 from memctl.store.archive import archived_entries, revived
-from memctl.store.entry import Entry
+from memctl.store.entry import Entry, as_headings
 from memctl.store.layout import ARCHIVE
-from memctl.store.merge import merge_tags
+from memctl.store.merge import in_several_places, merge_tags
 from memctl.store.records import REVIEW
 from memctl.store.tree_merge import entries_by_id
 from memctl.writing.draft import Draft
@@ -56,24 +56,34 @@ def _edits(merged: Merged, removals: dict[str, list[Entry]]) -> Iterator[tuple[E
         for entry in archived_entries(tree.get(ARCHIVE, "")):
             named[entry.id].add(str(entry.tags.by))
     for id in removals:
-        old = was[id][0]
-        yield old, [side[id][0] if id in side else _edit_of(old, named[id], fresh) for side, fresh in sides]
+        if not in_several_places(was[id]):
+            old = was[id][0]
+            yield old, [side[id][0] if id in side else _edit_of(old, named[id], fresh) for side, fresh in sides]
 
 
 def _reconcile_edits(draft: Draft, merged: Merged, removals: dict[str, list[Entry]]) -> int:
-    """Ask about entries that both sides reworded, and count them. A reworded one gets the other side's new tags."""
-    questions, retagged = set(), {}
+    """Ask about entries that both sides reworded, and count them.
+
+    One side's rewording gets the other side's tags and place.
+    """
+    questions, revised = set(), {}
     for old, versions in _edits(merged, removals):
         first, second = sorted(versions, key=lambda version: version is None or version.id == old.id)
         if first and second and second.id != old.id:
             questions.add(("edited", "two machines edited the same entry", *sorted((first.id, second.id))))
-        elif first and second and not _by_a_rule(removals[old.id]):
+        elif first and second and first.id != old.id and not _by_a_rule(removals[old.id]):
             # What would end the old wording's life says nothing of the new one's.
             changed = second.tags._replace(**{name: getattr(old.tags, name) for name in _LIFE})
-            if (tags := merge_tags(old.tags, first.tags, changed)) != first.tags:
-                retagged[first] = first._replace(tags=tags)
-    for entry, new in retagged.items():
-        draft.replace(entry, new)
+            new = first._replace(tags=merge_tags(old.tags, first.tags, changed))
+            if (first.topic, first.context) == (old.topic, old.context) != (second.topic, second.context):
+                new = new._replace(topic=second.topic, headings=as_headings(second.context), lead="", line=0)
+            revised[first] = new
+    for entry, new in revised.items():
+        if not new.line:
+            draft.replace(entry, None)
+            draft.append(new)
+        elif new != entry:
+            draft.replace(entry, new)
     draft.add_records(REVIEW, questions)
     return len(questions)
 
