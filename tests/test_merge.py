@@ -1,5 +1,5 @@
 import random
-from itertools import permutations
+from itertools import count, permutations
 
 import pytest
 
@@ -89,3 +89,27 @@ def test_a_new_entry_stays_under_its_heading(first, second, headings):
 def test_lists_that_both_sides_appended_stay_as_typed():
     base, lists = "# T\n\n- Seed\n", ("\nNever:\n- Drop it\n", "\nAlways:\n- Back up\n")
     assert merge_file("topics/t.md", base, base + lists[0], base + lists[1]) == base + lists[1] + lists[0]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_two_hand_edits_merge_and_new_entries_keep_their_context(seed):
+    rng, numbers = random.Random(seed), count()
+    forms = ["# Top {}\n", "## Part {}\n", "### Deep {}\n", "## Same\n", "- Item {}\n", "* Star {}\n", "Words {}.\n"]
+    forms += ["Lead {}:\n- Led {}\n", "```\ncode {}\n```\n", "| a {} |\n|---|\n", "---\n"]
+
+    def blocks(most):
+        return [rng.choice(forms).format(next(numbers), next(numbers)) for _ in range(rng.randint(0, most))]
+
+    def edited(base):
+        at = rng.randint(0, len(base))
+        return "\n".join([f"# Title {rng.randint(0, 1)}\n", *base[:at], *blocks(3), *base[at:], *blocks(2)])
+
+    for _ in range(150):
+        base = blocks(5)
+        sides = edited(base), edited(base)
+        merged = Topic("t", merge_file("topics/t.md", "\n".join(["# Title 0\n", *base]) if base else "", *sides))
+        found = {entry.text: entry.context for entry in merged.entries}
+        assert len(found) == len(merged.entries)
+        assert found.keys() == {entry.text for side in sides for entry in Topic("t", side).entries}
+        if not base:
+            assert found == {entry.text: entry.context for side in sides for entry in Topic("t", side).entries}

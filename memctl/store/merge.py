@@ -86,7 +86,9 @@ def _topic_pieces(topic: Topic) -> list[Piece]:
     pieces, at = [], topic.header.length
     while at < len(lines):
         end = topic.ends.get(at + 1, at + 1)
-        pieces.append((f"\0{starts[at].text}" if at in starts else lines[at].strip(), "".join(lines[at:end])))
+        # Two sides that start a file with different titles must not leave it two.
+        other = "\0" if topic.title and at == topic.sections[0].start else lines[at].strip()
+        pieces.append((f"\0{starts[at].text}" if at in starts else other, "".join(lines[at:end])))
         at = end
     return pieces
 

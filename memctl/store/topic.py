@@ -154,10 +154,12 @@ class Topic:
         """Ways to insert the groups, best first. An unclosed fence, for one, swallows all that follows it."""
         sections = {section.headings: section for section in self.sections}
         fresh = ""
+        # Below a second `#` heading, a `##` one would be its child.
+        top_level = min([2, *(section.level for section in self.sections[1:])])
         above: tuple[str, ...] = ()
         for headings, text in groups.items():
             if headings not in sections:
-                fresh += _heading_lines(headings, above) + "\n" + text
+                fresh += _heading_lines(headings, above, top_level) + "\n" + text
                 above = headings
         spots = {}
         for headings in groups.keys() & sections.keys():
@@ -204,13 +206,13 @@ def _without_numbers(entries: Iterable[Entry]) -> list[str]:
     return re.sub(r"(?m)^ *\d+[.)] ", "", "\n".join(entry.text for entry in entries)).split()
 
 
-def _heading_lines(headings: tuple[str, ...], above: tuple[str, ...]) -> str:
+def _heading_lines(headings: tuple[str, ...], above: tuple[str, ...], top_level: int) -> str:
     shared = 0
     while shared < min(len(headings) - 1, len(above)) and headings[shared] == above[shared]:
         shared += 1
     # A closing mark keeps a heading that ends in " #" whole.
     marked = [f"{text} #" if text.endswith("#") and not text.rstrip("#")[-1:].strip() else text for text in headings]
-    return "".join(f"\n{'#' * (depth + 2)} {marked[depth]}\n" for depth in range(shared, len(headings)))
+    return "".join(f"\n{'#' * (depth + top_level)} {marked[depth]}\n" for depth in range(shared, len(headings)))
 
 
 @lru_cache(maxsize=16)
