@@ -353,8 +353,11 @@ def test_undo_keeps_a_note_that_was_moved_from_the_index(memory, store):
     memory.add("Prefers PostgreSQL", "db")
     typed = "- Dana has the spare key\n\n<!-- The gate code changes monthly -->\n\n## Always ask before deleting\n"
     write(store / "MEMORY.md", (store / "MEMORY.md").read_text() + typed)
+    write_topic(store, "twice", "Use uv", "Use uv.")
     memory.consolidate()
     memory.undo()
+    with pytest.raises(MemctlError, match="index is generated"):
+        memory.undo(next(commit.id for commit in memory.log() if commit.subject.startswith("Move notes")))
     notes = ["Always ask before deleting", "Dana has the spare key", "The gate code changes monthly"]
     assert sorted(texts(memory.entries("inbox"))) == notes
 

@@ -56,7 +56,7 @@ def consolidate(workspace: Workspace, dry_run: bool) -> Consolidation:
     if dry_run:
         return _dry_run(workspace)
     try:
-        with writing(workspace, adopt_notes=False):
+        with writing(workspace):
             pass  # Recovers from a crash, and fails early if the store cannot be written.
         with try_lock(store.private / "consolidate.lock", 3600) as held:
             if not held:
@@ -91,7 +91,7 @@ def _dry_run(workspace: Workspace) -> Consolidation:
 def _run(workspace: Workspace) -> Consolidation:
     store, advice = workspace.store, _prepare(workspace)
     # The cache keeps the previewed topics. It checks them against the files later, as it does everything.
-    with writing(workspace, adopt_notes=False) as draft, workspace.topics.database.transaction():
+    with writing(workspace) as draft, workspace.topics.database.transaction():
         leaks = find_leaks(store, draft.uncommitted)
         for message in leaks.values():
             workspace.warn(message)
@@ -150,7 +150,7 @@ def _plan(draft: Draft, advice: Advice, held_back: Sequence[str]) -> tuple[Conso
         tests, unreadable = [], [TESTS]
     before = [regression.run_test(workspace, test) for test in tests]
     plan = Plan(draft, held_back)
-    if count := draft.adopt_index_notes():
+    if count := draft.adopt_index_notes():  # Only in a dry run: a write has moved them by now.
         plan.changes.append(Change("moved", f"{count} entries from the index", short_hash("moved")))
         draft.preview()
     _take_advice(plan, advice)

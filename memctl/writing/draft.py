@@ -115,7 +115,6 @@ class Draft:
         for path in self._index_paths():
             text = self.read(path) or ""
             notes += written_by_hand(text, self.store.git.show("HEAD", path) if path in self.uncommitted else text)
-        moved = 0
         for note in notes:
             # A reworded line of a project's topic still holds that project's words.
             target = topic_name(pointer_target(f"- {note.text}".partition("\n")[0]) or "")
@@ -124,10 +123,9 @@ class Draft:
             stored = read_topic(inbox, self.read(topic_path(inbox)) or "").entries
             if not any((entry.headings, entry.text) == (note.headings, note.text) for entry in stored):
                 self.append(note.retagged(date=note.tags.date or date.today()))
-                moved += 1
-        if moved:
-            self.workspace.warn(f"Moving {moved} hand-written entries from {INDEX} to the topic {INBOX}.")
-        return moved
+        if notes:
+            self.workspace.warn(f"Moving {len(notes)} hand-written entries from {INDEX} to the topic {INBOX}.")
+        return len(notes)
 
     def _index_paths(self) -> list[str]:
         return [INDEX, *(path for path, _ in self.store.scan("indexes", ".md") if is_index_path(path))]

@@ -5,28 +5,31 @@ from contextlib import contextmanager
 
 from memctl.search.workspace import Workspace
 from memctl.store import journal, secrets
-from memctl.store.entry import INDEX
 from memctl.store.layout import Store
 from memctl.store.opening import open_for_writing
 from memctl.writing import health
 from memctl.writing.draft import Draft
 
+NOTES_MOVED = "Move notes from the index to a topic"
+
 
 @contextmanager
-def writing(workspace: Workspace, adopt_notes: bool = True) -> Iterator[Draft]:
+def writing(workspace: Workspace) -> Iterator[Draft]:
     """Wait for this writer's turn. Nothing of the draft is written unless it is committed."""
     workspace.fresh()  # First without the lock, since reading a large store anew takes a while.
     with open_for_writing(workspace.store):
-        if workspace.fresh().in_file(INDEX) and adopt_notes:
-            # First, since they cannot be changed where they are.
-            commit(Draft(workspace, workspace.store.uncommitted()), "Move notes from the index to a topic")
+        workspace.fresh()
+        draft = Draft(workspace, workspace.store.uncommitted())
+        if draft.adopt_index_notes():
+            # In a commit of their own, so that the write can change them, and undoing it does not lose them.
+            commit(draft, NOTES_MOVED)
             workspace.fresh()
-        yield Draft(workspace, workspace.store.uncommitted())
+            draft = Draft(workspace, workspace.store.uncommitted())
+        yield draft
 
 
 def commit(draft: Draft, message: str) -> bool:
     """Write the draft as one commit, and say whether it changed anything."""
-    draft.adopt_index_notes()
     if not (changes := draft.changes()):
         return False
     # Hand edits get a commit of their own, so that undoing this write does not undo them.
