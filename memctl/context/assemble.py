@@ -11,7 +11,7 @@ from memctl.errors import MemctlError
 from memctl.search.cache import DEFAULT_PRIORITY, FILE_SHIFT, PINNED_STANDING
 from memctl.search.disputes import open_disputes, rival_of
 from memctl.search.ranking import rank
-from memctl.search.relevance import Ranked, above_chance
+from memctl.search.relevance import UNASKED, Ranked, above_chance
 from memctl.search.retrieve import passage_of, show_line, warning_for
 from memctl.search.tokens import count_bytes, count_each
 from memctl.search.workspace import Workspace
@@ -21,7 +21,6 @@ from memctl.transcripts.messages import Message
 # Beyond this, a relevant entry is given as its relevant passage.
 _WHOLE_CHARS = 1200
 _MATCHES_PER_TURN, _EARLIER_TURN = 8, 0.04
-_UNASKED = 0.45
 _CANDIDATES = 300
 
 
@@ -102,7 +101,7 @@ def _relevant(workspace: Workspace, said: Sequence[Message], files: set[int]) ->
         for message in (turn[0], *turn[1:][-1:]):
             ranking = rank(workspace, workspace.topics, message.text[:1_000_000], None if everything else files)
             # Nobody asked, so each match must clear the mark by itself, where `retrieve` also shows near misses.
-            sure = [m for m in ranking.matches if m.disputed_by or above_chance(m.signals, size, _UNASKED) >= 1]
+            sure = [m for m in ranking.matches if m.disputed_by or above_chance(m.signals, size, UNASKED) >= 1]
             scored += [(match.score - _EARLIER_TURN * age, match) for match in sure[:_MATCHES_PER_TURN]]
             if ranking.catching_up:
                 workspace.catch_up()

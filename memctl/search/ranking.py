@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memctl.search.cache import DEFAULT_CONFIDENCE, DEFAULT_PRIORITY, Cache
 from memctl.search.conversations import in_conversation
 from memctl.search.disputes import COMPARED, newer_first, open_disputes
-from memctl.search.relevance import DEPTH, NEARLY, Ranked, above_chance, candidates, relevance
+from memctl.search.relevance import DEPTH, NEARLY, UNASKED, Ranked, above_chance, candidates, relevance
 from memctl.search.signals import Signals
 from memctl.search.wikilinks import resolve_links
 from memctl.search.workspace import Workspace
@@ -40,7 +40,7 @@ def rank(
     if not any(above_chance(signals, size) >= 1 for _, signals in found[:5]):
         return Ranking([], evidence.catching_up)
     floor = relevance(found[0][1]) - _BEHIND
-    close = [entry for entry, s in found if relevance(s) >= floor and above_chance(s, size) >= NEARLY]
+    close = [entry for entry, s in found if relevance(s) >= floor and above_chance(s, size, UNASKED) >= NEARLY]
     disputes = open_disputes(workspace, close[:COMPARED]) if cache is workspace.topics else set()
     # Whoever is shown one side of a dispute is shown the other.
     wanted, disputed = set(close), {id for pair in disputes for id in pair}

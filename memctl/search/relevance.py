@@ -13,6 +13,8 @@ from memctl.store.entry import Entry
 DEPTH = 64
 # Once one passage shows that the store knows the subject, others need come only this close to the mark.
 NEARLY = 0.65
+# The lowest mark for what was not itself asked for: a near miss, or an entry that a hook offers.
+UNASKED = 0.45
 
 
 class Ranked(NamedTuple):
@@ -32,7 +34,7 @@ def relevance(signals: Signals) -> float:
     return signals.readable * by_meaning + (1 - signals.readable) * by_keyword
 
 
-def above_chance(signals: Signals, size: int, least: float = 0.32) -> float:
+def above_chance(signals: Signals, size: int, least: float = 0.36) -> float:
     """From 1 up, the passage is about what was asked. The more passages there are, the closer one comes by chance."""
     chance = min(math.log(size), 10)
     keywords = signals.keywords * (signals.substance >= 0.8)
