@@ -279,3 +279,8 @@ def test_another_value_for_the_same_thing_is_a_conflict(memory, old, new, status
 def test_a_credential_is_known_in_any_surroundings(form):
     secret = "a1B2c3D4e5" * 3
     assert find_secret(form.format(secret)) and secret[-8:] not in redact(form.format(secret))
+
+
+def test_exchanged_roles_are_not_called_a_spelling(memory):
+    memory.add("Billing calls search")
+    assert "another order" in memory.add("Search calls billing").related[0].reason

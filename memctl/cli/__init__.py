@@ -38,7 +38,7 @@ def _run(arguments: list[str]) -> int:
     while at < len(arguments) and arguments[at].partition("=")[0] in ("--store", "--json"):
         at += 2 if arguments[at] == "--store" else 1
     shared, words = arguments[:at], arguments[at:]
-    if next((word for word in words if word[:1] != "-"), "") == "hook" and words[1:] != ["--help"]:
+    if next((word for word in words if word[:1] != "-"), "") == "hook" and sorted(words) != ["--help", "hook"]:
         from memctl.agents.hook import run_hook
 
         run_hook([*words[words.index("hook") + 1 :], *shared])

@@ -225,7 +225,7 @@ class Cache:
         for no, entry in enumerate(entries, entry_no):
             words = " ".join((document.outline.title, *entry.context, *entry.tags.keys, entry.tags.kind or ""))
             # A table's header says what every row is about.
-            header = entry.text[:300].partition("\n")[0] if entry.text[0] == "|" else ""
+            header = entry.text[:300].partition("\n")[0] if entry.text.startswith("|") else ""
             around = _around(f"{words} {header}", entry.tags.as_of)
             for start, end in split_passages(entry.text):
                 key, own = digest(encoder_input(entry, start, end)), " ".join(terms(entry.text[start:end]))

@@ -59,7 +59,7 @@ NUMBERS = dict(
 LINKS = _words("is are in on at to from by via through with as uses")
 EVENT = (
     r"^\d{4}(?:-\d\d-\d\d| 年)"
-    # "Deployed v2" is an event, and "Abandoned carts expire" is not.
+    # "Deployed v2" is an event, and "Signed links expire" is not.
     r"|^\w{3,}ed (?!(?:\S+ ){1,2}(?:is|are|must|can|expire|get|go|need|use|have)s? )"
     r"|\b(?:went|came|ran|took|got|saw|met|won|reached|happened)\b"
     r"|\b(?:was|were|had)\b.*\b(?:\d{4}-\d\d|minutes|hours)"

@@ -59,8 +59,11 @@ def _by_swap(a: Statement, start: int, was: tuple[str, ...], now: tuple[str, ...
     before, after = a.words[:start], a.words[start + len(was) :]
     if lexicon.opposites(was, now):
         return Relation("conflict", "it says the opposite")
-    if lexicon.abbreviates(was, now) or content_of(was) - {"use"} == content_of(now) - {"use"}:
+    stems = [[stem(word) for word in part if word not in STOP and stem(word) != "use"] for part in (was, now)]
+    if lexicon.abbreviates(was, now) or stems[0] == stems[1]:
         return Relation("reworded", "it differs only in spelling or small words")
+    if sorted(stems[0]) == sorted(stems[1]):
+        return Relation("doubt", "it has the same words in another order")
     if before[-1:] in (("is",), ("are",)) and (was[0] in lexicon.PLACES) != (now[0] in lexicon.PLACES):
         return OTHER_FACT  # What something is like says nothing of where it is.
     verb_follows = lexicon.VERBS.isdisjoint(before) and not lexicon.VERBS.isdisjoint(after[:3])
@@ -81,7 +84,7 @@ def _by_swap(a: Statement, start: int, was: tuple[str, ...], now: tuple[str, ...
     if counted or (re.search(lexicon.ONE_OF_MANY, " ".join(before)) and was[0][0].isalpha()):
         return OTHER_FACT
     if min(len(was), len(now)) >= 3 and was[1] != now[1] and lexicon.LINKS.issuperset((was[1], now[1])):
-        return Relation("doubt", "it may give another value")  # "Written in Kotlin" and "built with Gradle".
+        return Relation("doubt", "it may give another value")  # "Hosted on one" and "billed by another".
     return Relation("conflict", "it gives another value")
 
 
