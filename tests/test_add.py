@@ -88,6 +88,14 @@ def test_a_repeat_revives_an_expired_entry_and_brings_its_tags(memory, store):
         ("Use tabs in Go files", "Use spaces in Python files", "added"),
         ("Kai owns the payments service", "Kai owns the search service", "added"),
         ("Kai likes hiking", "Kai likes chess", "added"),
+        ("Archived invoices expire after 14 days", "Archived invoices expire after 30 days", "conflict"),
+        ("A release needs 1 approval", "A release needs 2 approvals", "conflict"),
+        ("The pool is capped at 20 because the proxy is small", "The pool is capped at 50", "conflict"),
+        ("Noor keeps her notes in Obsidian and syncs them nightly", "Noor keeps her notes in Notion", "conflict"),
+        ("Flags override the settings file", "The settings file overrides flags", "conflict"),
+        ("Thumbnails are cached for 7 days", "Search results are cached for 2 days", "added"),
+        ("The till takes cash", "The till now takes cards too", "added"),
+        ("A lease lasts 10 minutes", "A lease lasts ten minutes", "added"),
     ],
 )
 def test_a_likely_contradiction_stores_nothing(memory, old, new, status):
@@ -247,24 +255,6 @@ def test_what_is_neither_a_repeat_nor_a_contradiction_is_added(memory, store, ol
 def test_a_repeat_says_that_it_did_not_shorten_a_life(memory):
     memory.add("Kai is on Orion")
     assert "memctl edit" in memory.add("Kai is on Orion", expires="2099-01-01").warning
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "status"),
-    [
-        ("Archived invoices expire after 14 days", "Archived invoices expire after 30 days", "conflict"),
-        ("A release needs 1 approval", "A release needs 2 approvals", "conflict"),
-        ("The pool is capped at 20 because the proxy is small", "The pool is capped at 50", "conflict"),
-        ("Noor keeps her notes in Obsidian and syncs them nightly", "Noor keeps her notes in Notion", "conflict"),
-        ("Flags override the settings file", "The settings file overrides flags", "conflict"),
-        ("Thumbnails are cached for 7 days", "Search results are cached for 2 days", "added"),
-        ("The till takes cash", "The till now takes cards too", "added"),
-        ("A lease lasts 10 minutes", "A lease lasts ten minutes", "added"),
-    ],
-)
-def test_another_value_for_the_same_thing_is_a_conflict(memory, old, new, status):
-    memory.add(old)
-    assert memory.add(new).status == status
 
 
 @pytest.mark.parametrize(

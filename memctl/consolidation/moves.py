@@ -7,7 +7,7 @@ from memctl.consolidation import neighbours, reshape
 from memctl.search.cache import file_range
 from memctl.search.encoder import unit
 from memctl.search.wikilinks import resolve_links
-from memctl.store.entry import Entry, as_headings, bare_name, topic_path
+from memctl.store.entry import Entry, bare_name, topic_path
 from memctl.store.names import slug
 from memctl.store.topic import new_topic
 from memctl.writing.draft import Draft
@@ -15,11 +15,6 @@ from memctl.writing.placement import WORK_LOG
 
 # In the title of a topic that was split off, between the old title and the theme.
 _THEME = " · "
-
-
-def _moved(entry: Entry, topic: str, *above: str) -> Entry:
-    """A moved entry becomes a list item, so the paragraph that introduced it has to become its heading."""
-    return entry._replace(topic=topic, headings=as_headings((*above, *entry.context)), lead="")
 
 
 class Mover:
@@ -76,7 +71,7 @@ class Mover:
             self.draft.start_topic(new, title.partition(_THEME)[0] + _THEME + theme)
             for entry in part:
                 self.draft.replace(entry, None)
-                self.draft.append(_moved(entry, new))
+                self.draft.append(entry.moved(new))
         emptied = {entry.headings for part in moving for entry in part}
         self.draft.change_topic(name, lambda topic: topic.without_sections(emptied))
 
@@ -98,6 +93,6 @@ class Mover:
         shared = reshape.same_name(source, target) or title == self.draft.topic(target).title.partition(_THEME)[0]
         heading = () if shared else (title,)
         for entry in topic.entries:
-            self.draft.append(_moved(entry, target, *heading))
+            self.draft.append(entry.moved(target, *heading))
         self.draft.write(topic_path(source), None)
         return True

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from memctl.store.entry import FANCY_BULLETS
 from memctl.store.tags import Tags, split_tags
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ def find_blocks(lines: list[str], start: int) -> Iterator[Block]:
 
 def _plain_marker(line: str) -> str:
     """Word processors have bullets of their own, and put no-break spaces after markers."""
-    line = re.sub(r"^( ?)[•◦▪‣●–・]\s", r"\1- ", line)
+    line = re.sub(rf"^( ?)[{FANCY_BULLETS}]\s", r"\1- ", line)
     return re.sub(r"^( ?(?:[-*+]|#{1,6}|\d+[.)]))\xa0", r"\1 ", line)
 
 
@@ -76,12 +77,10 @@ def _is_procedure(lines: list[str]) -> bool:
 
 def _is_a_fact_a_line(lines: list[str]) -> bool:
     """Whether a paragraph is a list without bullets, in which one line's tags must not decide the fate of another."""
-    tagged = any(split_tags(line)[1] != Tags() for line in lines[1:])
-    wrapped = any(
-        len(split_tags(line)[0]) > _UNWRAPPED_CHARS and line.rstrip()[-1] not in ".!?]" for line in lines[:-1]
-    )
     return (
-        tagged and not wrapped and all(line[:1].isupper() and not line.startswith(("Why", "How to")) for line in lines)
+        all(line[:1].isupper() and not line.startswith(("Why", "How to")) for line in lines)
+        and any(split_tags(line)[1] != Tags() for line in lines[1:])
+        and all(len(split_tags(line)[0]) <= _UNWRAPPED_CHARS or line.rstrip()[-1] in ".!?]" for line in lines[:-1])
     )
 
 

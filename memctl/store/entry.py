@@ -12,7 +12,8 @@ INDEX = "MEMORY.md"
 MAX_ENTRY_CHARS = 1_000_000
 # As an entry's last line, this keeps it from taking in the line that follows. It is not part of the text.
 ENTRY_END = "<!-- -->"
-LIST_MARKER = r" {0,3}(?:[-*+•◦▪‣●–・]|\d{1,9}[.)]) "
+FANCY_BULLETS = "•◦▪‣●–・"
+LIST_MARKER = rf" {{0,3}}(?:[-*+{FANCY_BULLETS}]|\d{{1,9}}[.)]) "
 _LEAD_CHARS = 120
 # A digit for each byte value. Letters that look like digits are left out.
 _ID_DIGITS = b"0123456789abcdefghjkmnpqrstvwxyz" * 8
@@ -47,6 +48,10 @@ class Entry(NamedTuple):
     def is_from_document(self) -> bool:
         """Whether it was imported from markdown notes. Its date may then say only when it was copied."""
         return any(source.lower().endswith((".md", ".markdown", ".mdc", ".txt")) for source in self.tags.source)
+
+    def moved(self, topic: str, *above: str) -> "Entry":
+        """A moved entry becomes a list item, so the paragraph that introduced it has to become its heading."""
+        return self._replace(topic=topic, headings=as_headings((*above, *self.context)), lead="")
 
     def retagged(self, **tags: Any) -> "Entry":
         return self._replace(tags=self.tags._replace(**tags))

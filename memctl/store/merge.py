@@ -11,7 +11,7 @@ from rapidfuzz.distance import Indel
 from memctl import files
 from memctl.errors import MemctlError
 from memctl.store import index
-from memctl.store.entry import Entry, as_headings, is_topic_path
+from memctl.store.entry import Entry, is_topic_path
 from memctl.store.layout import ARCHIVE
 from memctl.store.tags import Tags
 from memctl.store.topic import Topic
@@ -117,7 +117,7 @@ def _merge_topic(base: Topic, ours: Topic, theirs: Topic) -> str:
         elif copy.tags != entry.tags:
             changes[entry.line] = copy
     missing = [*astray, *(entry for copies in wanted.values() for entry in copies)]
-    return woven.replaced(changes).appended([e._replace(headings=as_headings(e.context)) for e in missing]).text
+    return woven.replaced(changes).appended([entry.moved(entry.topic) for entry in missing]).text
 
 
 def _surviving(base: list[Entry], ours: list[Entry], theirs: list[Entry]) -> dict[str, list[Entry]]:

@@ -11,7 +11,6 @@ from memctl.store.archive import as_archived, extended
 from memctl.store.entry import (
     INDEX,
     Entry,
-    as_headings,
     in_project,
     is_topic_path,
     project_of,
@@ -119,7 +118,7 @@ class Draft:
             # A reworded line of a project's topic still holds that project's words.
             target = topic_name(pointer_target(f"- {note.text}".partition("\n")[0]) or "")
             inbox = in_project(project_of(target) if not target.startswith("indexes/") else "", INBOX)
-            note = note._replace(topic=inbox, headings=as_headings(note.context), lead="")
+            note = note.moved(inbox)
             stored = read_topic(inbox, self.read(topic_path(inbox)) or "").entries
             if not any((entry.headings, entry.text) == (note.headings, note.text) for entry in stored):
                 self.append(note.retagged(date=note.tags.date or date.today()))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from rapidfuzz import fuzz, process
 
 from memctl.store.archive import archived_entries, revived
-from memctl.store.entry import Entry, as_headings
+from memctl.store.entry import Entry
 from memctl.store.layout import ARCHIVE
 from memctl.store.merge import in_several_places, merge_tags
 from memctl.store.records import REVIEW
@@ -15,6 +15,8 @@ from memctl.store.tree_merge import entries_by_id
 from memctl.writing.draft import Draft
 from memctl.writing.merging import Merged
 
+ById = dict[str, list[Entry]]
+Edits = Iterator[tuple[Entry, list[Entry | None]]]
 _EDIT_LIKENESS = 60
 _LIFE = ("persistent", "temporal", "expires", "derivable", "stale")
 _BY_A_PERSON = r"(?:forgotten|replaced|edited|finished|block \w+|.* by review)$"
@@ -22,9 +24,13 @@ _BY_A_PERSON = r"(?:forgotten|replaced|edited|finished|block \w+|.* by review)$"
 
 def reconcile(draft: Draft, merged: Merged) -> int:
     """Correct the merged draft, and count the entries that both sides edited."""
-    removals = _removals(draft, merged)
-    edited = _reconcile_edits(draft, merged, removals)
-    for entry in (*_lost_to_each_other(draft, removals), *_wanted_after_all(merged, removals)):
+    was, now = entries_by_id(merged.base), entries_by_id(merged.result)
+    if not (gone := was.keys() - now.keys()):
+        return 0
+    ours, theirs = entries_by_id(merged.ours), entries_by_id(merged.theirs)
+    removals = _removals(draft, gone)
+    edited = _reconcile_edits(draft, _edits(was, ours, theirs, now, _successors(merged)), removals)
+    for entry in (*_lost_to_each_other(draft, removals), *_wanted_after_all(was, ours, theirs, removals)):
         draft.append(revived(entry))
     return edited
 
@@ -33,41 +39,43 @@ def _by_a_rule(records: list[Entry]) -> bool:
     return bool(records) and not re.match(_BY_A_PERSON, records[-1].tags.reason or "")
 
 
-def _removals(draft: Draft, merged: Merged) -> dict[str, list[Entry]]:
+def _removals(draft: Draft, gone: set[str]) -> ById:
     """For each entry that the merge leaves removed, the archive's records of it."""
-    gone = entries_by_id(merged.base).keys() - entries_by_id(merged.result).keys()
-    found: dict[str, list[Entry]] = {id: [] for id in gone}
-    for entry in archived_entries(draft.read(ARCHIVE) or "") if gone else ():
+    found: ById = {id: [] for id in gone}
+    for entry in archived_entries(draft.read(ARCHIVE) or ""):
         if entry.id in gone:
             found[entry.id].append(entry)
     return found
 
 
-def _edits(merged: Merged, removals: dict[str, list[Entry]]) -> Iterator[tuple[Entry, list[Entry | None]]]:
+def _successors(merged: Merged) -> dict[str, set[str]]:
+    """What took each entry's place, by each side's own archive, since the merged one keeps one record of an entry."""
+    named = defaultdict(set)
+    for tree in (merged.ours, merged.theirs):
+        for entry in archived_entries(tree.get(ARCHIVE, "")):
+            named[entry.id].add(str(entry.tags.by))
+    return named
+
+
+def _edits(was: ById, ours: ById, theirs: ById, now: ById, named: dict[str, set[str]]) -> Edits:
     """Each entry that is gone, and what each side had made of it: itself, an edit of it, or nothing."""
-    was, ours, theirs, now = map(entries_by_id, merged)
     sides = [
         (side, {id: now[id][0] for id in side.keys() & now.keys() - was.keys() - other.keys()})
         for side, other in ((ours, theirs), (theirs, ours))
     ]
-    named = defaultdict(set)
-    # From each side's own archive, since the merged one keeps one record of an entry.
-    for tree in (merged.ours, merged.theirs) if removals else ():
-        for entry in archived_entries(tree.get(ARCHIVE, "")):
-            named[entry.id].add(str(entry.tags.by))
-    for id in removals:
+    for id in was.keys() - now.keys():
         if not in_several_places(was[id]):
             old = was[id][0]
             yield old, [side[id][0] if id in side else _edit_of(old, named[id], fresh) for side, fresh in sides]
 
 
-def _reconcile_edits(draft: Draft, merged: Merged, removals: dict[str, list[Entry]]) -> int:
+def _reconcile_edits(draft: Draft, edits: Edits, removals: ById) -> int:
     """Ask about entries that both sides reworded, and count them.
 
     One side's rewording gets the other side's tags and place.
     """
     questions, revised = set(), {}
-    for old, versions in _edits(merged, removals):
+    for old, versions in edits:
         first, second = sorted(versions, key=lambda version: version is None or version.id == old.id)
         if first and second and second.id != old.id:
             questions.add(("edited", "two machines edited the same entry", *sorted((first.id, second.id))))
@@ -76,10 +84,10 @@ def _reconcile_edits(draft: Draft, merged: Merged, removals: dict[str, list[Entr
             changed = second.tags._replace(**{name: getattr(old.tags, name) for name in _LIFE})
             new = first._replace(tags=merge_tags(old.tags, first.tags, changed))
             if (first.topic, first.context) == (old.topic, old.context) != (second.topic, second.context):
-                new = new._replace(topic=second.topic, headings=as_headings(second.context), lead="", line=0)
+                new = second.moved(second.topic)._replace(text=new.text, tags=new.tags)
             revised[first] = new
     for entry, new in revised.items():
-        if not new.line:
+        if (new.topic, new.headings, new.lead) != (entry.topic, entry.headings, entry.lead):
             draft.replace(entry, None)
             draft.append(new)
         elif new != entry:
@@ -88,9 +96,8 @@ def _reconcile_edits(draft: Draft, merged: Merged, removals: dict[str, list[Entr
     return len(questions)
 
 
-def _wanted_after_all(merged: Merged, removals: dict[str, list[Entry]]) -> Iterator[Entry]:
+def _wanted_after_all(was: ById, ours: ById, theirs: ById, removals: ById) -> Iterator[Entry]:
     """Entries that a rule removed on one machine, not knowing that someone had pinned or renewed them on the other."""
-    was, ours, theirs = map(entries_by_id, merged[:3]) if removals else ({}, {}, {})
     for id, records in removals.items():
         if _by_a_rule(records):
             old = was[id][0].tags
@@ -108,7 +115,7 @@ def _edit_of(old: Entry, named: set[str], candidates: dict[str, Entry]) -> Entry
     return candidates[found[2]] if found else None
 
 
-def _lost_to_each_other(draft: Draft, removals: dict[str, list[Entry]]) -> Iterator[Entry]:
+def _lost_to_each_other(draft: Draft, removals: ById) -> Iterator[Entry]:
     """If each side kept a different one of a pair, both removals hold and the fact is gone. One comes back.
 
     If each side judged the other's untrue, both do, with the question.
