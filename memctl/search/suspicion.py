@@ -6,7 +6,7 @@ from itertools import product
 from typing import Literal, NamedTuple
 
 from memctl.search import lexicon
-from memctl.search.statements import Statement, content_of, difference, is_event
+from memctl.search.statements import Statement, content_of, difference, is_event, statement
 from memctl.search.terms import STOP, is_unspaced, stem
 
 _REWORDED_COSINE, _CHANGED_COSINE, _CHANGED_OVERLAP = 0.65, 0.33, 0.45
@@ -19,6 +19,27 @@ class Relation(NamedTuple):
 
 
 OTHER_FACT = Relation("other", "")
+
+
+def suspect(old_text: str, new_text: str, cosine: float | None) -> Relation | None:
+    """How the new text may bear on the old: "conflict", "doubt" or "reworded". A cosine of 0 leaves only their form."""
+    a, b = statement(old_text), statement(new_text)
+    if not a.content & b.content:
+        return None
+    if a.words == b.words:
+        return Relation("reworded", "it differs only in case or punctuation")
+    if reason := _overturns(a, b):
+        return Relation("conflict", reason)
+    relation = by_form(a, b, old_text) or by_meaning(a, b, cosine)
+    return None if relation is OTHER_FACT else relation
+
+
+def overturns(old_text: str, new_text: str) -> str | None:
+    """Why the new text certainly overturns the old, if it does."""
+    a, b = statement(old_text), statement(new_text)
+    if "?" in new_text or not a.content & b.content:
+        return None
+    return _overturns(a, b)
 
 
 def by_form(a: Statement, b: Statement, old_text: str) -> Relation | None:
@@ -148,3 +169,32 @@ def _gives_another_value(a: Statement, b: Statement) -> bool:
         and not any(word.endswith(("ed", "ing")) or word in STOP for word in (old[0], new[0]))
         and not re.search(lexicon.ONE_OF_MANY, " ".join(opening))
     )
+
+
+def _overturns(a: Statement, b: Statement) -> str | None:
+    """Why `b` plainly overturns `a`, with nothing else in `a` that would be lost."""
+    denials = [sum(word in ("not", "never", "longer") for word in side.words) for side in (a, b)]
+    if sum(denials) == 1 and _affirmed(a) == _affirmed(b) and not re.search(lexicon.QUALIFIED, f"{a.text} {b.text}"):
+        return "it says the opposite"
+    if a.negated or b.negated or re.search(lexicon.UNCERTAIN, f"{a.text} {b.text}"):
+        return None
+    for pattern in lexicon.REPLACEMENTS:
+        if found := re.search(pattern, b.text):
+            was, now = found["was"], found["now"]
+            used = re.search(
+                rf"\b(?:uses?|using|with|on|in|via|through|over|as|is|by|to) {re.escape(was)}(?!\S)", a.text
+            )
+            if not used or now in a.words:
+                return None
+            scope = b.content - statement(f"{found['verb']} {was} {now} favor favour instead").content
+            left = a.content - b.content - {"use"}
+            # One verb may go unsaid, as "bundle" does in "We moved from webpack to Vite".
+            spared = {stem(a.words[1])} if a.words[0] in ("we", "i") and not a.words[1].endswith("ed") else set()
+            if scope <= a.content | {"use"} and left <= spared:
+                return "it names the replacement"
+    return None
+
+
+def _affirmed(side: Statement) -> list[str]:
+    bare = re.sub(r"\b(?:no longer|not|never|always|do|does|now|anymore|still)\b", " ", side.text).split()
+    return [stem({"has": "have"}.get(word, word)) if word.isalpha() else word for word in bare]
