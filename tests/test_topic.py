@@ -89,7 +89,23 @@ def test_an_entry_is_a_block_under_its_headings():
 )
 def test_files_as_people_type_them(text):
     [entry] = Topic("t", text).entries
-    assert (entry.text, entry.tags) == ("Uses uv", Tags(date=date(2026, 1, 15), pinned=True))
+    assert (entry.text, entry.tags.to_json()) == ("Uses uv", {"date": "2026-01-15", "pinned": True})
+
+
+@pytest.mark.parametrize(
+    "bracket",
+    [
+        "[2026-03-01 14:00]",
+        "[1 March 2026, 2:30 PM CET]",
+        "[2026-03-01T14:00:05.120+02:00]",
+        "[2026-03-01 14:00 UTC primary failed]",
+        "[2026-11-03 14:00-15:30 Room 4B]",
+        "[expires:2026-11-03 14:00 unless renewed]",
+    ],
+)
+def test_a_rewrite_keeps_all_that_was_typed_in_brackets(bracket):
+    topic = Topic("t", f"- Outage {bracket}\n")
+    assert bracket in topic.replaced({1: topic.entries[0].retagged(pinned=True)}).text
 
 
 @pytest.mark.parametrize(("tag", "cause"), [("[expires:2026-02-30]", "calendar"), ("[01/02/2026]", "day first")])
@@ -100,7 +116,10 @@ def test_a_bad_tag_is_named_and_survives_a_rewrite(tag, cause):
     assert tag in topic.replaced({1: topic.entries[0].retagged(priority=3)}).text
 
 
-@pytest.mark.parametrize("text", ["Use items[2026-01-01]", "See [the docs]", "A [[wikilink]]", "Quoted [by: Kai]"])
+@pytest.mark.parametrize(
+    "text",
+    ["Use items[2026-01-01]", "See [the docs]", "A [[wikilink]]", "Quoted [by: Kai]", "Down [2026-03-01 14:00 again]"],
+)
 def test_other_brackets_are_text(text):
     assert split_tags(text) == (text, Tags())
 

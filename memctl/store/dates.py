@@ -9,7 +9,8 @@ _YEAR_FIRST = r"(\d{4})\s*[-/.年]\s*(\d{1,2})\s*[-/.月]\s*(\d{1,2})日?"
 _YEAR_LAST = r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4})"
 _DAY_MONTH = r"(\d{1,2})(?:st|nd|rd|th)?[-. ]+([a-z]{3,9})[-., ]+(\d{4})"
 _MONTH_DAY = r"([a-z]{3,9})\.? (\d{1,2})(?:st|nd|rd|th)?,? (\d{4})"
-_TIME = r"(?:(?:t|,? (?:\(\w+\) )?(?:at )?)\d\d?:\d\d.*)?"
+_ZONE = r"(?: ?(?:z|utc|gmt|[a-z]{1,3}[sd]t|[cewp]t|[cew]et|msk))?(?: ?[+-]\d\d?(?::?\d\d)?)?"
+_TIME = rf"(?:(?:t|,? (?:\(\w+\) )?(?:at )?)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[ap]\.?m\.?)?{_ZONE})?"
 
 
 def month_number(word: str) -> int | None:

@@ -41,6 +41,8 @@ class Tags(NamedTuple):
     by: str | None = None
     # Tags with a bad value, kept as typed so that a rewrite does not lose them.
     unread: tuple[str, ...] = ()
+    # A date as it was typed, if it has a time of day, which a rewrite must not lose either.
+    timed: str | None = None
 
     @property
     def as_of(self) -> datetime.date | None:
@@ -72,7 +74,7 @@ class Tags(NamedTuple):
         return {name: value for name, value in self._asdict().items() if value != self._field_defaults[name]}
 
     def to_json(self) -> dict[str, Any]:
-        given = self.given()
+        given = self._replace(timed=None).given()
         return {name: str(value) if isinstance(value, datetime.date) else value for name, value in given.items()}
 
 
@@ -165,6 +167,8 @@ def split_tags(line: str, ordinary: Collection[str] = ()) -> tuple[str, Tags]:
             if pair is None or pair[0] in found or pair[0] in ordinary:
                 break
             found[pair[0]] = pair[1]
+            if pair[0] == "date" and ":" in tag:
+                found["timed"] = tag
         end = start
         while end and line[end - 1].isspace():
             end -= 1
@@ -227,7 +231,9 @@ def _render(tags: Tags) -> str:
         if name == "unread":
             parts += value
         elif name == "date":
-            parts.append(str(value))
+            parts.append(tags.timed if tags.timed and parse_date(tags.timed) == value else str(value))
+        elif name == "timed":
+            continue
         elif value is True:
             parts.append("stale?" if name == "stale" else name)
         elif isinstance(value, tuple):
