@@ -74,7 +74,7 @@ def test_bad_input_gets_one_line_and_writes_nothing(store, arguments, cause):
 def test_a_dash_can_start_text_but_a_mistyped_option_is_not_text(memory):
     run("add", "--no-verify is banned here")
     run("add", "--pinn", status=2)
-    assert "banned" in run("retrieve", "--no-verify").stdout and len(memory.entries()) == 1
+    assert "banned" in run("retrieve", "--", "--no-verify").stdout and len(memory.entries()) == 1
 
 
 def test_one_bad_file_never_blocks_the_rest(memory, store, tmp_path):
@@ -174,3 +174,19 @@ def test_commands_that_do_not_search_never_load_the_encoder(memory, command):
     memory.add("Uses uv", "tools")
     imported = run(*command, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "sqlite3" in imported and "numpy" not in imported and "onnxruntime" not in imported
+
+
+@pytest.mark.parametrize(
+    "command", ["add", "retrieve", "edit ID", "work note", "block append human", "block replace human dusk"]
+)
+@pytest.mark.parametrize("option", ["--pinn", "-X", "--when-ever=a b"])
+def test_an_unknown_option_is_never_taken_for_text(memory, store, command, option):
+    id = memory.add("Owls are counted at dusk").id
+    assert "No such option" in run(*command.replace("ID", id).split(), option, status=2).stderr
+    assert [entry.text for entry in memory.entries()] == ["Owls are counted at dusk"]
+
+
+@pytest.mark.parametrize("words", [["--force skips the lease"], ["-5 degrees"], ["--", "--pin"]])
+def test_text_may_start_with_a_dash(memory, words):
+    run("edit", memory.add("Owls are counted at dusk").id, *words)
+    assert [entry.text for entry in memory.entries()] == words[-1:]

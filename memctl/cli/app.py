@@ -1,6 +1,8 @@
 """The Typer app: help, completion, usage errors, and any command line that `quick` leaves to it."""
 
 import inspect
+import re
+import sys
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -15,14 +17,16 @@ from memctl.cli.command import (
     Argument,
     Parameter,
     Report,
+    UsageError,
     execute,
     find_command,
     parameters,
 )
 
 _HIDDEN = ("encode",)
-# Their text may start with a dash.
+# Their text may start with a dash, unless it is shaped like an option.
 _LITERAL = ("add", "retrieve", "edit", "work note", "block append", "block replace", "block rewrite")
+_OPTION = r"(?s)--?[^\W\d][\w-]*(?:=.*)?"
 _HELP = """Long-term memory for AI agents, as markdown in git.
 
 \b
@@ -54,8 +58,17 @@ def _signed(callback: Callable[..., None], described: list[Parameter]) -> Callab
     return callback
 
 
+def _refuse_options_as_text(described: list[Parameter], values: dict[str, Any]) -> None:
+    before_dashes = sys.argv[: sys.argv.index("--")] if "--" in sys.argv else sys.argv
+    for parameter in described:
+        value = values[parameter.name]
+        if isinstance(parameter.form, Argument) and value in before_dashes and re.fullmatch(_OPTION, value):
+            raise UsageError(f"No such option: {value}. `--help` lists them. If it is your text, put `--` before it.")
+
+
 def _as_command(function: Callable[..., Report], run: Callable[..., int]) -> Callable[..., None]:
     def command(**options: Any) -> None:
+        _refuse_options_as_text(parameters(function), options)
         raise typer.Exit(run(function, **options))
 
     command.__doc__ = inspect.cleandoc(function.__doc__ or "").replace("\nExample", "\n\b\nExample")

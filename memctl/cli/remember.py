@@ -1,6 +1,5 @@
 """add and retrieve."""
 
-import re
 import shlex
 import sys
 from typing import TYPE_CHECKING, Annotated, Any
@@ -64,8 +63,6 @@ def add(
       memctl add "Release freeze for the audit" --expires 2027-04-15
       memctl add "We use Auth0 for auth" --replace 7kq2
     """
-    if re.fullmatch(r"--?[a-z][\w-]*", text) and "--" not in sys.argv:
-        raise UsageError(f"No such option: {text}. `memctl add --help` lists them.")
     options: dict[str, Any] = {"temporal": temporal, "expires": expires, "pin": pin, "priority": priority}
     options |= {"confidence": confidence, "kind": kind, "keys": keys, "topic": topic, "global_": global_}
     options |= read_tag_options(tag)
