@@ -92,7 +92,7 @@ def test_the_same_words_under_other_headings_are_other_facts(memory, store):
     memory.consolidate()
     assert texts(memory.entries()).count("Port is 80") == 3
     with pytest.raises(MemctlError, match=r"topics/a\.md:4"):
-        memory.forget(memory.entries()[0].id)
+        memory.forget(memory.entries()[0].id[:8])
     assert [entry.headings for entry in memory.forget("topics/a.md:4")] == [("Production",)]
 
 

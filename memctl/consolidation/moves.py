@@ -70,8 +70,7 @@ class Mover:
             new = self._free_name(name, theme)
             self.draft.start_topic(new, title.partition(_THEME)[0] + _THEME + theme)
             for entry in part:
-                self.draft.replace(entry, None)
-                self.draft.append(entry.moved(new))
+                self.draft.move(entry, entry.moved(new))
         emptied = {entry.headings for part in moving for entry in part}
         self.draft.change_topic(name, lambda topic: topic.without_sections(emptied))
 
@@ -93,6 +92,7 @@ class Mover:
         shared = reshape.same_name(source, target) or title == self.draft.topic(target).title.partition(_THEME)[0]
         heading = () if shared else (title,)
         for entry in topic.entries:
-            self.draft.append(entry.moved(target, *heading))
+            self.draft.append(moved := entry.moved(target, *heading))
+            self.draft.follow(entry, moved)
         self.draft.write(topic_path(source), None)
         return True

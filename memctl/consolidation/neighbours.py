@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from memctl.search.cache import FILE_SHIFT
-from memctl.search.compare import MAX_COMPARED_CHARS, compare, in_order, standing_out
+from memctl.search.compare import MAX_COMPARED_CHARS, compare, standing_out
 from memctl.search.encoder import Floats, unit
 from memctl.search.signals import READABLE
 from memctl.search.suspicion import Relation
 from memctl.search.vectors import nearest, sentences
 from memctl.search.workspace import Workspace
-from memctl.store.entry import Entry, project_of
+from memctl.store.entry import Entry, in_order, project_of
 
 _NEAREST, _MIN_COSINE, _MIN_STANDING_OUT = 3, 0.4, 0.33
 _ROWS_AT_ONCE = 256
@@ -94,7 +94,11 @@ def _pairs_in(workspace: Workspace, rows: list[tuple[int, str, str, int]]) -> It
         entries = workspace.topics.numbered("no IN (SELECT value FROM json_each(?))", wanted)
         for a, b, similarity in close:
             if compare(*in_order(entries[a], entries[b]), similarity):
-                yield min(entries[a].id, entries[b].id), max(entries[a].id, entries[b].id), similarity
+                yield (
+                    min(entries[a].text_id, entries[b].text_id),
+                    max(entries[a].text_id, entries[b].text_id),
+                    similarity,
+                )
 
 
 def _shortlist(workspace: Workspace, seen: list[int], unseen: list[int]) -> list[int]:
@@ -129,7 +133,9 @@ def related_pairs(workspace: Workspace) -> list[tuple[Entry, Entry, Relation]]:
     """Each (older, newer) pair of live entries that bear on each other."""
     look_for_pairs(workspace)
     stored = workspace.topics.query("SELECT a, b, cosine FROM pairs WHERE a != b ORDER BY a, b")
-    entries = {entry.id: entry for entry in workspace.topics.with_ids(id for pair in stored for id in pair[:2])}
+    entries = {
+        entry.text_id: entry for entry in workspace.topics.with_text_ids(id for pair in stored for id in pair[:2])
+    }
     pairs = [(*in_order(entries[a], entries[b]), cosine) for a, b, cosine in stored if a in entries and b in entries]
     return [(old, new, relation) for old, new, cosine in pairs if (relation := compare(old, new, cosine))]
 

@@ -13,7 +13,7 @@ from memctl.search import lexicon
 from memctl.search.cache import Mentions
 from memctl.search.wikilinks import resolve_links
 from memctl.store.entry import short_hash, topic_path
-from memctl.store.records import DECISIONS, LINKS, REVIEW, keep_both
+from memctl.store.records import DECISIONS, KEEP, KEEP_BOTH, LINKS, REVIEW, Decisions
 from memctl.writing.draft import Draft
 
 # One pass can open the way for another. They repeat, so that a second run finds nothing to do.
@@ -25,7 +25,7 @@ class Plan:
         self.draft, self.workspace, self.cache = draft, draft.workspace, draft.workspace.topics
         self.changes: list[Change] = []
         self.successors: dict[str, str] = {}  # The id of a merged entry, to that of the one kept.
-        self._vetoed, self._decisions = vetoed_keys(draft), draft.records(DECISIONS)
+        self._vetoed, self._decisions = vetoed_keys(draft), Decisions(draft.records(DECISIONS))
         outlines = self.cache.outlines().values()
         self._untouchable = {found.name for found in outlines if found.limit or topic_path(found.name) in held_back}
         # What stands under the title "Never do these" is not what the same words say elsewhere.
@@ -33,7 +33,7 @@ class Plan:
 
     def allows(self, revision: Revision) -> bool:
         entry, by = revision.entry, revision.by
-        decided = ("keep", entry.id) in self._decisions or (by and keep_both(entry.id, by.id) in self._decisions)
+        decided = self._decisions.say(KEEP, [entry]) or (by and self._decisions.say(KEEP_BOTH, [entry, by]))
         touchable = all(self.may_touch(touched.topic) for touched in revision.entries)
         opposed = by and len({entry.topic in self._reversing, by.topic in self._reversing}) > 1
         return not decided and not opposed and touchable and revision.change.key not in self._vetoed
@@ -61,7 +61,7 @@ class Plan:
             review.apply_revision(self.draft, revision)
             self.changes.append(revision.change)
             if revision.kind == "merged" and revision.by:
-                self.successors[revision.entry.id] = revision.by.id
+                self.successors[revision.entry.text_id] = revision.by.text_id
         review.merge_tags_into_kept(self.draft, applied)
         self.draft.preview()
         return bool(applied)

@@ -27,10 +27,15 @@ def overwritten_by_reverts(draft: Draft) -> Iterator[Revision]:
         before, after = (_entries({path: texts[at] for path, texts in moved.items()}) for at in (0, 1))
         latest = _entries({path: texts[1] for path, texts in (moved | since).items()})
         ids = [id for id in before.keys() & after.keys() if before[id].topic != after[id].topic]
-        for entry in draft.workspace.topics.with_ids(ids):
-            if entry.id not in latest:
+        for entry in draft.workspace.topics.with_text_ids(ids):
+            if entry.text_id not in latest:
                 yield Revision("removed again", entry, "a revert brought it back after it was removed")
-            elif entry.tags == before[entry.id].tags == after[entry.id].tags != (tags := latest[entry.id].tags):
+            elif (
+                entry.tags
+                == before[entry.text_id].tags
+                == after[entry.text_id].tags
+                != (tags := latest[entry.text_id].tags)
+            ):
                 yield Revision("retagged", entry, "a revert took back its new tags", new=entry._replace(tags=tags))
 
 

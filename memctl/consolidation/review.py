@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 from memctl.consolidation.rules import Revision, merged_tags
 from memctl.errors import MemctlError
 from memctl.search import lexicon
-from memctl.search.compare import in_order
+from memctl.search.disputes import in_recorded_order
 from memctl.search.suspicion import Relation
 from memctl.search.terms import terms
 from memctl.search.workspace import Workspace
 from memctl.store import secrets
 from memctl.store.entry import Entry, clean_text, short_hash
-from memctl.store.records import DECISIONS, REVIEW, Record, keep_both
+from memctl.store.records import DECISIONS, KEEP_BOTH, REVIEW, STILL_TRUE, Decisions, Record, keep_both
 from memctl.transcripts import capture
 from memctl.writing.add import file_as_new
 from memctl.writing.changes import confirmed, rewrite, stronger
@@ -35,7 +35,7 @@ class Item(NamedTuple):
 
     @property
     def id(self) -> str:
-        return short_hash("review", *sorted(entry.id for entry in self.entries))
+        return short_hash("review", *sorted(entry.key for entry in self.entries))
 
     @property
     def ids(self) -> str:
@@ -43,7 +43,7 @@ class Item(NamedTuple):
 
     @property
     def record(self) -> Record:
-        return (self.kind, self.reason, *sorted(entry.id for entry in self.entries))
+        return (self.kind, self.reason, *(entry.key for entry in self.entries))
 
     @property
     def verdicts(self) -> tuple[str, ...]:
@@ -82,19 +82,20 @@ def pair_record(old: Entry, new: Entry, relation: Relation) -> Record:
 def doubts(workspace: Workspace, pairs: Pairs) -> set[Record]:
     records = {pair_record(*pair) for pair in pairs if pair[2].kind not in ("same", "replaces")}
     for entry in workspace.topics.entries("instr(tags, '[stale?]')"):
-        records.add(("stale", "it has not been confirmed for a while", entry.id))
+        records.add(("stale", "it has not been confirmed for a while", entry.key))
     hinted = "no IN (SELECT entry FROM passages WHERE no IN (SELECT rowid FROM keywords WHERE keywords MATCH ?))"
     hints = " OR ".join(terms(lexicon.VAGUE_HINTS))
     for entry in workspace.topics.entries(f"length(text) <= {_VAGUE_CHARS} AND {hinted}", hints):
         if re.search(lexicon.VAGUE, entry.text):
-            records.add(("vague", "it is too unsure to act on", entry.id))
+            records.add(("vague", "it is too unsure to act on", entry.key))
     return records
 
 
 def items_of(workspace: Workspace, records: Iterable[Record], decisions: set[Record]) -> list[Item]:
     """The records that are still open questions, most urgent first."""
     records = sorted((r for r in records if r[0] in _KINDS and len(r) > 2), key=lambda r: (_KINDS.index(r[0]), r))
-    live = {entry.id: entry for entry in workspace.topics.with_ids(id for record in records for id in record[2:])}
+    live = workspace.topics.named(key for record in records for key in record[2:])
+    decided = Decisions(decisions)
     items: dict[str, Item] = {}
     today = date.today()
     for kind, reason, *ids in records:
@@ -102,10 +103,13 @@ def items_of(workspace: Workspace, records: Iterable[Record], decisions: set[Rec
         if len(entries) < len(ids):
             continue
         if len(entries) == 2:
-            item, settled = Item(kind, reason, in_order(*entries)), keep_both(*ids) in decisions
+            item, settled = (
+                Item(kind, reason, in_recorded_order(entries[0], entries[1], ids[0])),
+                decided.say(KEEP_BOTH, entries),
+            )
         else:
             item = Item(kind, reason, (entries[0],))
-            settled = not entries[0].tags.stale if kind == "stale" else ("still-true", ids[0]) in decisions
+            settled = not entries[0].tags.stale if kind == "stale" else decided.say(STILL_TRUE, entries)
         if not settled:
             items.setdefault(item.id, item)
     return list(items.values())
@@ -123,7 +127,7 @@ def proposal_items(proposals: Iterable[tuple[Entry, str]]) -> list[Item]:
 
 def revisions_for(item: Item, verdict: Verdict, who: str) -> list[Revision]:
     """What a verdict does to the entries."""
-    chosen = [entry for entry in item.entries if entry.id.startswith(verdict.keep or item.entries[-1].id)]
+    chosen = [entry for entry in item.entries if entry.full_id.startswith(verdict.keep or item.entries[-1].full_id)]
     if len(chosen) != 1:
         raise MemctlError(f"{verdict.keep!r} is not one entry of {item.id}. Keep one of: {item.ids}.")
     kept, others = chosen[0], [entry for entry in item.entries if entry is not chosen[0]]
@@ -147,8 +151,8 @@ def revisions_for(item: Item, verdict: Verdict, who: str) -> list[Revision]:
 def decision_for(item: Item, verdict: Verdict) -> list[Record]:
     """What must be remembered, so that the question is not asked again."""
     if verdict.verdict == "keep-both":
-        return [keep_both(*item.ids.split())]
-    return [("still-true", item.ids)] if verdict.verdict == "still-true" and item.kind == "vague" else []
+        return [keep_both(item.entries)]
+    return [(STILL_TRUE, item.entries[0].key)] if verdict.verdict == "still-true" and item.kind == "vague" else []
 
 
 def apply_revision(draft: Draft, revision: Revision) -> None:
@@ -176,7 +180,7 @@ def resolve(workspace: Workspace, verdicts: Sequence[Verdict]) -> list[Verdict]:
             for item in [asked] if proposed else items_of(workspace, [asked.record], draft.records(DECISIONS)):
                 _apply(draft, item, verdict)
                 draft.preview()
-                gone = [] if proposed else [e.id for e in item.entries if not workspace.topics.with_ids([e.id])]
+                gone = [] if proposed else [e.id for e in item.entries if not workspace.topics.named([e.key])]
                 applied.append(verdict._replace(id=item.id, archived=tuple(gone)))
         still_open = items_of(workspace, draft.records(REVIEW), draft.records(DECISIONS))
         draft.set_records(REVIEW, {item.record for item in still_open})

@@ -37,7 +37,9 @@ class Revision(NamedTuple):
     def change(self) -> Change:
         action = {"marked stale": "mark", "retagged": "retag"}.get(self.kind, "pair" if self.by else "remove")
         # A pair is one change whichever of the two is kept, so that a veto cannot be met the other way round.
-        subjects = sorted(f"{entry.id} {entry.tags.as_of}" if action != "pair" else entry.id for entry in self.entries)
+        subjects = sorted(
+            f"{entry.text_id} {entry.tags.as_of}" if action != "pair" else entry.text_id for entry in self.entries
+        )
         reason = f"{self.reason} ({self.by.id})" if self.by else self.reason
         return Change(self.kind, f"{self.entry.id} in {self.entry.topic}: {reason}", short_hash(action, *subjects))
 

@@ -204,8 +204,8 @@ def _check_tests(plan: Plan, before: Sequence[Outcome]) -> list[Outcome]:
     for old in before:
         new = regression.run_test(workspace, old.test)
         for name in set(old.test.topics) & set(new.missing):
-            ids = [plan.successors.get(e.id, e.id) for e in old.found if regression.is_topic(name, e.topic)]
-            if home := next((entry.topic for entry in new.found if entry.id in ids), None):
+            ids = [plan.successors.get(e.text_id, e.text_id) for e in old.found if regression.is_topic(name, e.topic)]
+            if home := next((entry.topic for entry in new.found if entry.text_id in ids), None):
                 renames[old.test.query, name] = home
                 new.missing.remove(name)
         if new.missing and not old.missing:

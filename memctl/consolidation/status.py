@@ -56,7 +56,7 @@ def _samples(workspace: Workspace, total: int) -> dict[str, Any]:
     cache, recalled = workspace.topics, workspace.local.recall_counts()
     listed = "id IN (SELECT value FROM json_each(?))"
     live = {id for (id,) in cache.query(f"SELECT id FROM entries WHERE {listed}", set(recalled))}
-    most = {entry.id: entry for entry in cache.with_ids(sorted(live, key=lambda id: -recalled[id])[:_SAMPLE])}
+    most = {entry.text_id: entry for entry in cache.with_text_ids(sorted(live, key=lambda id: -recalled[id])[:_SAMPLE])}
     never = cache.entries(f"NOT {listed} ORDER BY standing LIMIT {_SAMPLE}", live)
     dated = cache.entries("instr(tags, '[temporal:') OR instr(tags, '[stale?]')")
     stale = [entry for entry in dated if entry.tags.may_be_stale(date.today())]

@@ -47,7 +47,7 @@ def assemble(
         return [entry for entry in found if not entry.tags.expired(today)]
 
     def line(entry: Entry, text: str = "", disputed_by: str = "") -> Line:
-        warning = warning_for(entry, disputed_by or rival_of(entry.id, disputes))
+        warning = warning_for(entry, disputed_by or rival_of(entry, disputes))
         return Line(show_line(entry, text or entry.text, project, warning), entry)
 
     pins = entries(f"standing >= {PINNED_STANDING}") if given is None else []

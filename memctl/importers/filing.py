@@ -13,7 +13,7 @@ from memctl.search.outline import phrases
 from memctl.search.tokens import count_tokens
 from memctl.search.wording import is_repeat, same_statement, wording
 from memctl.search.workspace import Workspace
-from memctl.store.entry import Entry, one_line, topic_path
+from memctl.store.entry import BY_TEXT, Entry, one_line, topic_path
 from memctl.store.layout import TESTS
 from memctl.store.records import REVIEW
 from memctl.writing.blocks import DEFAULT_LIMIT
@@ -57,12 +57,14 @@ def import_path(workspace: Workspace, path: Path, topic: str | None, global_: bo
         _file(draft, intake, fresh)
         draft.preview()
         workspace.complete_vectors(workspace.topics)
-        ids = {entry.id for entry in fresh} - ({entry.id for entry in intake.exact} if is_new else set())
-        pairs = [pair for pair in neighbours.related_pairs(workspace) if pair[0].id in ids or pair[1].id in ids]
+        ids = {entry.text_id for entry in fresh} - ({entry.text_id for entry in intake.exact} if is_new else set())
+        pairs = [
+            pair for pair in neighbours.related_pairs(workspace) if pair[0].text_id in ids or pair[1].text_id in ids
+        ]
         conflicts = [review.pair_record(*pair) for pair in pairs if pair[2].kind in ("conflict", "replaces")]
         draft.add_records(REVIEW, conflicts)
         if is_new:
-            _seed_tests(draft, fresh, {id for record in conflicts for id in record[2:]})
+            _seed_tests(draft, fresh, {key[:BY_TEXT] for record in conflicts for key in record[2:]})
         commit(draft, f"Import {len(fresh)} entries from {one_line(path.name)}")
         report = report._replace(to_review=len(conflicts), commit=workspace.store.git.head())
     workspace.topics.refresh()
@@ -79,11 +81,11 @@ def _unknown(workspace: Workspace, intake: Intake) -> list[Entry]:
     workspace.archive.refresh()
     # Archived entries count as known, or each import would bring back what was merged or forgotten.
     stored = workspace.topics.entries() + workspace.archive.entries()
-    identical = Counter((entry.id, entry.context) for entry in stored if intake.exact)
+    identical = Counter((entry.text_id, entry.context) for entry in stored if intake.exact)
     fresh = []
     for entry in intake.exact:
-        identical[entry.id, entry.headings] -= 1
-        fresh += [entry] * (identical[entry.id, entry.headings] < 0)
+        identical[entry.text_id, entry.headings] -= 1
+        fresh += [entry] * (identical[entry.text_id, entry.headings] < 0)
     earlier = defaultdict(list)
     for entry in stored if intake.entries else ():
         earlier[wording(entry.text).tokens].append(entry)
@@ -134,7 +136,7 @@ def _seed_tests(draft: Draft, fresh: list[Entry], disputed: set[str]) -> None:
     tests: list[regression.RetrievalTest] = []
     for entry in lasting[:: len(lasting) // (2 * _SEEDED_TESTS) + 1]:
         words = [word for run in phrases(entry.text) for word in run][:6]
-        if len(words) >= 2 and entry.id not in disputed and len(tests) < _SEEDED_TESTS:
+        if len(words) >= 2 and entry.text_id not in disputed and len(tests) < _SEEDED_TESTS:
             test = regression.RetrievalTest(" ".join(words), keywords=(max(words, key=len),))
             tests += [test] * (not regression.run_test(draft.workspace, test).missing)
     with suppress(MemctlError):  # The owner's own file is not for this to mend.

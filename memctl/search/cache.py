@@ -5,7 +5,7 @@ import json
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import date
 from functools import lru_cache
 from itertools import accumulate, chain
@@ -16,12 +16,12 @@ from memctl.search.database import Database
 from memctl.search.passages import split_passages
 from memctl.search.terms import terms
 from memctl.search.when import date_terms
-from memctl.store.entry import Entry
-from memctl.store.layout import Store, stamped_size
+from memctl.store.entry import BY_COPY, BY_PLACE, BY_TEXT, Entry
+from memctl.store.layout import ARCHIVE, Store, stamped_size
 from memctl.store.tags import read_tags
 
 # Raise it when the tables, terms or passages change. Old caches are then left unused.
-VERSION = 1
+VERSION = 2
 # The number of an entry or passage is its file's number, shifted by this much, plus its place in the file.
 FILE_SHIFT = 24
 _SCHEMA = """
@@ -29,9 +29,10 @@ CREATE TABLE IF NOT EXISTS files (no INTEGER PRIMARY KEY, path TEXT UNIQUE, stam
     passages INTEGER, name TEXT, title TEXT, summary TEXT, size INTEGER, "limit" INTEGER, problems TEXT);
 CREATE TABLE IF NOT EXISTS mentions (no INTEGER PRIMARY KEY, entities TEXT, capitalised TEXT, wikilinks TEXT,
     aliases TEXT);
-CREATE TABLE IF NOT EXISTS entries (no INTEGER PRIMARY KEY, id TEXT, standing REAL,
-    text TEXT, tags TEXT, topic TEXT, headings TEXT, line INTEGER, lead TEXT);
-CREATE INDEX IF NOT EXISTS entries_by_id ON entries (id);
+CREATE TABLE IF NOT EXISTS entries (no INTEGER PRIMARY KEY, id TEXT, full_id TEXT, standing REAL,
+    text TEXT, tags TEXT, topic TEXT, headings TEXT, line INTEGER, lead TEXT, copy INTEGER);
+CREATE INDEX IF NOT EXISTS entries_by_id ON entries (id, full_id);
+CREATE TABLE IF NOT EXISTS retired (id TEXT, key TEXT, PRIMARY KEY (id, key)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS entries_by_standing ON entries (standing);
 CREATE INDEX IF NOT EXISTS entries_with_keys ON entries (no) WHERE instr(tags, '[keys:');
 CREATE TABLE IF NOT EXISTS passages (no INTEGER PRIMARY KEY, entry INTEGER, start INTEGER, end INTEGER,
@@ -45,7 +46,15 @@ CREATE TABLE IF NOT EXISTS compared (id TEXT PRIMARY KEY, method TEXT) WITHOUT R
 CREATE TABLE IF NOT EXISTS pairs (a TEXT, b TEXT, cosine REAL, PRIMARY KEY (a, b)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS notes (key TEXT PRIMARY KEY, value) WITHOUT ROWID
 """
-_ENTRY = "text, tags, topic, headings, line, lead"
+_ENTRY = "text, tags, topic, headings, line, lead, copy"
+# A twin that has been removed still counts, or the id that was printed for it would pass to the one that is left.
+_ID_LENGTH = f"""CASE
+    WHEN EXISTS (SELECT 1 FROM entries AS twin WHERE twin.id = entries.id AND twin.no != entries.no) THEN CASE
+        WHEN EXISTS (SELECT 1 FROM entries AS twin WHERE twin.id = entries.id AND twin.no != entries.no AND twin.full_id
+            BETWEEN substr(entries.full_id, 1, {BY_PLACE}) AND substr(entries.full_id, 1, {BY_PLACE}) || '~')
+        THEN {BY_COPY} ELSE {BY_PLACE} END
+    WHEN EXISTS (SELECT 1 FROM retired WHERE retired.id = entries.id AND key != substr(full_id, 1, {BY_PLACE}))
+    THEN {BY_PLACE} ELSE {BY_TEXT} END"""
 DEFAULT_PRIORITY, DEFAULT_CONFIDENCE, PINNED_STANDING = 5, 0.8, 100
 # A file changed this recently can change again within one tick of the filesystem's clock, and keep its stamp.
 # About a second and a half of indexing.
@@ -75,6 +84,7 @@ class Document(NamedTuple):
     outline: Outline
     entries: Sequence[Entry] = ()
     mentions: Mentions = Mentions()
+    retired: Collection[str] = ()  # Only for the archive: the ids that its entries had.
 
 
 def digest(text: str) -> int:
@@ -91,11 +101,12 @@ def file_range(no: int) -> tuple[int, int]:
 
 
 def _row(entry: Entry) -> tuple[Any, ...]:
-    return entry.text, str(entry.tags), entry.topic, "\n".join(entry.headings), entry.line, entry.lead
+    return entry.text, str(entry.tags), entry.topic, "\n".join(entry.headings), entry.line, entry.lead, entry.copy
 
 
-def _entry(text: str, tags: str, topic: str, headings: str, line: int, lead: str) -> Entry:
-    return Entry(text, read_tags(tags), topic, tuple(headings.split("\n")) if headings else (), line, lead)
+def _entry(text: str, tags: str, topic: str, headings: str, line: int, lead: str, copy: int, id_length: int) -> Entry:
+    above = tuple(headings.split("\n")) if headings else ()
+    return Entry(text, read_tags(tags), topic, above, line, lead, copy, id_length)
 
 
 @lru_cache(maxsize=256)
@@ -198,6 +209,8 @@ class Cache:
                 kept += 1
         passages = self._truncate(first, last, kept, counts)
         self.query("DELETE FROM signs WHERE no = ?", no)
+        if path == ARCHIVE:
+            self._set_retired(document.retired if document else ())
         if document is None:
             self.query("DELETE FROM files WHERE no = ?", no)
             self.query("DELETE FROM mentions WHERE no = ?", no)
@@ -206,6 +219,10 @@ class Cache:
         values = (no, path, stamp, text_digest, passages, *document.outline)
         self.query(f"REPLACE INTO files VALUES ({', '.join('?' * len(values))})", *values)
         self.query("REPLACE INTO mentions VALUES (?, ?, ?, ?, ?)", no, *document.mentions)
+
+    def _set_retired(self, keys: Collection[str]) -> None:
+        self.query("DELETE FROM retired")
+        self.query(f"INSERT INTO retired SELECT substr(value, 1, {BY_TEXT}), value FROM json_each(?)", sorted(keys))
 
     def _truncate(self, first: int, last: int, kept: int, counts: Counter[str]) -> int:
         """Drop a file's entries after the first `kept`, and count the passages that remain."""
@@ -231,8 +248,11 @@ class Cache:
                 key, own = digest(encoder_input(entry, start, end)), " ".join(terms(entry.text[start:end]))
                 rows.append((passage_no + len(rows), no, start, end, key, own, around))
         insert = self.database.connection.executemany
-        described = [(no, entry.id, _standing(entry), *_row(entry)) for no, entry in enumerate(entries, entry_no)]
-        insert("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", described)
+        described = []
+        for no, entry in enumerate(entries, entry_no):
+            full_id = entry.full_id
+            described.append((no, full_id[:BY_TEXT], full_id, _standing(entry), *_row(entry)))
+        insert("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", described)
         insert("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
         indexed = [(row[0], row[5], row[6]) for row in rows]
         insert("INSERT INTO keywords (rowid, terms, around) VALUES (?, ?, ?)", indexed)
@@ -243,10 +263,33 @@ class Cache:
         return list(self.numbered(where, *values).values())
 
     def numbered(self, where: str, *values: object) -> dict[int, Entry]:
-        return {no: _entry(*row) for no, *row in self.query(f"SELECT no, {_ENTRY} FROM entries WHERE {where}", *values)}
+        rows = self.query(f"SELECT no, {_ENTRY}, {_ID_LENGTH} FROM entries WHERE {where}", *values)
+        return {no: _entry(*row) for no, *row in rows}
 
-    def with_ids(self, ids: Iterable[str]) -> list[Entry]:
+    def with_text_ids(self, ids: Iterable[str]) -> list[Entry]:
         return self.entries("id IN (SELECT value FROM json_each(?))", set(ids))
+
+    def with_texts(self, texts: Iterable[str]) -> list[Entry]:
+        """In any project. This reads every row, where `with_text_ids` has an index."""
+        return self.entries("text IN (SELECT value FROM json_each(?))", set(texts))
+
+    def named(self, ids: Iterable[str]) -> dict[str, Entry]:
+        """The entries that these ids or keys still name, each beyond doubt."""
+        wanted, found = set(ids), {}
+        for entry in self.with_text_ids(id[:BY_TEXT] for id in wanted):
+            for name in wanted.intersection(entry.names):
+                if len(name) >= entry.id_length:
+                    found[name] = entry
+        return found
+
+    def starting_with(self, prefix: str) -> list[Entry]:
+        """The entries whose full id starts so."""
+        where = "id BETWEEN ?1 AND ?1 || '~' AND full_id BETWEEN ?2 AND ?2 || '~' ORDER BY no"
+        return self.entries(where, prefix[:BY_TEXT], prefix)
+
+    def retired_starting_with(self, prefix: str) -> list[str]:
+        sql = "SELECT key FROM retired WHERE id BETWEEN ?1 AND ?1 || '~' AND key BETWEEN ?2 AND ?2 || '~'"
+        return [key for (key,) in self.query(sql, prefix[:BY_TEXT], prefix)]
 
     def in_file(self, path: str) -> list[Entry]:
         found = self.query("SELECT no FROM files WHERE path = ?", path)

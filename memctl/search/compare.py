@@ -26,12 +26,6 @@ def is_older(a: Entry, b: Entry) -> bool:
     )
 
 
-def in_order(a: Entry, b: Entry) -> tuple[Entry, Entry]:
-    """The best guess at (older, newer): by date, then by place in the file."""
-    first, second = sorted((a, b), key=lambda entry: (str(entry.tags.as_of or ""), entry.topic, entry.line))
-    return first, second
-
-
 def standing_out(cosine: float, others: Sequence[float]) -> float:
     """A pair's cosine, less what the next nearest entries reach too. Among many alike, being alike says little."""
     nearest = sorted(others, reverse=True)[1:3]

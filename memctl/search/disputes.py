@@ -2,30 +2,40 @@
 
 from memctl.search.relevance import Ranked
 from memctl.search.workspace import Workspace
-from memctl.store.entry import Entry
-from memctl.store.records import REVIEW
+from memctl.store.entry import BY_TEXT, Entry, in_order
+from memctl.store.records import DISPUTES, REVIEW
 
 COMPARED = 10
 
 
-def open_disputes(workspace: Workspace, entries: list[Entry]) -> set[frozenset[str]]:
-    records = workspace.store.records(REVIEW, [entry.id for entry in entries])
-    pairs = {frozenset(record[2:]) for record in records if record[0] in ("contradiction", "edited")}
-    live = {entry.id for entry in workspace.topics.with_ids(id for pair in pairs for id in pair)} if pairs else set()
-    return {pair for pair in pairs if pair <= live}
+# The older and the newer side of each open contradiction.
+Disputes = set[tuple[Entry, Entry]]
 
 
-def rival_of(id: str, disputes: set[frozenset[str]]) -> str:
-    return min((other for pair in disputes if id in pair for other in pair - {id}), default="")
+def open_disputes(workspace: Workspace, entries: list[Entry]) -> Disputes:
+    records = workspace.store.records(REVIEW, [name for entry in entries for name in entry.names])
+    pairs = [record[2:] for record in records if record[0] in DISPUTES and len(record) == 4]
+    live = workspace.topics.named(key for pair in pairs for key in pair) if pairs else {}
+    return {in_recorded_order(live[a], live[b], a) for a, b in pairs if a in live and b in live}
 
 
-def newer_first(matches: list[Ranked], disputes: set[frozenset[str]]) -> list[Ranked]:
+def in_recorded_order(first: Entry, second: Entry, first_key: str) -> tuple[Entry, Entry]:
+    """(older, newer), by date. On one date the record's order holds, since entries may have moved since."""
+    if first.tags.as_of == second.tags.as_of and len(first_key) > BY_TEXT:
+        return first, second
+    return in_order(first, second)
+
+
+def rival_of(entry: Entry, disputes: Disputes) -> str:
+    return min((other.id for pair in disputes if entry in pair for other in pair if other != entry), default="")
+
+
+def newer_first(matches: list[Ranked], disputes: Disputes) -> list[Ranked]:
     """Of two matches that contradict each other, put the newer first, and mark both while review is open."""
     top = matches[:COMPARED]
-    ids = [ranked.entry.id for ranked in top] if disputes else []
-    for at, id in enumerate(ids):
-        if rival := rival_of(id, disputes):
-            top[at] = top[at]._replace(disputed_by=rival)
+    for at, ranked in enumerate(top):
+        if rival := rival_of(ranked.entry, disputes):
+            top[at] = ranked._replace(disputed_by=rival)
     for at in range(len(top)):
         for later in range(at + 1, len(top)):
             if _gives_way(top[at], top[later], disputes):
@@ -33,21 +43,18 @@ def newer_first(matches: list[Ranked], disputes: set[frozenset[str]]) -> list[Ra
     return top + matches[COMPARED:]
 
 
-def _gives_way(first: Ranked, second: Ranked, disputes: set[frozenset[str]]) -> bool:
-    disputed = bool(first.disputed_by) and frozenset((first.entry.id, second.entry.id)) in disputes
-    a, b = set(first.signals.terms.split()), set(second.signals.terms.split())
-    if not disputed and (
-        len(a & b) * 4 < max(len(a), len(b))
-        or len(a & b) * 2 < min(len(a), len(b))
-        or first.entry.project != second.entry.project
-    ):
+def _gives_way(first: Ranked, second: Ranked, disputes: Disputes) -> bool:
+    if (first.entry, second.entry) in disputes:
+        return True
+    if (second.entry, first.entry) in disputes or first.entry.project != second.entry.project:
         return False
-    from memctl.search.compare import compare, in_order, same_frame
-
+    a, b = set(first.signals.terms.split()), set(second.signals.terms.split())
+    if len(a & b) * 4 < max(len(a), len(b)) or len(a & b) * 2 < min(len(a), len(b)):
+        return False
     if in_order(first.entry, second.entry)[1] is not second.entry:
         return False
-    if disputed:
-        return True
+    from memctl.search.compare import compare, same_frame
+
     # Someone who asks about the older one's own words wants that one.
     if first.signals.keywords > second.signals.keywords or first.parts["confidence"] > second.parts["confidence"]:
         return False

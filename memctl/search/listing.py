@@ -6,6 +6,7 @@ from typing import Any
 
 from memctl.errors import MemctlError
 from memctl.search.cache import file_range
+from memctl.search.lookup import archived_entry, live_entry, matching
 from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, bare_name
 from memctl.store.records import LINKS
@@ -37,16 +38,20 @@ def list_entries(
 
 
 def look_up(workspace: Workspace, reference: str) -> list[Entry]:
-    """A live entry, else a topic, else an archived entry or a message of a transcript."""
+    """A live entry or its twins, else a topic, else an archived entry or a message of a transcript."""
+    topics = workspace.fresh()
+    found = matching(topics, reference)
+    if len(found) > 1 and len({entry.text_id for entry in found}) == 1:
+        return found
     try:
-        return workspace.find(reference)
+        return [live_entry(topics, reference)]
     except MemctlError:
         with suppress(MemctlError):
             return list_entries(workspace, reference or "?", archived=False)
         for cache in (workspace.archive, workspace.transcripts):
             cache.refresh()
             with suppress(MemctlError):
-                return workspace.find(reference, cache)[-1:]
+                return [archived_entry(cache, reference)]
         raise
 
 

@@ -8,6 +8,7 @@ from datetime import date
 from typing import Any
 
 from memctl.search.database import Database
+from memctl.store.entry import BY_TEXT
 from memctl.store.layout import Store
 
 _SCHEMA = """
@@ -29,7 +30,7 @@ class Local:
 
     def recalled(self, ids: Iterable[str]) -> None:
         sql = "INSERT INTO recalls VALUES (?, 1, ?) ON CONFLICT DO UPDATE SET count = count + 1, last = excluded.last"
-        if rows := [(id, date.today().toordinal()) for id in ids]:
+        if rows := [(id[:BY_TEXT], date.today().toordinal()) for id in ids]:
             self._write(sql, rows)
 
     def last_recalls(self, ids: Iterable[str]) -> dict[str, date]:

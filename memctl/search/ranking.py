@@ -43,8 +43,8 @@ def rank(
     close = [entry for entry, s in found if relevance(s) >= floor and above_chance(s, size, UNASKED) >= NEARLY]
     disputes = open_disputes(workspace, close[:COMPARED]) if cache is workspace.topics else set()
     # Whoever is shown one side of a dispute is shown the other.
-    wanted, disputed = set(close), {id for pair in disputes for id in pair}
-    if not (found := [(entry, s) for entry, s in found if entry in wanted or (disputed and entry.id in disputed)]):
+    wanted = {*close, *(entry for pair in disputes for entry in pair)}
+    if not (found := [(entry, s) for entry, s in found if entry in wanted]):
         return Ranking([], evidence.catching_up)
     matches = _without_repeats(sorted(_scored(workspace, found, today), key=lambda ranked: -ranked.score))
     return Ranking(newer_first(matches, disputes) if cache is workspace.topics else matches, evidence.catching_up)
@@ -52,12 +52,12 @@ def rank(
 
 def _scored(workspace: Workspace, found: list[tuple[Entry, Signals]], today: date) -> list[Ranked]:
     settings, project = workspace.settings, workspace.project
-    recalled = workspace.local.last_recalls(entry.id for entry, _ in found)
+    recalled = workspace.local.last_recalls(entry.text_id for entry, _ in found)
     linked = _linked_topics(workspace, found[0][0])
     scored = []
     for entry, signals in found:
         tags = entry.tags
-        last_seen = max(tags.as_of or today, recalled.get(entry.id, date.min))
+        last_seen = max(tags.as_of or today, recalled.get(entry.text_id, date.min))
         age = 0 if tags.pinned else max((today - last_seen).days, 0)
         confidence = DEFAULT_CONFIDENCE if tags.confidence is None else tags.confidence
         parts = {

@@ -15,7 +15,7 @@ from memctl.search.database import Database
 from memctl.search.local import Local
 from memctl.search.models import Download, find_model
 from memctl.settings import Settings
-from memctl.store.entry import INDEX, Entry, project_of, topic_name, topic_path
+from memctl.store.entry import INDEX, project_of, topic_name
 from memctl.store.layout import ARCHIVE, Store, stamp
 from memctl.store.lock import try_lock
 from memctl.store.names import slug
@@ -27,9 +27,12 @@ if TYPE_CHECKING:
 
 def _parse_topic(path: str, text: str) -> Document:
     from memctl.search.outline import describe
+    from memctl.store.archive import retired_ids
     from memctl.store.index import written_by_hand
     from memctl.store.topic import read_topic
 
+    if path == ARCHIVE:
+        return Document(Outline(""), retired=retired_ids(text))
     if path == INDEX:
         return Document(Outline(""), written_by_hand(text, text))
     return describe(read_topic(topic_name(path), text))
@@ -51,13 +54,16 @@ class Workspace:
         parse_transcript: Callable[[str, str], Document],
     ) -> None:
         self.store, self.settings, self.download, self._cwd = store, settings, download, cwd
-        self.topics = Cache(store, "topics", lambda: [*store.scan("topics", ".md"), *self._scan(INDEX)], _parse_topic)
+        self.topics = Cache(store, "topics", self._scan_topics, _parse_topic)
         self.archive = Cache(store, "archive", lambda: self._scan(ARCHIVE), _parse_archive)
         self.transcripts = Cache(store, "transcripts", lambda: store.scan("transcripts", ".jsonl"), parse_transcript)
         self.local = Local(store)
         self.caches = [self.topics, self.archive, self.transcripts]
         self._said: set[str] = set()
         self._helped_until = 0.0
+
+    def _scan_topics(self) -> list[tuple[str, str]]:
+        return [*self.store.scan("topics", ".md"), *self._scan(INDEX), *self._scan(ARCHIVE)]
 
     def _scan(self, name: str) -> Iterator[tuple[str, str]]:
         if (path := self.store.root / name).is_file():
@@ -185,20 +191,4 @@ class Workspace:
                 found[no] = topic
         if not found:
             raise NotFoundError(f"No topic is named {name!r}. {self.store.root / INDEX} lists them.")
-        return found
-
-    def find(self, reference: str, cache: Cache | None = None) -> list[Entry]:
-        """The entries with an id or id prefix, or the one at PATH:LINE."""
-        cache = cache or self.fresh()
-        path, colon, line = reference.rpartition(":")
-        if colon and line.isdecimal():
-            found = [entry for entry in cache.in_file(topic_path(topic_name(path))) if entry.line == int(line)]
-        else:
-            prefix = reference.strip().lower()
-            found = cache.entries("id BETWEEN ? AND ?", prefix, f"{prefix}~") if prefix.isalnum() else []
-        if not found:
-            hint = "`memctl list` shows the ids, and `memctl list --archived` those of removed entries"
-            raise NotFoundError(f"No {'archived ' * (cache is self.archive)}entry has the id {reference!r}. {hint}.")
-        if len(ids := sorted({entry.id for entry in found})) > 1:
-            raise MemctlError(f"{reference!r} starts several ids: {', '.join(ids[:6])}. Give more of it.")
         return found

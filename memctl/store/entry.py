@@ -1,7 +1,14 @@
-"""An entry: one markdown block, its tags and its place."""
+"""An entry: one markdown block, its tags and its place.
+
+Its full id has three parts, which stand for its text, its place, and which copy in that place it is. As with git's ids,
+only as much is printed as tells it from every other entry.
+"""
 
 import hashlib
 import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from memctl import files
@@ -15,8 +22,14 @@ ENTRY_END = "<!-- -->"
 FANCY_BULLETS = "•◦▪‣●–・"
 LIST_MARKER = rf" {{0,3}}(?:[-*+{FANCY_BULLETS}]|\d{{1,9}}[.)]) "
 _LEAD_CHARS = 120
+# Where each part of a full id ends.
+BY_TEXT, BY_PLACE, BY_COPY = 8, 12, 16
 # A digit for each byte value. Letters that look like digits are left out.
 _ID_DIGITS = b"0123456789abcdefghjkmnpqrstvwxyz" * 8
+
+
+# A topic, and the headings and lead-in above an entry.
+Place = tuple[str, tuple[str, ...]]
 
 
 class Entry(NamedTuple):
@@ -27,14 +40,41 @@ class Entry(NamedTuple):
     line: int = 0
     # The paragraph that introduces a hand-written list, such as "On staging:".
     lead: str = ""
+    # How many entries before it have the same text, place and date.
+    copy: int = 0
+    id_length: int = BY_TEXT
 
     @property
     def project(self) -> str:
         return project_of(self.topic)
 
     @property
-    def id(self) -> str:
+    def place(self) -> Place:
+        return self.topic, as_headings(self.context)
+
+    @property
+    def text_id(self) -> str:
+        """What it shares with its twins: the same text elsewhere in its project."""
         return short_hash(project_key(self.project), self.text)
+
+    @property
+    def full_id(self) -> str:
+        return self.text_id + _place_id(self.topic, self.context, str(self.tags.as_of), self.copy)
+
+    @property
+    def id(self) -> str:
+        return self.text_id if self.id_length == BY_TEXT else self.full_id[: self.id_length]
+
+    @property
+    def key(self) -> str:
+        """The id for a lasting record, which must not come to mean a twin that is added later."""
+        return self.full_id[: max(self.id_length, BY_PLACE)]
+
+    @property
+    def names(self) -> tuple[str, str, str]:
+        """Every id by which a record may mean it."""
+        full = self.full_id
+        return full[:BY_TEXT], full[:BY_PLACE], full
 
     @property
     def path(self) -> str:
@@ -53,6 +93,9 @@ class Entry(NamedTuple):
         """A moved entry becomes a list item, so the paragraph that introduced it has to become its heading."""
         return self._replace(topic=topic, headings=as_headings((*above, *self.context)), lead="")
 
+    def reworded(self, text: str) -> "Entry":
+        return self if text == self.text else self._replace(text=text, copy=0, id_length=BY_TEXT)
+
     def retagged(self, **tags: Any) -> "Entry":
         return self._replace(tags=self.tags._replace(**tags))
 
@@ -64,6 +107,34 @@ class Entry(NamedTuple):
 def short_hash(*parts: str) -> str:
     digest = hashlib.blake2b("\0".join(parts).encode(), digest_size=8).digest()
     return digest.translate(_ID_DIGITS).decode()
+
+
+@lru_cache(maxsize=1024)
+def _place_id(topic: str, context: tuple[str, ...], day: str, copy: int) -> str:
+    place = (topic.removeprefix(f"{project_of(topic)}/"), *as_headings(context))
+    return short_hash(*place)[: BY_PLACE - BY_TEXT] + short_hash(*place, day, str(copy))[: BY_COPY - BY_PLACE]
+
+
+def told_apart(entries: Sequence[Entry]) -> list[Entry]:
+    """The entries, with ids of their own for those that share both text and place."""
+    copies = Counter((entry.text, entry.topic, entry.context) for entry in entries)
+    if len(copies) == len(entries):
+        return list(entries)
+    seen: Counter[object] = Counter()
+    result = []
+    for entry in entries:
+        if copies[entry.text, entry.topic, entry.context] > 1:
+            alike = (entry.text, entry.topic, entry.context, entry.tags.as_of)
+            entry = entry._replace(copy=seen[alike], id_length=BY_COPY)
+            seen[alike] += 1
+        result.append(entry)
+    return result
+
+
+def in_order(a: Entry, b: Entry) -> tuple[Entry, Entry]:
+    """The best guess at (older, newer): by date, then by place in the file."""
+    first, second = sorted((a, b), key=lambda entry: (str(entry.tags.as_of or ""), entry.topic, entry.line))
+    return first, second
 
 
 def topic_path(topic: str) -> str:

@@ -1,11 +1,19 @@
 """The JSON Lines files in .meta/. Each is a set of records, so that git can always merge it."""
 
 import json
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from memctl.store.entry import Entry
 
 LINKS = ".meta/links.jsonl"  # [topic, topic]
-REVIEW = ".meta/review.jsonl"  # [kind, reason, id, ...]
-DECISIONS = ".meta/decisions.jsonl"  # ["keep", id] or ["keep-both", id, id]
+REVIEW = ".meta/review.jsonl"  # [kind, reason, key, ...], the older entry first
+DECISIONS = ".meta/decisions.jsonl"  # ["keep", key], ["still-true", key] or ["keep-both", key, key, ...]
+
+KEEP, KEEP_BOTH, STILL_TRUE = "keep", "keep-both", "still-true"
+
+# The kinds of review record whose entries are shown as disputed.
+DISPUTES = ("contradiction", "edited")
 
 Record = tuple[str, ...]
 
@@ -26,5 +34,26 @@ def render_records(records: Iterable[Record]) -> str:
     return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in sorted(records))
 
 
-def keep_both(first: str, second: str) -> Record:
-    return ("keep-both", *sorted((first, second)))
+def keep_both(entries: Iterable[Entry]) -> Record:
+    return (KEEP_BOTH, *sorted(entry.key for entry in entries))
+
+
+class Decisions:
+    """What a judge or the owner has settled, by entry."""
+
+    def __init__(self, records: Iterable[Record]) -> None:
+        self.records = set(records)
+        self._naming: dict[str, set[Record]] = defaultdict(set)
+        for record in self.records:
+            for name in record[1:]:
+                self._naming[name].add(record)
+
+    def about(self, entry: Entry) -> set[Record]:
+        if not self.records:
+            return set()
+        return {record for name in entry.names for record in self._naming.get(name, ())}
+
+    def say(self, decision: str, entries: Sequence[Entry]) -> bool:
+        """Whether one decision of this kind covers all these entries."""
+        shared = set.intersection(*map(self.about, entries))
+        return any(record[0] == decision for record in shared)

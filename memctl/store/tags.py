@@ -39,6 +39,7 @@ class Tags(NamedTuple):
     under: tuple[str, ...] = ()
     reason: str | None = None
     by: str | None = None
+    id: str | None = None
     # Tags with a bad value, kept as typed so that a rewrite does not lose them.
     unread: tuple[str, ...] = ()
     # A date as it was typed, if it has a time of day, which a rewrite must not lose either.
@@ -110,7 +111,7 @@ def _position(text: str) -> str:
 
 _FLAGS = {"persistent": "persistent", "derivable": "derivable", "pinned": "pinned", "stale?": "stale"}
 _MATCH_OPTIONS = frozenset(("any", "all", "none", "not-all", "case", "substring", "direct", "chained", "final"))
-_ARCHIVE_ONLY = ("topic", "under", "reason", "by")
+_ARCHIVE_ONLY = ("topic", "under", "reason", "by", "id")
 _READERS: dict[str, Callable[[str], Any]] = {
     "temporal": require_date,
     "expires": require_date,
@@ -130,6 +131,7 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "under": _list,
     "reason": unquote,
     "by": unquote,
+    "id": unquote,
 }
 VALUE_TAGS = tuple(name for name in ("date", *_READERS) if name not in ("archived", *_ARCHIVE_ONLY))
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from memctl.errors import MemctlError
 from memctl.store.blocks import find_blocks
-from memctl.store.entry import ENTRY_END, LIST_MARKER, Entry, is_lead, read_block, render, topic_path
+from memctl.store.entry import ENTRY_END, LIST_MARKER, Entry, is_lead, read_block, render, told_apart, topic_path
 from memctl.store.header import read_header, with_values
 from memctl.store.names import default_title
 from memctl.store.tags import Tags, tag_problem
@@ -43,6 +43,7 @@ class Topic:
         self._markers: dict[int, str] = {}  # By an entry's first line. A paragraph's is empty.
         self.sections = [Section((), 1, self.header.length, self.header.length)]
         self._read_blocks()
+        self.entries = told_apart(self.entries)
 
     def _read_blocks(self) -> None:
         above: list[tuple[int, str]] = []

@@ -15,7 +15,7 @@ def entries_by_id(tree: Tree) -> dict[str, list[Entry]]:
     found = defaultdict(list)
     for path in sorted(filter(is_topic_path, tree)):
         for entry in Topic(topic_name(path), tree[path]).entries:
-            found[entry.id].append(entry)
+            found[entry.text_id].append(entry)
     return dict(found)
 
 

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from memctl.errors import MemctlError
 from memctl.search.compare import compare, standing_out
+from memctl.search.lookup import live_entry
 from memctl.search.relevance import candidates
 from memctl.search.signals import READABLE, Signals
 from memctl.search.suspicion import Relation
@@ -14,7 +15,7 @@ from memctl.store.entry import Entry, bare_name, clean_text, in_project, one_lin
 from memctl.store.records import DECISIONS, keep_both
 from memctl.store.tags import Tags
 from memctl.writing import health, placement
-from memctl.writing.changes import one_entry
+from memctl.writing.changes import as_stored
 from memctl.writing.derivable import shown_by
 from memctl.writing.draft import Draft
 from memctl.writing.transaction import commit, writing
@@ -69,7 +70,6 @@ def add(workspace: Workspace, text: str, tags: Tags, choices: Choices) -> Added:
     workspace.encoder  # noqa: B018 - loaded now, so that other writers do not wait for it
     with writing(workspace) as draft:
         result = _add(draft, Entry(text, tags._replace(derivable=bool(source))), project, choices)
-    workspace.refresh_vectors()
     for warning in health.warnings(workspace):
         workspace.warn(warning)
     return result
@@ -82,7 +82,7 @@ def stamped(tags: Tags) -> Tags:
 
 def _add(draft: Draft, given: Entry, project: str, choices: Choices) -> Added:
     workspace = draft.workspace
-    old = one_entry(workspace, choices.replace)[0] if choices.replace else None
+    old = live_entry(workspace.topics, choices.replace) if choices.replace else None
     topic = placement.named_topic(workspace, choices.topic, project) if choices.topic else None
     if old and not topic:
         topic = placement.named_topic(workspace, bare_name(old.topic), "") if choices.global_ else old.topic
@@ -105,7 +105,7 @@ def _add(draft: Draft, given: Entry, project: str, choices: Choices) -> Added:
         rival = next((entry.topic for entry, _ in conflicts if entry.project == project), None)
         new = new._replace(topic=topic or rival or placement.best_topic(workspace, new.text, project, near))
         if choices.keep_both:
-            draft.add_records(DECISIONS, [keep_both(entry.id, new.id) for entry, _ in conflicts])
+            draft.add_records(DECISIONS, [keep_both((entry, new)) for entry, _ in conflicts])
     in_place = old is not None and not known and old.topic == new.topic
     if old:
         draft.archive(old, "replaced", by=new, in_place=new if in_place else None)
@@ -114,6 +114,7 @@ def _add(draft: Draft, given: Entry, project: str, choices: Choices) -> Added:
     if old or new != known:
         verb = f"Replace {old.id} with" if old else "Update" if known else "Add"
         commit(draft, f"{verb} {new.id} in {new.topic}: {one_line(new.text, 50)}")
+    new = as_stored(workspace, new)
     unapplied = (given.tags.expires or given.tags.temporal) and not (new.tags.expires or new.tags.temporal)
     warning = "it stays a lasting fact; `memctl edit` changes that" if unapplied else new.tags.warning()
     return Added("known" if known else "added", new.id, new.topic, _related(relations), None, warning)
@@ -135,7 +136,7 @@ def _relations(workspace: Workspace, new: Entry, near: list[tuple[Entry, Signals
         others = [other.sentence for _, other in near if other is not signals]
         cosines[entry] = standing_out(signals.sentence, others) if signals.readable > READABLE else None
     # Looked up by id as well, since a text of symbols or small words has nothing to search by.
-    for entry in workspace.topics.with_ids([new.id, new._replace(topic="").id]):
+    for entry in workspace.topics.with_text_ids([new.text_id, new._replace(topic="").text_id]):
         cosines.setdefault(entry, None)
     found = [(entry, relation) for entry, cosine in cosines.items() if (relation := compare(entry, new, cosine))]
     today = date.today()

@@ -5,36 +5,34 @@ from datetime import date
 from typing import Any
 
 from memctl.errors import MemctlError
-from memctl.search.wording import same_setting, same_subject
+from memctl.search.lookup import archived_entry, live_entry
 from memctl.search.workspace import Workspace
 from memctl.store import secrets
 from memctl.store.archive import revived
 from memctl.store.entry import Entry, clean_text, one_line, topic_path
 from memctl.store.layout import ARCHIVE, is_tracked
-from memctl.store.records import DECISIONS
+from memctl.store.records import DECISIONS, KEEP
 from memctl.store.tags import Tags
 from memctl.store.topic import read_topic
 from memctl.writing.draft import Draft
 from memctl.writing.transaction import commit, writing
 
 
-def one_entry(workspace: Workspace, reference: str) -> list[Entry]:
-    """The copies of one entry. The same text said of different things is not one entry."""
-    first, *others = found = workspace.find(reference)
-    if not all(same_setting(first, other) and same_subject(first, other) for other in others):
-        places = ", ".join(f"{entry.path}:{entry.line} ({' > '.join(entry.context) or 'top'})" for entry in found[:6])
-        raise MemctlError(f"{first.id} stands in several places. Give one in place of the id: {places}")
-    return found
-
-
 def _revise(workspace: Workspace, reference: str, verb: str, change: Callable[[Entry], Entry]) -> Entry:
-    workspace.find(reference)  # A wrong id must not create a store.
+    live_entry(workspace.fresh(), reference)  # A wrong id must not create a store.
     with writing(workspace) as draft:
-        for entry in one_entry(workspace, reference):
-            rewrite(draft, entry, new := change(entry), "edited")
+        entry = live_entry(workspace.topics, reference)
+        rewrite(draft, entry, new := change(entry), "edited")
         commit(draft, f"{verb} {entry.id} in {entry.topic}: {one_line(new.text, 50)}")
+        return as_stored(workspace, new)
+
+
+def as_stored(workspace: Workspace, entry: Entry) -> Entry:
+    """An entry that has just been written, with the id and line that it got."""
     workspace.refresh_vectors()
-    return new
+    twins = workspace.topics.with_text_ids([entry.text_id])
+    here = [twin for twin in twins if (twin.place, twin.tags.as_of) == (entry.place, entry.tags.as_of)]
+    return next((twin for twin in here if twin.copy == entry.copy), entry)
 
 
 def rewrite(draft: Draft, entry: Entry, new: Entry, reason: str) -> None:
@@ -50,7 +48,7 @@ def edit(workspace: Workspace, reference: str, text: str | None, tags: Tags) -> 
     given = tags.given()
     if tags.temporal or tags.expires:
         given |= {"persistent": False, "stale": False}
-    return _revise(workspace, reference, "Edit", lambda e: e._replace(text=wording or e.text).retagged(**given))
+    return _revise(workspace, reference, "Edit", lambda e: e.reworded(wording or e.text).retagged(**given))
 
 
 def confirmed(entry: Entry) -> Entry:
@@ -88,7 +86,7 @@ def forget(
         raise MemctlError("Say what to forget: ids, or --topic NAME, or --all.")
 
     def select() -> list[Entry]:
-        named = [entry for reference in references for entry in one_entry(workspace, reference)]
+        named = [live_entry(workspace.fresh(), reference) for reference in references]
         return list(dict.fromkeys(named)) if references else forgettable(workspace, topic)
 
     if not (entries := select()) or dry_run:
@@ -108,24 +106,23 @@ def forget(
 
 def restore(workspace: Workspace, reference: str) -> Entry:
     workspace.archive.refresh()
-    workspace.find(reference, workspace.archive)
+    archived_entry(workspace.archive, reference)
     with writing(workspace) as draft:
         workspace.archive.refresh()
-        archived = max(workspace.find(reference, workspace.archive), key=lambda entry: entry.line)
+        archived = archived_entry(workspace.archive, reference)
         entry = revived(archived)
         if not is_tracked(entry.path):
             raise MemctlError(f"{ARCHIVE}:{archived.line} names no valid topic. Correct its [topic:…] tag.")
         if entry.tags.expired(date.today()):
             entry = entry.retagged(expires=None)
         draft.write(ARCHIVE, read_topic("archive", draft.read(ARCHIVE) or "").replaced({archived.line: None}).text)
-        live = workspace.topics.with_ids([entry.id])
+        live = workspace.topics.with_text_ids([entry.text_id])
         if not any((old.topic, old.context) == (entry.topic, entry.headings) for old in live):
             draft.append(entry)
         # The owner wants it, so no rule takes it away again.
-        draft.add_records(DECISIONS, [("keep", entry.id)])
+        draft.add_records(DECISIONS, [(KEEP, entry.key)])
         commit(draft, f"Restore {entry.id} in {entry.topic}: {one_line(entry.text, 50)}")
-    workspace.refresh_vectors()
-    return entry
+        return as_stored(workspace, entry)
 
 
 def stronger(kept: Tags, other: Tags) -> Tags:

@@ -20,7 +20,7 @@ from memctl.store.entry import (
 from memctl.store.index import build_index, is_index_path, pointer_target, written_by_hand
 from memctl.store.journal import Changes
 from memctl.store.layout import ARCHIVE
-from memctl.store.records import LINKS, Record, parse_records, render_records
+from memctl.store.records import DECISIONS, LINKS, REVIEW, Record, parse_records, render_records
 from memctl.store.topic import Topic, new_topic, read_topic
 
 # Where text that someone wrote into the index goes.
@@ -36,6 +36,7 @@ class Draft:
         self._replacements: dict[str, list[tuple[Entry, Entry | None]]] = defaultdict(list)
         self._additions: dict[str, list[Entry]] = defaultdict(list)
         self._archived: list[Entry] = []
+        self._new_keys: dict[str, str] = {}
         self._previewed: dict[str, str | None] = {}
 
     def read(self, path: str) -> str | None:
@@ -48,7 +49,16 @@ class Draft:
         self._texts[path] = text
 
     def records(self, path: str) -> set[Record]:
+        self._rename_in_records()
         return parse_records(self.read(path) or "")
+
+    def _rename_in_records(self) -> None:
+        new_keys, self._new_keys = self._new_keys, {}
+        if not new_keys:
+            return
+        for path in (REVIEW, DECISIONS):
+            renamed = {tuple(new_keys.get(part, part) for part in record) for record in self.records(path)}
+            self.set_records(path, renamed)
 
     def add_records(self, path: str, records: Iterable[Record]) -> None:
         self.set_records(path, self.records(path) | set(records))
@@ -66,10 +76,24 @@ class Draft:
 
     def replace(self, entry: Entry, new: Entry | None) -> None:
         self._replacements[entry.topic].append((entry, new))
+        if new and new.text == entry.text:
+            self.follow(entry, new)
+
+    def move(self, entry: Entry, new: Entry) -> None:
+        """Refile an entry as `new`, which `Entry.moved` gives."""
+        self.replace(entry, None)
+        self.append(new)
+        self.follow(entry, new)
+
+    def follow(self, entry: Entry, new: Entry) -> None:
+        """Keep the questions and decisions about an entry pointing at it, now that its place or date is another."""
+        for old_name, new_name in zip(entry.names, new.names, strict=True):
+            if old_name != new_name:
+                self._new_keys[old_name] = new_name
 
     def archive(self, entry: Entry, reason: str, by: Entry | None = None, in_place: Entry | None = None) -> None:
         self.replace(entry, in_place)
-        self._archived.append(as_archived(entry, reason, date.today(), by and by.id))
+        self._archived.append(as_archived(entry, reason, date.today(), by and by.key))
 
     def copy_to_archive(self, archived: Entry) -> None:
         self._archived.append(archived)
@@ -93,6 +117,7 @@ class Draft:
         """Apply what is pending, and give the topic files that the cache has yet to hear of."""
         for name in {*self._replacements, *self._additions}:
             self.topic(name)
+        self._rename_in_records()
         if self._archived:
             old = self.read(ARCHIVE) or "# Archive\n\n"
             self.write(ARCHIVE, extended(old, self._archived))
@@ -142,13 +167,13 @@ class Draft:
 
 
 def _locate(topic: Topic, replacements: list[tuple[Entry, Entry | None]]) -> dict[int, Entry | None]:
-    """Find the entries again by their text, since the file may have changed since they were read."""
+    """Find the entries again by their text and place, since the file may have changed since they were read."""
     lines = defaultdict(list)
     for entry in topic.entries:
-        lines[entry.headings, entry.text].append(entry.line)
+        lines[entry.context, entry.text].append(entry.line)
     located = {}
     for entry, new in replacements:
-        if not (places := lines[entry.headings, entry.text]):
+        if not (places := lines[entry.context, entry.text]):
             raise MemctlError(f"{entry.path} was edited just now, and nothing was changed. Try again.")
         line = entry.line if entry.line in places else places[0]
         places.remove(line)

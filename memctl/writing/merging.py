@@ -27,7 +27,7 @@ def merge_commits(draft: Draft, old: str, new: str) -> Merged:
     touched = {*entries_by_id(base), *entries_by_id(theirs)}
     # One of these entries may have moved to another topic since, or have a copy there.
     paths = {*base, *theirs}
-    for path in {entry.path for entry in draft.workspace.topics.with_ids(touched)} - paths:
+    for path in {entry.path for entry in draft.workspace.topics.with_text_ids(touched)} - paths:
         paths.add(path)
         if text := draft.store.git.show(old, path).encode(errors="replace").decode():
             base[path] = theirs[path] = text

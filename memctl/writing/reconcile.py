@@ -43,8 +43,8 @@ def _removals(draft: Draft, gone: set[str]) -> ById:
     """For each entry that the merge leaves removed, the archive's records of it."""
     found: ById = {id: [] for id in gone}
     for entry in archived_entries(draft.read(ARCHIVE) or ""):
-        if entry.id in gone:
-            found[entry.id].append(entry)
+        if entry.text_id in gone:
+            found[entry.text_id].append(entry)
     return found
 
 
@@ -53,7 +53,7 @@ def _successors(merged: Merged) -> dict[str, set[str]]:
     named = defaultdict(set)
     for tree in (merged.ours, merged.theirs):
         for entry in archived_entries(tree.get(ARCHIVE, "")):
-            named[entry.id].add(str(entry.tags.by))
+            named[entry.text_id].add(str(entry.tags.by)[:8])
     return named
 
 
@@ -76,10 +76,10 @@ def _reconcile_edits(draft: Draft, edits: Edits, removals: ById) -> int:
     """
     questions, revised = set(), {}
     for old, versions in edits:
-        first, second = sorted(versions, key=lambda version: version is None or version.id == old.id)
-        if first and second and second.id != old.id:
-            questions.add(("edited", "two machines edited the same entry", *sorted((first.id, second.id))))
-        elif first and second and first.id != old.id and not _by_a_rule(removals[old.id]):
+        first, second = sorted(versions, key=lambda version: version is None or version.text_id == old.text_id)
+        if first and second and second.text_id != old.text_id:
+            questions.add(("edited", "two machines edited the same entry", *sorted((first.key, second.key))))
+        elif first and second and first.text_id != old.text_id and not _by_a_rule(removals[old.text_id]):
             # What would end the old wording's life says nothing of the new one's.
             changed = second.tags._replace(**{name: getattr(old.tags, name) for name in _LIFE})
             new = first._replace(tags=merge_tags(old.tags, first.tags, changed))
@@ -120,7 +120,7 @@ def _lost_to_each_other(draft: Draft, removals: ById) -> Iterator[Entry]:
 
     If each side judged the other's untrue, both do, with the question.
     """
-    by_pair = {(id, str(entry.tags.by)): entry for id, records in removals.items() for entry in records}
+    by_pair = {(id, str(entry.tags.by)[:8]): entry for id, records in removals.items() for entry in records}
     for (id, other), entry in by_pair.items():
         if id < other and (rival := by_pair.get((other, id))):
             yield entry

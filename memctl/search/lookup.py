@@ -1,0 +1,55 @@
+"""Finds the entry that a caller means by an id, the start of one, or PATH:LINE."""
+
+from collections.abc import Sequence
+
+from memctl.errors import MemctlError, NotFoundError
+from memctl.search.cache import Cache
+from memctl.store.entry import BY_PLACE, Entry, one_line, topic_name, topic_path
+
+_LISTED = 6
+
+
+def matching(cache: Cache, reference: str) -> list[Entry]:
+    """All that the reference could mean."""
+    path, colon, line = reference.rpartition(":")
+    if colon and line.isdecimal():
+        return [entry for entry in cache.in_file(topic_path(topic_name(path))) if entry.line == int(line)]
+    prefix = reference.strip().lower()
+    return cache.starting_with(prefix) if prefix.isalnum() else []
+
+
+def live_entry(topics: Cache, reference: str) -> Entry:
+    found = matching(topics, reference)
+    if not found:
+        raise NotFoundError(
+            f"No entry has the id {reference!r}. It may have changed since. `memctl list` shows the ids, and "
+            "`memctl list --archived` those of removed entries."
+        )
+    if len(found) > 1:
+        raise ambiguous(reference, found)
+    [entry] = found
+    for key in topics.retired_starting_with(reference.strip().lower()):
+        if key.startswith(entry.text_id) and key != entry.key[:BY_PLACE]:
+            raise MemctlError(
+                f"{reference!r} may mean an entry that has since been changed or removed. "
+                f"If you mean the same words elsewhere, give their id: {_described(entry)}."
+            )
+    return entry
+
+
+def archived_entry(archive: Cache, reference: str) -> Entry:
+    """Of several records of one fact, the latest."""
+    found = matching(archive, reference)
+    if not found:
+        raise NotFoundError(f"No archived entry has the id {reference!r}. `memctl list --archived` shows the ids.")
+    if len({(entry.text, entry.place) for entry in found}) > 1:
+        raise ambiguous(reference, found)
+    return found[-1]
+
+
+def ambiguous(reference: str, found: Sequence[Entry]) -> MemctlError:
+    return MemctlError(f"{reference!r} starts several ids. Give one of: {'; '.join(map(_described, found[:_LISTED]))}.")
+
+
+def _described(entry: Entry) -> str:
+    return f"{entry.id} at {entry.path}:{entry.line} ({one_line(' > '.join((entry.topic, *entry.context)))})"
