@@ -5,26 +5,41 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from memctl.store.entry import Entry, one_line, printable
+from memctl.store.entry import Entry, bare_name, one_line, printable
 
 if TYPE_CHECKING:
     from memctl.consolidation.review import Item
     from memctl.memory import Memory
-    from memctl.writing.add import Added
+    from memctl.writing.add import Added, Related
     from memctl.writing.blocks import Block
+
+# With the command that follows it, the closest entry takes at most 60 tokens.
+_CLOSEST_TOKENS = 40
 
 
 def plural(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or f'{one}s'}"
 
 
-def added(result: Added) -> str:
+def added(result: Added, forget: str) -> str:
+    """`forget` is how this caller archives an entry, up to the entry's id."""
     verb = "added" if result.status == "added" else "already known:"
-    related = [f"related: {other.id} {one_line(other.text, 120)}" for other in result.related]
-    related += ["If one is now out of date, forget it."] * bool(related)
-    return "\n".join(
-        [f"{verb} {result.id} in {result.topic}" + f" ({result.warning})" * bool(result.warning), *related]
-    )
+    line = f"{verb} {result.id} in {result.topic}"
+    if result.warning:
+        line += f" ({result.warning})"
+    if result.related:
+        line += f"\n{_closest(result.related[0], forget)}"
+    return line
+
+
+def _closest(entry: Related, forget: str) -> str:
+    """As much of the entry as fits. The new fact is stored by now, so forgetting the old one replaces it."""
+    from memctl.search.tokens import estimate
+
+    whole = f"Similar, in {bare_name(entry.topic)}: {entry.text}"
+    cuts = (one_line(whole, width) for width in range(_CLOSEST_TOKENS * 5, 0, -4))
+    shown = next(cut for cut in cuts if estimate(cut) <= _CLOSEST_TOKENS)
+    return f"{shown}\nIf this replaces it: {forget} {entry.id}"
 
 
 def not_added(result: Added) -> str:

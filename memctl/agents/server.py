@@ -36,7 +36,7 @@ class Tool(NamedTuple):
 def _add(memory: Memory, text: str, **options: Any) -> str:
     result = memory.add(text, global_=options.pop("global", False), **options)
     if result.status != "conflict":
-        return reports.added(result)
+        return reports.added(result, "call forget with id")
     ways = f'replace="{result.related[0].id}" or keep_both=true' if result.related else "force=true"
     return f"{reports.not_added(result)}\nTo store it, call add again with {ways}."
 

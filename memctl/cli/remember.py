@@ -84,7 +84,10 @@ def add(
             "\n".join([reports.not_added(result), "Run one of:" if result.related else "To store it anyway:", *ways]),
             MUST_DECIDE,
         )
-    return Report(result.to_json(), reports.added(result))
+    forget = ["memctl", "forget"]
+    if any(word.partition("=")[0] == "--store" for word in sys.argv):
+        forget += ["--store", str(memory.path)]
+    return Report(result.to_json(), reports.added(result, shlex.join(forget)))
 
 
 def _without_command(arguments: list[str], text: str, fact: str) -> list[str]:
