@@ -14,7 +14,7 @@ from memctl.importers.batch import Batch, fields, items
 from memctl.importers.export import EXPORT, read_export
 from memctl.importers.markdown import read_markdown
 from memctl.store.index import is_index_path
-from memctl.store.secrets import WHOLE_PRIVATE_KEY
+from memctl.store.secrets.formats import WHOLE_PRIVATE_KEY
 
 _NOTES, _JSON, _YAML = (".md", ".markdown", ".mdc", ".txt"), (".json", ".jsonl", ".af"), (".yaml", ".yml")
 _NOT_NOTES = ("node_modules", "venv", "__pycache__", ".git", ".venv", ".obsidian", ".trash", ".meta")

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from memctl import files
 from memctl.store.layout import Store
-from memctl.store.secrets import secret_lines
+from memctl.store.secrets import find_secret, find_secrets, redact
 
 
 def find_leaks(store: Store, paths: Iterable[str]) -> dict[str, str]:
@@ -21,9 +21,20 @@ def find_leaks(store: Store, paths: Iterable[str]) -> dict[str, str]:
         except OSError as error:
             leaks[path] = f"{path} cannot be read ({error.strerror}) and was not committed. Check its permissions."
             continue
-        if found := secret_lines(text):
-            committed = set(files.plain(store.git.show("HEAD", path)).split("\n"))
-            for number, line, kind in reversed(found):
-                if line not in committed:
-                    leaks[path] = f"{path}:{number} looks like a credential ({kind}) and was not committed. Remove it."
+        if leak := _first_leak(store, path, text):
+            leaks[path] = leak
     return leaks
+
+
+def _first_leak(store: Store, path: str, text: str) -> str | None:
+    if find_secret(path, not_secret=True):
+        return f"The name of {redact(path)} holds a credential, so it was not committed. Rename it."
+    if not (found := sorted(find_secrets(text))):
+        return None
+    lines, committed = text.split("\n"), set(files.plain(store.git.show("HEAD", path)).split("\n"))
+    at = counted = 0
+    for secret in found:
+        at, counted = at + text.count("\n", counted, secret.start), secret.start
+        if lines[at] not in committed:
+            return f"{path}:{at + 1} looks like a credential ({secret.kind}) and was not committed. Remove it."
+    return None

@@ -1,0 +1,64 @@
+"""Recognises credentials, so that none reaches a file or git history.
+
+One in a known format is certain. Any other is a judgement, which a caller may overrule with `not_secret`: the closer
+a value's tie to a word such as "password", the more ordinary it may look.
+
+Every `add` and every transcript comes through here. So a pattern is compiled only for a text that has its words, and
+each label and value has a fixed reach, which keeps the time linear.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memctl.errors import MemctlError
+
+REDACTED = "<redacted>"
+
+
+class Secret(NamedTuple):
+    start: int
+    end: int
+    kind: str
+    certain: bool
+
+
+def find_secrets(text: str, not_secret: bool = False) -> Iterator[Secret]:
+    """The certain ones first. They may overlap."""
+    from memctl.store.secrets import formats  # Deferred, since reading a store has no use for it.
+
+    for start, end, kind in formats.find(text):
+        yield Secret(start, end, kind, certain=True)
+    if not not_secret:
+        yield from (Secret(*found, certain=False) for found in _judged(text))
+
+
+def _judged(text: str) -> Iterator[tuple[int, int, str]]:
+    from memctl.store.secrets import labels, nearby, places, stated
+
+    lower = text.replace("İ", "I").lower()  # That letter alone would grow, and shift what follows.
+    found = labels.find_labels(text, lower)
+    pointed_at = [*stated.find(text, found), *places.find(text, lower)]
+    yield from pointed_at
+    # Those have the more exact start: they leave out the option or the user's name before a password.
+    ends = {end for _, end, _ in pointed_at}
+    yield from (word for word in nearby.find(text, found) if word[1] not in ends)
+
+
+def find_secret(text: str, not_secret: bool = False) -> Secret | None:
+    return next(find_secrets(text, not_secret), None)
+
+
+def refuse_secret(text: str, not_secret: bool = False) -> None:
+    if found := find_secret(text, not_secret):
+        raise MemctlError(
+            f"Nothing was stored: the text looks like a credential ({found.kind}). Say where it is kept instead."
+        )
+
+
+def redact(text: str, not_secret: bool = False) -> str:
+    parts, done = [], 0
+    for found in sorted(find_secrets(text, not_secret)):
+        if found.start >= done:
+            parts += [text[done : found.start], REDACTED]
+        done = max(done, found.end)
+    return "".join(parts) + text[done:]

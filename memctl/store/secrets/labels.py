@@ -1,0 +1,107 @@
+"""The words that announce a credential, and how a value has to look beside each."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memctl.store.secrets.looks import Look
+
+
+class Kind(NamedTuple):
+    """The least look that counts, from the closest tie between label and value to the loosest."""
+
+    name: str
+    assigned: Look  # password=VALUE
+    stated: Look  # the password is VALUE
+    near: Look  # VALUE somewhere beside it
+
+    @property
+    def is_everyday_word(self) -> bool:
+        return self.near is Look.DISGUISED
+
+
+PASSWORD = Kind("a password", Look.WORD, Look.WORD, Look.MIXED)
+_SECRET = Kind("a secret", Look.WORD, Look.NUMBERED, Look.MIXED)
+_PASS = Kind("a password", Look.WORD, Look.NUMBERED, Look.DISGUISED)
+_CODE = Kind("an access code", Look.NUMBER, Look.NUMBER, Look.DISGUISED)
+_TOKEN = Kind("a token", Look.NUMBERED, Look.NUMBERED, Look.OPAQUE)
+_KEY = Kind("a key", Look.MIXED, Look.MIXED, Look.OPAQUE)
+_ACCOUNT = Kind("a password", Look.DISGUISED, Look.DISGUISED, Look.DISGUISED)
+
+# These count inside a longer word too, as in PGPASSWORD, Datenbankpasswort or a word with an ending.
+_STEMS = {
+    PASSWORD: """passw, passphrase, pass phrase, passcode, seed phrase, recovery phrase, mnemonic, kennwort, lösenord,
+        mot de passe, contraseña, contrasena, wachtwoord, adgangskode, passord, salasana, hasło, jelszó, şifre, парол,
+        kata sandi, mật khẩu, κωδικός, पासवर्ड, รหัสผ่าน, 密码, 密碼, 口令, パスワード, 비밀번호, 비번, 암호,
+        סיסמ, كلمة المرور, كلمة السر""",
+    _SECRET: """secret, credential, credencia, apikey, community string, zugangsdaten, identifiants, секрет,
+        密钥, 密鑰, 秘密鍵, シークレット""",
+    _CODE: """access code, door code, gate code, alarm code, unlock code, security code, recovery code, recovery key,
+        backup code, 暗証番号""",
+    _TOKEN: "authorization, authtoken, токен, 令牌, トークン, 토큰",
+    _KEY: "schlüssel, ключ, キー, api 키",
+    _ACCOUNT: "unlock",
+}
+# These count only as a whole word, or a whole part of a name such as DB_PASS or apiKey.
+_WORDS = {
+    PASSWORD: "pwd, pw, psk, senha, clave, heslo, haslo, parola, mdp, requirepass, storepass, keypass, sshpass",
+    _SECRET: "creds",
+    _PASS: "pass",
+    _CODE: "pin, cvv, cvc, combination",
+    _TOKEN: "token, bearer, jeton, totp",
+    _KEY: "key, appid, auth, cookie, sig, salt, seed, pat, license, licence, webhook, clé, chave, chiave",
+    _ACCOUNT: "login, log in, sign in, user, username, admin, root, account, wifi, wi-fi, wlan, ssh, vpn",
+}
+_ALL = {
+    word.strip(): (kind, table is _WORDS)
+    for table in (_STEMS, _WORDS)
+    for kind, row in table.items()
+    for word in row.split(",")
+}
+_ASCII = [word for word in _ALL if word.isascii()]
+# After a label, these make it a word about credentials: a password policy, the token's name.
+_ABOUT = (
+    r"(?i)s?[ _.-]?(?:manager|polic[yi]|reset|hash|field|form|length|min|max|name|file|path|dir|url|uri|endpoint|type"
+    r"|id|ref|arn|version|expir[a-z]*|ttl|count|limit|budget|rotation|less|prefix|header|fingerprint|store|helper)"
+    r"e?s?(?-i:(?![a-z]))"
+)
+_OTHER_KEYS = (
+    r"(?i)(?:pub(?:lic|lishable)?|primary|foreign|cache|sort|partition|idempotency|host|gpg|kms|design)[ _-]?$"
+)
+_SECRET_KEYS = r"(?i)(?:api|access|secret|private|master|encryption|signing|shared|wpa2?|wi-?fi|app)[ _-]?$"
+_LONGEST_ENDING = 8
+
+
+class Label(NamedTuple):
+    start: int
+    end: int
+    kind: Kind
+
+
+def find_labels(text: str, lower: str) -> list[Label]:
+    found: list[Label] = []
+    for word in filter(lower.__contains__, _ASCII if text.isascii() else _ALL):
+        found += _occurrences(text, lower, word, *_ALL[word])
+    return sorted(found)
+
+
+def _occurrences(text: str, lower: str, word: str, kind: Kind, whole: bool) -> Iterator[Label]:
+    end = 0
+    while (start := lower.find(word, end)) >= 0:
+        end = start + len(word)
+        if whole and not (_is_boundary(text, start) and _is_boundary(text, end)):
+            continue
+        if lower.startswith("secretar", start):
+            continue
+        # A stem takes its ending along.
+        while end - start < len(word) + _LONGEST_ENDING and not _is_boundary(text, end):
+            end += 1
+        before = text[max(start - 16, 0) : start]
+        if re.match(_ABOUT, text[end : end + 16]) or (kind in (_KEY, _TOKEN) and re.search(_OTHER_KEYS, before)):
+            continue
+        yield Label(start, end, _SECRET if kind is _KEY and re.search(_SECRET_KEYS, before) else kind)
+
+
+def _is_boundary(text: str, at: int) -> bool:
+    pair = text[max(at - 1, 0) : at + 1]
+    return len(pair) < 2 or not pair.isalpha() or max(pair) > "\u3000" or (pair[0].islower() and pair[1].isupper())

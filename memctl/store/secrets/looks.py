@@ -1,0 +1,129 @@
+"""How much a value looks like a credential, by itself."""
+
+import re
+from enum import IntEnum, auto
+from functools import lru_cache
+
+
+class Look(IntEnum):
+    HARMLESS = auto()  # A placeholder, a path, an address, code or a technical term.
+    WORD = auto()  # sunflower
+    NAME = auto()  # SunflowerMeadow, tls-wildcard-2024
+    NUMBER = auto()  # 482913
+    NUMBERED = auto()  # hunter2, Windows11
+    MIXED = auto()  # Summer2024, BlueHarbour42
+    OPAQUE = auto()  # Generated, but in the way of a hash, a UUID or a record's id.
+    DISGUISED = auto()  # Symbols or digits among the letters, as people make a password.
+    RANDOM = auto()  # Nothing but a credential looks like it.
+
+
+_SHORTEST, _SHORTEST_PASSWORD, _SHORTEST_KEY = 4, 8, 16
+_PLACEHOLDER = (
+    r"(?:[<{\[(*•]|\$[{(]|%[(s]|#\{|!\w+$).*|\$[A-Za-z_:]+\d?|\$[A-Z][A-Z\d_]+(?:/.*)?|%\w+%(?:\\.*)?|.*(?:\.\.\.|…|\*\*\*|xxxx|XXXX).*"
+    r"|[A-Z][A-Z\d]*(?:_[A-Z][A-Z\d]*)+|(?i:(?:your|example|dummy|fake|placeholder|redacted|change-?(?:me|it)|replace)"
+    r"[a-z_-]*|(?:my|the|db|new|old)?[-_]?(?:pass(?:word|wd)?|secrets?|credentials|pwd|token|key))"
+)
+_LOCATION = (
+    r"(?:~|\.{0,2})/[\w.@-]+(?:/[\w.@*-]*)*|[A-Z]:\\.*|.*\\.+\\.*|arn:.*|.*@[\w.-]+:[\d/~].*|-{1,2}[a-z][a-z-]*|\.[a-z][\w.-]*"
+    r"|[\w.+-]+@(?:[a-z][\w-]*(?:\.[\w-]+)+|localhost|v?[\d^~]+(?:\.\w+)+)(?:[:/].*)?|@[a-z][\w./@-]*"
+    r"|[\w./-]+\.[a-z][a-z\d]{1,7}(?::[\d-]+|#\w+)?(?:/[\w./-]*)?"
+)
+_CODE = (
+    r"(?:[A-Za-z$!?:@-]+|\w*[._][\w.]+)[(\[].*|[\w.]+(?:[(\[]|\([a-z_.]+|\[\d+)|.*(?:::|->|\?\.|\$\{|\\[_*]|:#|\[\[).*"
+)
+_QUANTITY = (
+    r"(?i)[v$~^]?\d+(?:[.:/-]\d+)+[\w:+./%-]*|#[\da-f]{6}|\d+x\d+"
+    r"|[$~#]?\d+[+-]?(?:[a-z]{1,2}|%|bits?|days?|min|chars?|-[a-z-]+)"
+)
+# Names with digits in them, from the subjects that come up beside credentials.
+_TERM = (
+    r"(?i:1password|o?auth[0-2]|(?:sha|md|base|aes|rsa|utf|pkcs|tls|ssl|http|ipv|wpa|fido|u?int|float|win|arm|amd|x"
+    r"|[hre]s|ed|iso|rfc|crc)[-_]?\d{1,5}(?:\.\d)?|argon2i?d?|pbkdf2|[ikal]\d\d?[nsy]|[bpe]2[bcpe]|log4j|neo4j|ec2|s3(?![a-z])"
+    r"|[2m]fa)|(?<![A-Z\d])[vV]\d\d?(?![a-z\d])"
+)
+_UUID = r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
+_IN_GROUPS = r"[A-Z\d]{4,6}(?:-[A-Z\d]{4,6}){2,}|[a-z\d]{4,6}(?:-[a-z\d]{4,6}){2,}"
+_SYMBOL = r"[!@#$%^&*?+~]"
+_PIECE = r"[A-Z]?[a-z]+|[A-Z]+|\d+"
+# The pieces of a name in camel case are longer than this, on average.
+_RANDOM_PIECE_CHARS = 2.7
+# A hashtag, user@host, a formula or a pattern, a path, or a percent code.
+_ORDINARY_SYMBOLS = r"[#@~][\w.-]+|[a-zA-Z/_.-]*(?:[+&*?@%~][a-zA-Z/_.-]*)+|.*[\[\]{}\\].*|\D*[()/:].*|.*%[23][0A-F].*"
+
+
+@lru_cache(maxsize=4096)
+def look(value: str) -> Look:
+    if len(value) < _SHORTEST or re.fullmatch(_PLACEHOLDER, value):
+        return Look.HARMLESS
+    if "://" in value:
+        return Look.OPAQUE if is_random(value.rpartition("/")[2]) else Look.HARMLESS
+    if re.fullmatch(f"{_LOCATION}|{_CODE}", value) and not (value[0] == "/" and is_random(value)):
+        return Look.HARMLESS
+    if re.fullmatch(_UUID, value):
+        return Look.OPAQUE
+    if is_random(value):
+        return Look.RANDOM if _has_both_cases(value) and not re.match(r"[a-z]+\d*[_:-]|0x", value) else Look.OPAQUE
+    if re.fullmatch(r"\d+|\d{3,6}(?:-\d{3,6})+|\d\d?(?:-\d\d?){2,}", value):
+        return Look.NUMBER
+    if re.fullmatch(_QUANTITY, value):
+        return Look.HARMLESS
+    return _made_by_hand(value)
+
+
+def is_random(value: str) -> bool:
+    """Whether it is long, has an unbroken part, and is mostly not words."""
+    parts = re.findall(r"[A-Za-z\d]+", value)
+    size = sum(map(len, parts))
+    if size < _SHORTEST_KEY or value.isdigit():
+        return False
+    if re.fullmatch(_IN_GROUPS, value):
+        return sum(not part.isalpha() and not part.isdigit() for part in parts) > 1
+    mixed = [part for part in parts if len(part) >= 8 and re.search(r"\d[A-Za-z]|[a-z][A-Z]", part)]
+    if sum(map(len, mixed)) * 2 < size:
+        return False
+    bare = re.sub(_TERM, "Term", value)
+    return _letters_in_words(bare) * 2 < size or len(re.findall(_PIECE, bare)) * _RANDOM_PIECE_CHARS > size
+
+
+def _letters_in_words(value: str) -> int:
+    pieces = re.findall(r"[A-Z]?[a-z]{3,}|[A-Z][a-z]{2}|[A-Z]{5,}", value)
+    return sum(len(piece) for piece in pieces if not re.search(r"(?i)^[^aeiouy]+$|[^aeiouy]{5}|^[a-f]+$", piece))
+
+
+def _has_both_cases(value: str) -> bool:
+    return not value.islower() and not value.isupper()
+
+
+def _made_by_hand(value: str) -> Look:
+    bare = re.sub(_TERM, "Term", value)
+    if not re.search(r"[^\W\d_]", value) or (bare != value and re.fullmatch(r"Term(?:[-/+]?[A-Za-z]+)?", bare)):
+        return Look.HARMLESS
+    has_digit = re.search(r"\d", bare) is not None
+    if len(bare) >= _SHORTEST_PASSWORD:
+        # A last "!" or "?" may be the sentence's.
+        if re.search(_SYMBOL, bare.rstrip("!?")) and not re.fullmatch(_ORDINARY_SYMBOLS, bare):
+            return Look.RANDOM if _is_scrambled(bare) else Look.DISGUISED
+        if _has_both_cases(bare) and re.search(r"[A-Za-z]\d{1,2}[a-z]|\d[A-Z]+\d|\d!$", bare):
+            return Look.DISGUISED
+    if not has_digit:
+        return Look.WORD if re.fullmatch(r"[^\W\d_][^\W\d_A-Z]*|[A-Z]+", bare) else Look.NAME
+    if re.search(r"[-_./:]", bare):
+        return _joined(bare)
+    if len(bare) >= _SHORTEST_PASSWORD and re.search(r"[^\W\d]\d{4}$|[a-z][A-Z][a-z]+\d\d|\d[a-z]+\d|^\d+[A-Z]", bare):
+        return Look.NUMBERED if re.fullmatch(r"[\da-f]+", bare) else Look.MIXED
+    return Look.NUMBERED if len(bare) > 5 else Look.NAME
+
+
+def _is_scrambled(value: str) -> bool:
+    """Of a value with symbols: whether it has every kind of character, and none that code or a formula would."""
+    typed = re.fullmatch(r"(?a)(?=.*\d)(?=.*[!@#$%^&*])[\w!@#$%^&*?+~-]+", value)
+    return typed is not None and _has_both_cases(value) and len(re.findall(_PIECE, value)) > 2
+
+
+def _joined(value: str) -> Look:
+    """Small words with a number are how things are named. Capitals, or digits within a word, are not."""
+    if re.search(r"[a-z]\d[a-z]{2}", value) or re.fullmatch(
+        r"(?:[A-Z][a-z]+[-_.]?)+[-_.]\d+(?:[-_.][A-Za-z]+)*", value
+    ):
+        return Look.MIXED
+    return Look.NAME
