@@ -71,18 +71,22 @@ def look(value: str) -> Look:
 
 
 def is_random(value: str) -> bool:
-    """Whether it is long, has an unbroken part, and is mostly not words."""
+    """Whether it is long, and mostly made of parts that are neither words nor numbers."""
     parts = re.findall(r"[A-Za-z\d]+", value)
     size = sum(map(len, parts))
     if size < _SHORTEST_KEY or value.isdigit():
         return False
     if re.fullmatch(_IN_GROUPS, value):
         return sum(not part.isalpha() and not part.isdigit() for part in parts) > 1
-    mixed = [part for part in parts if len(part) >= 8 and re.search(r"\d[A-Za-z]|[a-z][A-Z]", part)]
+    mixed = [part for part in parts if re.search(r"[a-z][A-Z]|[A-Z]{2}[a-z]", part) or _is_like_a_hash(part)]
     if sum(map(len, mixed)) * 2 < size:
         return False
     bare = re.sub(_TERM, "Term", value)
     return _letters_in_words(bare) * 2 < size or len(re.findall(_PIECE, bare)) * _RANDOM_PIECE_CHARS > size
+
+
+def _is_like_a_hash(part: str) -> bool:
+    return len(part) >= _SHORTEST_PASSWORD and re.search(r"\d[A-Za-z]", part) is not None
 
 
 def _letters_in_words(value: str) -> int:
