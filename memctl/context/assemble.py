@@ -35,8 +35,9 @@ def assemble(
     """With `given`, only relevant entries other than those ids. With `apart`, those with a depth go in `deep`."""
     if budget < 1:
         raise MemctlError("The budget must be at least 1 token.")
-    said, cache, project = conversation(messages), workspace.fresh(), workspace.project
-    outlines = {no: found for no, found in cache.outlines().items() if project_of(found.name) in ("", project)}
+    said, cache, here = conversation(messages), workspace.fresh(), workspace.here
+    scope = here.scope
+    outlines = {no: found for no, found in cache.outlines().items() if project_of(found.name) in scope}
     plain = {no for no, found in outlines.items() if not found.limit}
     searched = plain | {no for (no,) in cache.query("SELECT no FROM files WHERE name = ''")}  # Notes in the index.
     in_scope = f"no >> {FILE_SHIFT} IN (SELECT value FROM json_each(?))"
@@ -48,13 +49,13 @@ def assemble(
 
     def line(entry: Entry, text: str = "", disputed_by: str = "") -> Line:
         warning = warning_for(entry, disputed_by or rival_of(entry, disputes))
-        return Line(show_line(entry, text or entry.text, project, warning), entry)
+        return Line(show_line(entry, text or entry.text, here.name, warning), entry)
 
     pins = entries(f"standing >= {PINNED_STANDING}") if given is None else []
     pinned = [entry for entry in pins if len(said) >= (entry.tags.delay or 0)]
     disputes = open_disputes(workspace, pinned[:100])
     if said:
-        keyed = [entry for entry in cache.entries("instr(tags, '[keys:')") if entry.project in ("", project)]
+        keyed = [entry for entry in cache.entries("instr(tags, '[keys:')") if entry.project in scope]
         fired = triggered(
             [e for e in keyed if not e.tags.expired(today)], said, workspace.settings.context_turns, workspace.warn
         )
@@ -82,7 +83,7 @@ def assemble(
         sections = [
             *first,
             *sections,
-            conversation_section(workspace, project),
+            conversation_section(workspace, ["_"] if here.is_plain else here.folders),
             index_section(workspace, outlines.values(), budget),
         ]
     context = fit_sections(workspace, sections, budget, apart, count_bytes if in_bytes else count_each)

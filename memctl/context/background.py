@@ -44,8 +44,8 @@ def block_line(workspace: Workspace, found: Outline) -> Line:
     return Line("\n ".join([f"{bare_name(found.name)}:", *rows]) + "\n")
 
 
-def conversation_section(workspace: Workspace, project: str) -> Section:
-    for transcript in load_transcripts(workspace.store, project=project):
+def conversation_section(workspace: Workspace, folders: Collection[str]) -> Section:
+    for transcript in load_transcripts(workspace.store, projects=folders):
         if summaries := load_summaries(workspace.store, transcript):
             return Conversations(transcript.id, summaries)
     return Section("summaries", "", ())

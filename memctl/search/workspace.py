@@ -19,7 +19,7 @@ from memctl.store.entry import INDEX, project_of, topic_name
 from memctl.store.layout import ARCHIVE, Store, stamp
 from memctl.store.lock import try_lock
 from memctl.store.names import slug
-from memctl.store.project import Project, find_checkout, identify
+from memctl.store.project import Project, Projects
 
 if TYPE_CHECKING:
     from memctl.search.encoder import Encoder
@@ -58,6 +58,7 @@ class Workspace:
         self.archive = Cache(store, "archive", lambda: self._scan(ARCHIVE), _parse_archive)
         self.transcripts = Cache(store, "transcripts", lambda: store.scan("transcripts", ".jsonl"), parse_transcript)
         self.local = Local(store)
+        self.projects = Projects(store.root)
         self.caches = [self.topics, self.archive, self.transcripts]
         self._said: set[str] = set()
         self._helped_until = 0.0
@@ -146,35 +147,26 @@ class Workspace:
             vectors.seal(self.topics)
 
     @property
-    def checkout(self) -> Path | None:
+    def folder(self) -> Path:
         try:
-            return self.checkout_of(self._cwd or Path.cwd())
+            return (self._cwd or Path.cwd()).resolve()
         except OSError:
-            return None  # The working folder has been deleted.
+            return Path(self.store.root.anchor)  # The working folder has been deleted.
 
-    def checkout_of(self, folder: Path) -> Path | None:
-        found = find_checkout(folder.absolute())
-        return None if found in (self.store.root, Path.home()) else found
+    @property
+    def checkout(self) -> Path | None:
+        found = self.projects.checkout_at(self.folder)
+        return found.folder if found else None
+
+    @property
+    def here(self) -> Project:
+        return self.projects.at(self.folder)
 
     @property
     def project(self) -> str:
-        return self.project_at(self.checkout)
-
-    def project_at(self, checkout: Path | None) -> str:
-        """The project's folder under topics/, or "" outside any project."""
-        if checkout is None:
-            return ""
-        # Asking git takes a while in a large repository. The answer holds until its settings change.
-        marker = checkout / ".git" / "config"
-        version = stamp((marker if marker.is_file() else marker.parent).stat())
-        known = self.local.get(f"project {checkout}")
-        if known and known[0] == version:
-            return Project(known[1], tuple(known[2])).folder(self.store.projects())
-        if (project := identify(checkout)) is None:
-            return ""
-        if len(project.keys) > 1:
-            self.local.set(f"project {checkout}", [version, *project])
-        return project.folder(self.store.projects())
+        """The folder under topics/ for new facts, or "" outside any project."""
+        here = self.here
+        return "" if here.is_plain else here.name
 
     def visible_files(self, project: str) -> set[int]:
         """The files of the global topics and of one project."""

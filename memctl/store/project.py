@@ -1,52 +1,83 @@
-"""Which project a folder belongs to: known by its remote, else by its root commit."""
+"""Which project a folder belongs to.
 
-import re
+Every command and hook asks. So each checkout's answer is kept in a note, and while nothing that it rests on has
+changed, reading it takes no git process and no import beyond these.
+"""
+
+import json
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from memctl.errors import MemctlError
-from memctl.store.entry import project_key, short_hash
-from memctl.store.git import run_git
-from memctl.store.names import slug
+from memctl.store.checkout import Checkout, find_checkout, fingerprint, stamps
+
+PROJECTS = ".meta/projects.jsonl"
+# This machine's own. They are beside the locks, since they must outlive the cache.
+LEARNED = ".git/memctl/projects.jsonl"  # Readers commit nothing, so the next write or sync copies these records.
+NOTES = ".git/memctl/checkouts"
 
 
 class Project(NamedTuple):
-    label: str
-    # Best first. The later ones find facts filed before the repository had a remote or a commit.
-    keys: tuple[str, ...]
+    name: str  # Its folder under topics/ and transcripts/.
+    folders: list[str]  # That one, and any others that hold some of it.
+    why: str
+    doubts: dict[str, str]  # The projects that it may be the same as, each with the reason.
+    # A folder outside git has conversations and work notes of its own, but its facts hold everywhere.
+    is_plain: bool = False
 
-    def folder(self, existing: list[str]) -> str:
-        by_key = {project_key(name): name for name in sorted(existing, reverse=True)}
-        return next((by_key[key] for key in self.keys if key in by_key), f"{self.label}-{self.keys[0]}")
+    @property
+    def scope(self) -> set[str]:
+        """The folders that may be seen from here. "" stands for the global topics."""
+        return {"", *self.folders}
 
 
-def find_checkout(folder: Path) -> Path | None:
-    return next((path for path in (folder, *folder.parents) if (path / ".git").exists()), None)
-
-
-def identify(checkout: Path, hops: int = 3) -> Project | None:
-    def ask(*arguments: str) -> str:
-        return run_git(checkout, *arguments).stdout.decode(errors="replace").strip()
-
+def read_note(path: Path) -> dict[str, Any]:
     try:
-        common = ask("rev-parse", "--git-common-dir")
-    except MemctlError:
-        return None
-    if not common:
-        return None
-    home = (checkout / common).resolve()
-    home = home.parent if home.name == ".git" else home
-    remotes = dict(line.partition(" ")[::2] for line in ask("config", "--get-regexp", r"^remote\..*\.url$").split("\n"))
-    remote = remotes.get("remote.origin.url") or remotes[min(remotes)]
-    roots = sorted(ask("rev-list", "--max-parents=0", "--first-parent", "HEAD", "--").split())
-    keys = tuple(short_hash(name) for name in (*roots[:1], str(home).encode(errors="replace").decode()))
-    label = home.name
-    if remote and (local := checkout / remote.removeprefix("file://")).is_dir():
-        # A clone of a folder on this machine is the project that the folder is.
-        if hops and (origin := identify(local.resolve(), hops - 1)):
-            return Project(origin.label, origin.keys if len(origin.keys) > 1 else keys)
-    elif remote:
-        address = re.sub(r"^(\w[\w+]*://)?([^@/]*@)?([^/:]*)(:\d+(?=/))?[:/]*", r"\3/", remote.lower())
-        address = address.rstrip("/").removesuffix(".git")
-        label, keys = address.rpartition("/")[2], (short_hash(address), *keys)
-    return Project(slug(label.removesuffix(".git"))[:40] or "project", keys)
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+class Projects:
+    def __init__(self, root: Path) -> None:
+        self.root = root  # The store's.
+        self._notes: dict[Path, dict[str, Any]] = {}  # For a store that is read-only, or not there yet.
+
+    def checkout_at(self, folder: Path) -> Checkout | None:
+        checkout = find_checkout(folder)
+        if checkout and checkout.folder in (self.root, Path.home().resolve()):
+            return None
+        return checkout
+
+    def at(self, folder: Path) -> Project:
+        """The project of a folder, which is given as an absolute path without links."""
+        if checkout := self.checkout_at(folder):
+            path = self.note_path(checkout)
+            note = self._notes.get(path) or read_note(path)
+            if note.get("version") == self.version(checkout, note.get("had_root", False)):
+                return Project(*note["project"])
+        from memctl.store.recognition import Recognition, plain_folder
+
+        if checkout is None:
+            return plain_folder(self.root, folder)
+        self._notes[path] = Recognition(self, checkout, note).settle()
+        return Project(*self._notes[path]["project"])
+
+    def note_write(self, folder: Path) -> None:
+        """Say that the folder's project is getting something to remember, so that it is recognised from now on."""
+        checkout = self.checkout_at(folder)
+        if checkout and not read_note(self.note_path(checkout)).get("has_written"):
+            from memctl.store.recognition import Recognition
+
+            self._notes[self.note_path(checkout)] = Recognition(self, checkout).settle(writes=True)
+
+    def note_path(self, checkout: Checkout) -> Path:
+        return self.root / NOTES / f"{fingerprint(checkout.repository)}.json"
+
+    def version(self, checkout: Checkout, has_root: bool) -> list[str]:
+        """Stamps of what the answer rests on: in the checkout, and in the store."""
+        names = ["config", "shallow"]
+        if not has_root:
+            names += ["HEAD", "refs/heads", "reftable"]  # The first commit changes one of them.
+        in_checkout = stamps(*(checkout.repository / name for name in names))
+        in_store = stamps(*(self.root / name for name in (PROJECTS, LEARNED, "topics", "transcripts")))
+        return [f"{checkout.repository} {in_checkout}", in_store]

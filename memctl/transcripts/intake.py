@@ -152,11 +152,15 @@ def _take(workspace: Workspace, source: Path, id: str, old: Transcript | None, w
 
 def _project(workspace: Workspace, cwd: str | None) -> str:
     if cwd is None:
-        return workspace.project
-    if "\0" not in cwd and os.path.isdir(cwd):  # noqa: PTH112 - unlike Path, it takes any name without an error
-        return workspace.project_at(workspace.checkout_of(Path(cwd)))
-    # The folder is gone or on another machine. Its conversations must still not pass for this project's.
-    return f"elsewhere-{short_hash(ascii(cwd))}"
+        folder = workspace.folder
+    elif "\0" not in cwd and os.path.isdir(cwd):  # noqa: PTH112 - unlike Path, it takes any name without an error
+        folder = Path(cwd).resolve()
+    else:
+        # The folder is gone or on another machine. Its conversations must still not pass for this project's.
+        return f"elsewhere-{short_hash(ascii(cwd))}"
+    workspace.projects.note_write(folder)
+    project = workspace.projects.at(folder)
+    return "" if project.is_plain else project.name
 
 
 def remove_transcripts(workspace: Workspace, references: Sequence[str]) -> list[Transcript]:

@@ -4,7 +4,7 @@ Parts keep the work on a growing conversation, and the memory for a large one, t
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -43,10 +43,15 @@ class Transcript(NamedTuple):
         return {name: value for name, value in self._asdict().items() if name not in ("stamp", "parts")}
 
 
-def load_transcripts(store: Store, id: str = "", project: str | None = None) -> Iterator[Transcript]:
+def load_transcripts(store: Store, id: str = "", projects: Collection[str] | None = None) -> Iterator[Transcript]:
     """The transcripts with this start of an id, the most recently changed first."""
-    folder = "*" if project is None else project or _NO_PROJECT
-    paths = (store.root / FOLDER).glob(f"{folder}/{id}*.json") if id.isalnum() or not id else ()
+    if id and not id.isalnum():
+        return
+    shelf = store.root / FOLDER
+    if projects is None:
+        paths = list(shelf.glob(f"*/{id}*.json"))
+    else:
+        paths = [path for project in projects for path in (shelf / project).glob(f"{id}*.json")]
     for path in sorted(paths, key=lambda path: -path.stat().st_mtime_ns):
         with suppress(OSError, ValueError, TypeError):
             yield Transcript(**json.loads(path.read_bytes()))

@@ -15,7 +15,7 @@ from memctl.store.remote import Remote
 from memctl.writing.draft import Draft
 from memctl.writing.merging import merge_commits
 from memctl.writing.reconcile import reconcile
-from memctl.writing.transaction import commit, commit_hand_edits, writing
+from memctl.writing.transaction import add_learned, commit, commit_hand_edits, writing
 
 _ATTEMPTS = 8
 
@@ -37,6 +37,7 @@ def sync(workspace: Workspace, address: str | None) -> Synced:
     own = git("branch", "--show-current", check=False).strip() if git.folder.is_dir() else "main"
     branch = remote.branch(own)  # First, so that a wrong address creates nothing.
     with writing(workspace) as draft:
+        workspace.projects.at(workspace.folder)  # A remote that has just been renamed is news for the other machines.
         _commit_all(draft)
     received = to_review = 0
     with try_lock(store.private / "sync.lock", 600) as held:
@@ -65,7 +66,8 @@ def _commit_all(draft: Draft) -> None:
     """Commit the hand edits. Those to the index come last, once what was typed there has moved to a topic."""
     commit_hand_edits(draft.store, [path for path in draft.uncommitted if not is_index_path(path)])
     draft.uncommitted = list(filter(is_index_path, draft.uncommitted))
-    if not commit(draft, "Rebuild the index"):
+    message = "Record how projects are recognised" if add_learned(draft) else "Rebuild the index"
+    if not commit(draft, message):
         commit_hand_edits(draft.store, draft.uncommitted)
 
 

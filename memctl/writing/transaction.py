@@ -7,6 +7,8 @@ from memctl.search.workspace import Workspace
 from memctl.store import journal, secrets
 from memctl.store.layout import Store
 from memctl.store.opening import open_for_writing
+from memctl.store.project import LEARNED, PROJECTS
+from memctl.store.registry import read_records
 from memctl.writing import health
 from memctl.writing.draft import Draft
 
@@ -32,10 +34,24 @@ def commit(draft: Draft, message: str) -> bool:
     """Write the draft as one commit, and say whether it changed anything."""
     if not (changes := draft.changes()):
         return False
+    workspace = draft.workspace
+    if (project := workspace.project) and any(path.startswith(f"topics/{project}/") for path in changes):
+        workspace.projects.note_write(workspace.folder)
+    if add_learned(draft):
+        changes = draft.changes()
     # Hand edits get a commit of their own, so that undoing this write does not undo them.
     commit_hand_edits(draft.store, [path for path in draft.uncommitted if path in changes])
     journal.apply(draft.store, changes, secrets.redact(message))
-    health.count_write(draft.workspace)
+    health.count_write(workspace)
+    return True
+
+
+def add_learned(draft: Draft) -> bool:
+    """Add what this machine has learned about its projects and the store lacks, also after an undo took it away."""
+    learned = read_records(draft.store.root / LEARNED)
+    if not learned or learned <= draft.records(PROJECTS):
+        return False
+    draft.add_records(PROJECTS, learned)
     return True
 
 

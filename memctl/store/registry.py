@@ -1,0 +1,106 @@
+"""What a store knows of its projects: the keys that each is known by, and which of them are one."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from memctl.store.entry import project_key
+from memctl.store.project import LEARNED, PROJECTS
+from memctl.store.records import Record, parse_records
+
+# A record is [kind, project, key], and for a remote also the time in nanoseconds from which it holds.
+REMOTE, LEFT = "remote", "left"  # The project is at that remote, or has moved away from it.
+FORK, ROOT = "fork", "root"  # It was forked from that remote, or has that root commit.
+MERGED, APART = "merged", "apart"  # Someone said that it is the project with that key, or that it is not.
+
+
+def read_records(path: Path) -> set[Record]:
+    try:
+        return parse_records(path.read_text("utf-8", "replace"))
+    except OSError:
+        return set()
+
+
+def _is_name(name: str) -> bool:
+    return name.isprintable() and name[:1] not in ("", ".", "_") and "/" not in name and "\\" not in name
+
+
+def _is_filled(folder: str) -> bool:
+    with suppress(OSError), os.scandir(folder) as listing:
+        return any(listing)
+    return False
+
+
+def _folders(parent: Path) -> set[str]:
+    with suppress(OSError), os.scandir(parent) as listing:
+        return {item.name for item in listing if item.is_dir() and _is_name(item.name) and _is_filled(item.path)}
+    return set()
+
+
+def _time(record: Record) -> int:
+    return int(record[3]) if len(record) > 3 and record[3].isdecimal() else 0
+
+
+class Registry:
+    """A project is named after its folder, LABEL-KEY. Folders with one key are one project, whatever their labels."""
+
+    def __init__(self, root: Path) -> None:
+        self.with_topics = _folders(root / "topics")
+        self.folders = self.with_topics | _folders(root / "transcripts")
+        self.names = set(self.folders)
+        self.records: set[Record] = set()
+        self._joined: dict[str, set[str]] = defaultdict(set)
+        self.add(read_records(root / PROJECTS) | read_records(root / LEARNED))
+
+    def add(self, records: Iterable[Record]) -> None:
+        for record in records:
+            if len(record) < 3 or not _is_name(record[1]):
+                continue
+            kind, name, key = record[:3]
+            self.records.add(record)
+            self.names.add(name)
+            if kind in (REMOTE, MERGED) and key:
+                self._joined[project_key(name)].add(key)
+                self._joined[key].add(project_key(name))
+
+    def keys(self, name: str) -> set[str]:
+        """The project's own key, and those of its remotes and of the projects that it was merged with."""
+        found: set[str] = set()
+        reached = {project_key(name)}
+        while reached:
+            found |= reached
+            reached = {other for key in reached for other in self._joined.get(key, ())} - found
+        return found
+
+    def group(self, name: str) -> set[str]:
+        """All the names of one project."""
+        keys = self.keys(name)
+        return {name, *(other for other in self.names if project_key(other) in keys)}
+
+    def head(self, name: str) -> str:
+        """The one name under which every machine files the project's facts."""
+        group = self.group(name)
+        merged = {project_key(record[1]) for record in self.records if record[0] == MERGED}
+        known = group & self.names or group
+        return min(known, key=lambda other: (project_key(other) in merged, other not in self.with_topics, other))
+
+    def about(self, name: str, *kinds: str) -> list[Record]:
+        group = self.group(name)
+        return [record for record in self.records if record[1] in group and record[0] in kinds]
+
+    def owners(self, key: str, *kinds: str) -> list[str]:
+        """The projects that are named after a key, or have a record of it."""
+        named = {name for name in self.names if project_key(name) == key}
+        return sorted(named | {record[1] for record in self.records if record[0] in kinds and record[2] == key})
+
+    def left(self, name: str, key: str) -> int:
+        """When the project moved away from a remote, or 0 if it has not, or has come back."""
+        moves = [record for record in self.about(name, REMOTE, LEFT) if record[2] == key]
+        last = max(moves, key=_time, default=None)
+        return _time(last) if last and last[0] == LEFT else 0
+
+    def are_apart(self, first: str, second: str) -> bool:
+        pairs = ((first, second), (second, first))
+        return any(record[2] in self.keys(other) for one, other in pairs for record in self.about(one, APART))

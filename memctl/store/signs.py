@@ -1,0 +1,93 @@
+"""What a checkout says about itself: its remote and its root commit. Each is reduced to a key, a short hash."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from memctl.errors import MemctlError
+from memctl.store.checkout import Checkout, checkout_in
+from memctl.store.entry import short_hash
+from memctl.store.git import environment, run_git
+from memctl.store.names import slug
+
+_LABEL_CHARS = 40
+
+
+class Signs(NamedTuple):
+    label: str  # The remote's name, or else the folder's.
+    origin: str  # The main remote's address, whatever kind it is.
+    remotes: list[str]  # The keys that mean the main remote, unless that is another checkout on this machine.
+    forked_from: list[str]  # Those of an `upstream` of the same name. One of another name is likely a template.
+    others: list[str]  # Those of the remaining remotes.
+    root: str
+    source: str  # The checkout on this machine that it is a clone of.
+
+
+def label_of(name: str) -> str:
+    return slug(name.removesuffix(".git"))[:_LABEL_CHARS] or "project"
+
+
+def key_of(*parts: object) -> str:
+    return short_hash(*(str(part).encode(errors="replace").decode() for part in parts))
+
+
+def folder_key(folder: Path) -> str:
+    return key_of("folder", folder)
+
+
+def read_signs(checkout: Checkout) -> Signs:
+    roots = _ask(checkout, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--").split()
+    root = key_of(min(roots)) if roots else ""
+    urls: dict[str, str] = {}
+    for row in filter(None, _ask(checkout, "config", "-z", "--get-regexp", r"^remote\..*\.url$").split("\0")):
+        setting, _, url = row.partition("\n")
+        urls.setdefault(setting.removeprefix("remote.").removesuffix(".url"), url)
+    if not urls:
+        return Signs(label_of(checkout.home.name), "", [], [], [], root, "")
+    url = urls.pop("origin" if "origin" in urls else min(urls))
+    address = _address(checkout, url)
+    label = label_of(address.rpartition("/")[2])
+    others = {name: _address(checkout, other) for name, other in urls.items()}
+    forked_from = []
+    if "upstream" in others and label_of(others["upstream"].rpartition("/")[2]) == label:
+        forked_from = _keys(others.pop("upstream"), root)
+    rest = [key_of(other) for other in others.values()]
+    if (folder := _local_folder(checkout, url)) and checkout_in(folder):
+        return Signs(label_of(checkout.home.name), key_of(address), [], forked_from, rest, root, str(folder))
+    return Signs(label, key_of(address), _keys(address, root), forked_from, rest, root, "")
+
+
+def _ask(checkout: Checkout, *arguments: str) -> str:
+    # Naming the git folder lets git read a checkout that it distrusts. These two commands run nothing that its config
+    # names, except to fetch an object that a partial clone lacks, and for that no protocol is allowed.
+    env = environment() | {"GIT_DIR": str(checkout.git_dir), "GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1"}
+    try:
+        done = run_git(Path(checkout.folder.anchor), "-c", "core.fsmonitor=", *arguments, env=env)
+    except MemctlError:
+        return ""  # Without git, reading the store still works.
+    return done.stdout.decode(errors="replace")
+
+
+def _local_folder(checkout: Checkout, url: str) -> Path | None:
+    path = url.removeprefix("file://")
+    if re.match(r"[^/\\]{2,}:", path):
+        return None
+    folder = Path(os.path.realpath(checkout.home / path))
+    return folder.parent if folder.name == ".git" else folder
+
+
+def _address(checkout: Checkout, url: str) -> str:
+    """HOST/PATH, which is the same for ssh and https, and holds no user name or password."""
+    if folder := _local_folder(checkout, url):
+        url = folder.as_posix()
+    address = re.sub(r"^(\w[\w+]*://)?([^@/]*@)?([^/:]*)(:\d+(?=/))?[:/]*", r"\3/", url.lower())
+    return address.rstrip("/").removesuffix(".git")
+
+
+def _keys(address: str, root: str) -> list[str]:
+    """With the same history, OWNER/NAME is enough. The rest differs for an ssh alias, a mirror or a new host."""
+    if not root:
+        return [key_of(address)]
+    parts = [part for part in address.split("/") if part != "_git"]  # Azure has that part in https only.
+    return [key_of(address), key_of(root, *parts[-2:])]

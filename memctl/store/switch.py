@@ -1,0 +1,43 @@
+"""Whether memctl is switched off in a folder. Every hook asks, so while nothing is off the answer is one `stat`."""
+
+import os
+from pathlib import Path
+
+from memctl.store.checkout import checkout_in
+from memctl.store.project import Projects
+
+VARIABLE = "MEMCTL_OFF"
+# A record is the project's key, and that of the folder in which it was switched off. The second keeps the folder off
+# even if memctl can no longer tell its project.
+OFF = ".meta/off.jsonl"
+
+
+def off_by_variable() -> bool:
+    return os.environ.get(VARIABLE, "").strip().lower() not in ("", "0", "false", "no", "off")
+
+
+def why_off(projects: Projects, folder: Path) -> str:
+    """What has switched memctl off here, or "" if it is on."""
+    if off_by_variable():
+        return f"{VARIABLE} is set"
+    if not (projects.root / OFF).exists():
+        return ""
+    return _why_off_by_record(projects, folder)
+
+
+def _why_off_by_record(projects: Projects, folder: Path) -> str:
+    from memctl.store.entry import project_key
+    from memctl.store.registry import read_records
+    from memctl.store.signs import folder_key
+
+    off = {key for record in read_records(projects.root / OFF) for key in record}
+    folders = [folder, *folder.parents]
+    if checkout := projects.checkout_at(folder):
+        folders += [checkout.home, *checkout.home.parents]  # A worktree may lie anywhere.
+    for candidate in dict.fromkeys(folders):
+        keys = {folder_key(candidate)}
+        if candidate == folder or checkout_in(candidate):
+            keys.update(map(project_key, projects.at(candidate).folders))
+        if keys & off:
+            return f"`memctl project off` holds for {candidate}"
+    return ""

@@ -1,0 +1,304 @@
+"""Which project a folder is taken to be, on real repositories."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from memctl import Memory
+from memctl.store.entry import short_hash
+from tests.helpers import checkout, git, is_clean, script, write, write_topic
+
+FACT = "Acme deploys to the Frankfurt cluster"
+ACME, BETA, TEMPLATE = (f"git@example.com:{name}.git" for name in ("c/acme", "c/beta", "kit/starter"))
+
+
+@pytest.fixture(autouse=True)
+def no_model(monkeypatch):
+    monkeypatch.setenv("MEMCTL_MODEL", "none")
+
+
+def add(folder, text=FACT, store=None):
+    return Memory(store, cwd=folder).add(text, "notes", force=True)
+
+
+def sees(folder, text=FACT, store=None):
+    return text in Memory(store, cwd=folder).context()
+
+
+def doubts(folder, store=None):
+    return list(Memory(store, cwd=folder).workspace.here.doubts)
+
+
+def project_of(added):
+    return added.topic.partition("/")[0]
+
+
+def clone(source, folder, remote=None, *options):
+    """Remotes are only names here, and are never contacted."""
+    git(source, "clone", "-q", *options, source.as_uri(), folder)
+    if remote:
+        set_remote(folder, remote)
+    return folder
+
+
+def set_remote(folder, remote):
+    git(folder, "remote", "set-url", "origin", remote)
+
+
+def commit(folder):
+    git(folder, "commit", "-q", "--allow-empty", "-m", f"Work in {folder}")
+
+
+def empty(folder):
+    git(folder.parent, "init", "-q", folder)
+    return folder
+
+
+@pytest.fixture
+def laptop(tmp_path):
+    return tmp_path / "laptop-store"
+
+
+@pytest.fixture
+def sync(tmp_path, store, laptop):
+    git(tmp_path, "init", "-q", "--bare", "-b", "main", "memory.git")
+
+    def both_ways():
+        for machine in (store, laptop, store):
+            Memory(machine).sync(tmp_path / "memory.git")
+
+    return both_ways
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (ACME, "https://kai:word@Example.com/c/acme/"),
+        (ACME, "ssh://git@example.com:2222/c/acme.git"),
+        (ACME, "work-alias:c/acme.git"),
+        ("git@ssh.dev.example.com:v3/org/c/acme", "https://dev.example.com/org/c/_git/acme"),
+    ],
+)
+def test_spellings_of_one_remote(tmp_path, first, second):
+    add(acme := checkout(tmp_path / "acme", first))
+    assert sees(other := clone(acme, tmp_path / "other", second)) and not doubts(other)
+
+
+@pytest.mark.parametrize("remote", ["git@example.com:c/renamed.git", "https://example.org/moved/acme"])
+def test_a_new_remote_travels_to_other_machines_and_outlives_the_cache(tmp_path, store, laptop, sync, remote):
+    added = add(acme := checkout(tmp_path / "acme", ACME))
+    earlier = clone(acme, tmp_path / "earlier", ACME)
+    shutil.rmtree(store / ".meta/cache")
+    set_remote(acme, remote)
+    assert sees(acme) and not doubts(acme)
+    sync()
+    assert sees(clone(acme, tmp_path / "fresh", remote), store=laptop) and sees(earlier, store=laptop)
+    assert add(tmp_path / "fresh", "Pays late", laptop).topic == added.topic and is_clean(store)
+
+
+def test_a_remote_that_comes_back_is_a_way_in_again(tmp_path):
+    add(acme := checkout(tmp_path / "acme", ACME))
+    git(acme, "remote", "remove", "origin")
+    assert sees(acme)
+    git(acme, "remote", "add", "origin", ACME)
+    assert sees(acme) and sees(clone(acme, tmp_path / "fresh", ACME))
+
+
+def test_two_working_clones_follow_a_rename(tmp_path):
+    add(first := checkout(tmp_path / "first", ACME))
+    add(second := clone(first, tmp_path / "second", ACME), "Pays late")
+    set_remote(second, BETA)
+    assert doubts(second), "so far it might be a template's copy"
+    set_remote(first, BETA)
+    assert sees(first) and sees(second) and not doubts(second)
+
+
+@pytest.mark.parametrize(
+    ("remote", "upstream", "shared"),
+    [("git@example.com:me/acme.git", ACME, True), ("git@example.com:me/acme.git", None, False), (BETA, ACME, False)],
+)
+def test_a_fork_is_certain_only_by_an_upstream_of_its_name(tmp_path, remote, upstream, shared):
+    added = add(acme := checkout(tmp_path / "acme", ACME))
+    fork = clone(acme, tmp_path / "fork", remote)
+    if upstream:
+        git(fork, "remote", "add", "upstream", upstream)
+    assert (sees(fork), doubts(fork)) == (shared, [] if shared else [project_of(added)])
+
+
+def test_a_checkout_that_becomes_a_fork_and_the_original_of_a_fork(tmp_path):
+    add(acme := checkout(tmp_path / "acme", ACME))
+    git(acme, "remote", "rename", "origin", "upstream")
+    git(acme, "remote", "add", "origin", "git@example.com:me/my-acme.git")
+    assert sees(acme)
+    fork = checkout(tmp_path / "fork", "git@example.com:me/beta.git")
+    git(fork, "remote", "add", "upstream", BETA)
+    add(fork, "Pays late")
+    assert sees(clone(fork, tmp_path / "beta", BETA), "Pays late")
+
+
+def test_from_before_the_first_commit_to_a_remote_in_a_moved_folder(tmp_path, laptop, sync):
+    added = add(app := empty(tmp_path / "app"))
+    app = app.rename(tmp_path / "moved")
+    assert sees(app)
+    commit(app)
+    assert sees(app)
+    git(app, "commit", "-q", "--amend", "--allow-empty", "-m", "Reworded")
+    git(app, "remote", "add", "origin", ACME)
+    app = app.rename(tmp_path / "again")
+    assert add(app, "Pays late").topic == added.topic
+    sync()
+    assert sees(clone(app, tmp_path / "fresh", ACME), store=laptop)
+
+
+def test_a_move_to_another_disk(tmp_path):
+    add(app := checkout(tmp_path / "app"))
+    shutil.copytree(app, tmp_path / "disk/app")
+    shutil.rmtree(app)
+    assert sees(tmp_path / "disk/app")
+
+
+@pytest.mark.parametrize("first", [empty, checkout])
+@pytest.mark.parametrize("second", [empty, checkout, lambda folder: checkout(folder, BETA)])
+def test_an_unrelated_repository_at_the_same_path_gets_nothing(tmp_path, first, second, monkeypatch):
+    add(app := first(tmp_path / "app"))
+    shutil.rmtree(app)
+    monkeypatch.setenv("GIT_AUTHOR_DATE", "2020-01-01T00:00:00Z")  # Or both might have the very same first commit.
+    assert not sees(second(app))
+    assert first is empty or not doubts(app)
+
+
+def test_worktrees_and_shallow_clones_share_and_submodules_do_not(tmp_path):
+    commit(acme := checkout(tmp_path / "acme", ACME))
+    git(acme, "worktree", "add", "-q", tmp_path / "tree")
+    add(tmp_path / "tree")
+    git(acme, "worktree", "remove", tmp_path / "tree")
+    (acme / "src").mkdir()
+    assert sees(acme / "src") and sees(clone(acme, tmp_path / "shallow", ACME, "--depth=1"))
+    add(library := checkout(tmp_path / "library"), "Pays late")
+    git(acme, "-c", "protocol.file.allow=always", "submodule", "add", "-q", library)
+    assert not sees(acme / "library") and sees(acme / "library", "Pays late") and not sees(acme, "Pays late")
+
+
+def test_clones_of_a_local_folder_or_bare_repository_share(tmp_path):
+    add(app := checkout(tmp_path / "app"))
+    assert sees(copy := clone(app, tmp_path / "copy")) and sees(clone(copy, tmp_path / "copy-of-copy"))
+    bare = clone(checkout(tmp_path / "other"), tmp_path / "other.git", None, "--bare")
+    add(clone(bare, tmp_path / "one"), "Pays late")
+    git(tmp_path, "clone", "-q", "other.git", "two")
+    assert sees(tmp_path / "two", "Pays late")
+
+
+@pytest.mark.parametrize("start", [None, TEMPLATE], ids=["local", "hosted"])
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("opened", [True, False])
+def test_copies_of_a_template_part_ways(tmp_path, start, order, opened):
+    template = checkout(tmp_path / "template")
+    acme, beta = (clone(template, tmp_path / name, start) for name in ("acme", "beta"))
+    added = add(acme)
+    if opened:
+        assert sees(beta) == bool(start), "two clones of one remote are one project"
+    set_remote(acme, ACME)
+    set_remote(beta, BETA)
+    assert [sees(folder) for folder in (acme, beta)[::order]] == [True, False][::order]
+    assert doubts(beta) == [project_of(added)] and add(beta, "Pays late").topic != added.topic
+    assert not sees(acme, "Pays late") and not sees(template)
+
+
+@pytest.mark.parametrize("leave", [("set-url", "origin", ACME), ("remove", "origin")])
+def test_the_next_clone_of_a_template_gets_nothing(tmp_path, leave):
+    template = checkout(tmp_path / "template")
+    added = add(acme := clone(template, tmp_path / "acme", TEMPLATE))
+    git(acme, "remote", *leave)
+    assert sees(acme)
+    beta = clone(template, tmp_path / "beta", TEMPLATE)
+    assert not sees(beta) and add(beta, "Pays late").topic != added.topic and not sees(acme, "Pays late")
+
+
+def test_a_template_with_a_memory_keeps_it_to_itself(tmp_path):
+    add(template := checkout(tmp_path / "template", TEMPLATE))
+    acme = clone(template, tmp_path / "acme", TEMPLATE)
+    assert sees(acme)
+    set_remote(acme, ACME)
+    add(acme, "Pays late")
+    assert not sees(acme) and not sees(template, "Pays late")
+
+
+def test_copied_folders_without_a_remote_are_in_doubt(tmp_path):
+    template = checkout(tmp_path / "template")
+    acme, beta = (shutil.copytree(template, tmp_path / name) for name in ("acme", "beta"))
+    added = add(acme)
+    acme.rename(tmp_path / "moved")
+    assert not sees(beta) and doubts(beta) == [project_of(added)] and add(beta, "Pays late").topic != added.topic
+
+
+def test_two_machines_that_began_apart_meet_at_the_remote(tmp_path, store, laptop, sync):
+    add(app := checkout(tmp_path / "app"))
+    git(app, "remote", "add", "origin", ACME)
+    add(other := clone(app, tmp_path / "other", ACME), "Pays late", laptop)
+    sync()
+    assert sees(app)
+    sync()
+    assert Memory(cwd=app).workspace.project == Memory(laptop, cwd=other).workspace.project
+
+
+def test_a_distrusted_checkout_is_a_project_and_runs_nothing(tmp_path, monkeypatch):
+    add(acme := checkout(tmp_path / "acme", ACME))
+    other = clone(acme, tmp_path / "other", ACME)
+    program = script(tmp_path / "program", f"open({str(tmp_path / 'ran')!r}, 'w')")
+    for setting in ("core.fsmonitor", "core.pager", "core.sshCommand", "pager.rev-list", "pager.config"):
+        git(other, "config", setting, program)
+    git(other, "config", "remote.origin.promisor", "true")
+    write(other / ".git/HEAD", "1" * 40)  # An object that git would fetch.
+    # Git's own switch for this stands in for another owner, which takes root to arrange.
+    wrapper = f'#!/bin/sh\nGIT_TEST_ASSUME_DIFFERENT_OWNER=1 exec {shutil.which("git")} "$@"\n'
+    write(tmp_path / "bin/git", wrapper).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")
+    assert b"dubious" in subprocess.run(["git", "status"], cwd=other, capture_output=True).stderr
+    assert sees(other) and add(other, "Pays late") and sees(acme, "Pays late") and not (tmp_path / "ran").exists()
+
+
+def test_a_worktree_that_has_lost_its_repository_files_nothing_globally(tmp_path):
+    git(acme := checkout(tmp_path / "acme"), "worktree", "add", "-q", tmp_path / "tree")
+    shutil.rmtree(acme)
+    assert "/" in add(tmp_path / "tree").topic and sees(tmp_path / "tree")
+
+
+@pytest.mark.parametrize("known_by", ["remote", "root", "path"])
+def test_project_folders_of_release_0_1_are_found_by_their_keys(tmp_path, store, known_by):
+    app = checkout(tmp_path / "app", ACME)
+    key = {"remote": "example.com/c/acme", "root": git(app, "rev-parse", "HEAD"), "path": str(app)}[known_by]
+    write_topic(store, f"app-{short_hash(key)}/notes", FACT)
+    assert not sees(clone(app, tmp_path / "beta", BETA)) and sees(app) and not doubts(app)
+    assert add(app, "Pays late").topic == f"app-{short_hash(key)}/notes"
+    assert Memory().entries()[0].id == short_hash(short_hash(key), FACT)
+
+
+def test_a_remote_renamed_before_the_upgrade_is_a_doubt(tmp_path, store):
+    write_topic(store, f"acme-{short_hash('example.com/old/acme')}/notes", FACT)
+    assert not sees(acme := checkout(tmp_path / "acme", ACME)) and doubts(acme)
+
+
+def test_undoing_an_add_keeps_what_was_learned_and_bad_records_are_skipped(tmp_path, store):
+    add(acme := checkout(tmp_path / "acme", ACME))
+    records = (store / ".meta/projects.jsonl").read_text()
+    Memory().undo("HEAD")
+    assert (store / ".meta/projects.jsonl").read_text() == records and "example.com" not in records
+    key = short_hash("example.com/c/beta")
+    write(store / ".meta/projects.jsonl", f'["remote", "../../out", "{key}"]\n["remote", "x"]\n{{\n{records}')
+    assert add(checkout(tmp_path / "beta", BETA)).topic == f"beta-{key}/notes" and add(acme).status == "added"
+
+
+def test_the_common_case_needs_no_git_and_few_imports(tmp_path, store):
+    add(acme := checkout(tmp_path / "acme", ACME))
+    name = Memory(cwd=acme).workspace.project
+    code = """if True:
+        import sys, pathlib
+        from memctl.store.project import Projects
+        from memctl.store.switch import why_off
+        projects, folder = Projects(pathlib.Path(sys.argv[1])), pathlib.Path(sys.argv[2])
+        print(projects.at(folder).name, repr(why_off(projects, folder)), *{"subprocess", "hashlib"} & set(sys.modules))
+    """
+    assert subprocess.check_output([sys.executable, "-c", code, store, acme], text=True).split() == [name, "''"]
