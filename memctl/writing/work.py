@@ -1,4 +1,4 @@
-"""The work log: one topic of temporal entries in each project."""
+"""The work log: one topic of temporal entries in each project, and in each folder outside git."""
 
 from datetime import date
 
@@ -12,13 +12,16 @@ from memctl.writing.transaction import commit, writing
 
 
 def open_work(workspace: Workspace) -> list[Entry]:
-    """The current project's items, the latest first."""
-    entries = workspace.fresh().in_file(topic_path(in_project(workspace.project, WORK_LOG)))
+    """The items of this project or folder, the latest first."""
+    cache, here = workspace.fresh(), workspace.here
+    folders = here.scope if here.is_plain else here.folders
+    entries = [entry for folder in sorted(folders) for entry in cache.in_file(topic_path(in_project(folder, WORK_LOG)))]
     return sorted(entries, key=lambda entry: (entry.tags.as_of or date.min, entry.line), reverse=True)
 
 
 def note_work(workspace: Workspace, text: str) -> Added:
-    return add(workspace, text, Tags(temporal=date.today()), Choices(topic=WORK_LOG, force=True))
+    choices = Choices(topic=in_project(workspace.here.name, WORK_LOG), force=True)
+    return add(workspace, text, Tags(temporal=date.today()), choices)
 
 
 def finish_work(workspace: Workspace, reference: str) -> Entry:
