@@ -7,7 +7,7 @@ from statistics import fmean
 
 from benchmarks.datasets import conversations, rows, write_topics
 from memctl import Memory
-from memctl.search.wording import same_statement
+from memctl.search.repeats import plain_words
 
 OLD, NEW = "[2026-01-10]", "[2026-06-10]"
 
@@ -102,7 +102,7 @@ def different_meanings(data):
         pairs = [pair for pair in rows(data / "pairs" / f"{name}.jsonl.xz") if pair["old"] != pair["new"]]
         yield (
             f"{name}: of {len(pairs):,} pairs, taken for the same",
-            sum(same_statement(p["old"], p["new"]) for p in pairs),
+            sum(plain_words(p["old"]) == plain_words(p["new"]) for p in pairs),
         )
 
 

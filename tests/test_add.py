@@ -56,11 +56,12 @@ def test_a_new_entry_does_not_fall_under_a_heading(memory, store):
     assert [entry.headings for entry in memory.entries()] == [(), ("Staging",)]
 
 
-@pytest.mark.parametrize("repeat", ["Prefers PostgreSQL for the API", "  prefers postgresql for API. "])
-def test_a_repeat_is_known(memory, store, repeat):
+@pytest.mark.parametrize("repeat", ["Prefers PostgreSQL for the API", "  prefers PostgreSQL  for the API. "])
+@pytest.mark.parametrize("topic", [None, "Workspace"])
+def test_a_repeat_is_known(memory, store, repeat, topic):
     first = memory.add("Prefers PostgreSQL for the API", "workspace")
     commits = subjects(store)
-    assert memory.add(repeat, "elsewhere")[:3] == ("known", first.id, "workspace")
+    assert memory.add(repeat, topic)[:3] == ("known", first.id, "workspace")
     assert subjects(store) == commits
 
 

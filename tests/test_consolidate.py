@@ -22,15 +22,13 @@ from tests.helpers import (
 
 
 def old_and_new(store, old, new):
-    write_topic(store, "first", f"{old} [{ago(20)}]")
-    write_topic(store, "second", f"{new} [{ago(10)}]")
+    write_topic(store, "notes", f"{old} [{ago(20)}]", f"{new} [{ago(10)}]")
 
 
 @pytest.mark.parametrize(
     ("old", "new", "left"),
     [
-        ("Use uv for the builds.", "use **uv** for builds", "old"),
-        ("Don't deploy on Fridays", "Do not deploy on Fridays!", "old"),
+        ("Use uv for the builds.", "use **uv** for builds", "both"),
         ("Run migrations on boot", "Do not run migrations on boot", "new"),
         ("The app does not work offline", "The app works offline now", "new"),
         ("We bundle with webpack", "We moved from webpack to Vite", "new"),
@@ -65,13 +63,13 @@ def test_only_certain_cases_are_applied(memory, store, old, new, left):
     ("old", "new"),
     [
         ("", ""),
-        (f"[{ago(9)}]", f"[{ago(9)}]"),
+        (f"[{ago(9)}]", f"[{ago(7)}]"),
         (f"[{ago(9)}] [pinned]", f"[{ago(2)}]"),
         (f"[{ago(9)}]", f"[temporal:{ago(2)}]"),
         (f"[{ago(9)}]", f"[{ago(2)}] [confidence:0]"),
         (f"[{ago(9)}]", f"[{ago(-30)}]"),
     ],
-    ids=["undated", "same day", "pinned", "newer is temporary", "newer is unsure", "newer is in the future"],
+    ids=["undated", "within time zones", "pinned", "newer is temporary", "newer is unsure", "newer is in the future"],
 )
 def test_a_denial_that_is_not_certain_goes_to_review(memory, store, old, new):
     write_topic(store, "boot", f"Run migrations on boot {old}", f"Do not run migrations on boot {new}")
@@ -97,8 +95,8 @@ def test_the_same_words_under_other_headings_are_other_facts(memory, store):
 
 
 def test_a_merge_keeps_the_stronger_tags_and_both_sources(memory, store):
-    write_topic(store, "a", f"Use uv [temporal:{ago(200)}] [priority:9] [source:chat]")
-    write_topic(store, "b", f"use uv. [{ago(300)}] [persistent] [pinned] [source:wiki]")
+    lines = f"Use uv [temporal:{ago(200)}] [priority:9] [source:chat]", "use uv. [persistent] [pinned] [source:wiki]"
+    write_topic(store, "a", *lines)
     memory.consolidate()
     [entry] = memory.entries()
     assert (entry.tags.pinned, entry.tags.priority, entry.tags.temporal, {*entry.tags.source}) == (
@@ -274,14 +272,6 @@ def test_the_scheduled_line_is_installed_once_and_runs_quietly_under_cron(memory
     assert table.read_text() == foreign + "\n" == "0 1 * * * backup\n"
 
 
-def test_topics_named_for_environments_hold_separate_facts(memory, store):
-    write_topic(store, "staging", f"Debug logging is enabled [{ago(9)}]", "Backups run nightly")
-    write_topic(store, "production", f"Debug logging is not enabled [{ago(2)}]")
-    assert memory.add("Backups run nightly", "production").status == "added"
-    memory.consolidate()
-    assert len(memory.entries()) == 4
-
-
 def test_a_split_keeps_what_a_lead_in_says(memory, store):
     lists = "".join(
         f"\nOn {place}:\n- Backups run nightly\n\nSteps:\n- Ask {place}\n" for place in ("staging", "production")
@@ -301,16 +291,6 @@ def test_a_few_new_entries_are_compared_through_a_shortlist(memory, store, monke
     memory.add("We use Auth0 for auth", "auth", force=True)
     memory.consolidate()
     assert {"We use Clerk for auth", "We use Auth0 for auth"} in [set(texts(item.entries)) for item in memory.review()]
-
-
-@pytest.mark.parametrize("second", ["Needs Redis", "Does not need Redis"])
-def test_a_topic_may_be_the_subject_of_its_entries(memory, store, second):
-    write_topic(store, "billing", f"Needs Redis [{ago(60)}]")
-    write_topic(store, "search", f"{second} [{ago(30)}]")
-    memory.consolidate()
-    assert texts(memory.entries()) == ["Needs Redis", second]
-    assert memory.add("Needs Redis", "billing-queues").status == "known"
-    assert memory.add("Needs Redis", "mailer", keep_both=True).status == "added"
 
 
 @pytest.mark.parametrize(
@@ -362,20 +342,6 @@ def test_undo_keeps_a_note_that_was_moved_from_the_index(memory, store):
     assert sorted(texts(memory.entries("inbox"))) == notes
 
 
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ("The service uses Redis", "The service does not use Redis"),
-        ("Uses vim", "No longer uses vim"),
-        ("Her birthday is in May", "Her birthday is in May"),
-    ],
-)
-def test_an_unnamed_subject_may_be_another_in_another_topic(memory, store, old, new):
-    old_and_new(store, old, new)
-    memory.consolidate()
-    assert texts(memory.entries()) == [old, new]
-
-
 def test_a_lead_in_sets_dated_entries_apart_and_gets_no_new_one(memory, store):
     lists = f"On staging:\n\n- Logging is enabled [{ago(9)}]\n\nOn production:\n\n- Logging is not enabled [{ago(1)}]\n"
     write(store / "topics" / "envs.md", lists)
@@ -401,10 +367,3 @@ def test_what_a_revert_of_a_move_brings_back_is_corrected(memory, store):
         ("Tokens live here", False),
     ]
     assert memory.consolidate().commit is None
-
-
-def test_a_title_that_forbids_keeps_its_entries_apart(memory, store):
-    write(store / "topics" / "rules.md", "# Never do these\n\n- Force-push to the release branch\n")
-    write_topic(store, "playground", "Force-push to the release branch")
-    memory.consolidate()
-    assert len(memory.entries()) == 2

@@ -3,6 +3,7 @@
 import pytest
 
 from memctl import MemctlError
+from memctl.search.repeats import plain_words
 from tests.helpers import ago, run, run_json, write, write_topic
 
 TWINS = "# Ops\n\n## Staging\n\n- Port is 80\n\n## Production\n\n- Port is 80\n"
@@ -53,3 +54,88 @@ def test_a_verdict_concerns_one_entry(memory, store):
     [item] = memory.review()
     memory.resolve([{"id": item.id, "verdict": "replaces"}])
     assert placed(memory.entries()) == [("ops", "Staging", "Port is 80"), ("ops", "Production", "Port is 443")]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "same"),
+    [
+        ("Use uv", "use uv.", True),
+        ("Run `make lint` first", "Run  `make lint`\nfirst.", True),
+        ("Ключ у Даны", "ключ у Даны.", True),
+        ("发布前先跑测试", "发布前先跑测试。", True),
+        ("Run go test ./", "Run go test ./...", False),
+        ("Stage with git add", "Stage with git add .", False),
+        ("Always call save", "Always call save!", False),
+        ("The package is config", "The package is Config", False),
+        ("config", "Config", False),
+        ("userId is the key", "UserId is the key", False),
+        ("config.yaml is read first", "Config.yaml is read first", False),
+        ('Split on " "', 'Split on "  "', False),
+        ("a:\n  b: 1", "a:\nb: 1", False),
+        ("Send version as 2", 'Send version as "2"', False),
+        ("Use the linter", "Use a linter", False),
+    ],
+)
+def test_only_what_is_certain_in_any_language_makes_a_repeat(first, second, same):
+    assert (plain_words(first) == plain_words(second)) == same
+
+
+@pytest.mark.parametrize("second", ["Allergic to peanuts", "Not allergic to peanuts"])
+def test_no_rule_and_no_add_reaches_across_topics(memory, store, second):
+    write_topic(store, "alice", f"Allergic to peanuts [{ago(60)}]")
+    assert memory.add(second, "bob").status == "added"
+    memory.consolidate()
+    assert placed(memory.entries()) == [("alice", "Allergic to peanuts"), ("bob", second)]
+    assert [match.warning for match in memory.retrieve("peanut allergy")] == ["", ""]
+
+
+def test_a_replacement_is_stored_though_its_words_stand_elsewhere(memory, store):
+    write(store / "topics/ops.md", TWINS.replace("80", "81", 1))
+    result = memory.add("Port is 80", replace=memory.entries()[0].id)
+    assert placed(memory.show(result.id)) == [("ops", "Staging", "Port is 80")] and len(memory.entries()) == 2
+
+
+def test_the_same_words_on_two_dates_are_kept(memory, store, tmp_path):
+    write(tmp_path / "notes/diary.md", f"- Took the tablet [{ago(20)}]\n- Took the tablet [{ago(10)}]\n")
+    assert [memory.import_(tmp_path / "notes").imported for _ in range(2)] == [2, 0]
+    assert memory.add("Took the tablet", "diary", date=ago(5)).status == "added"
+    memory.consolidate()
+    assert [entry.tags.date for entry in memory.entries()] == [ago(20), ago(10), ago(5)]
+
+
+def test_a_fact_said_again_outlives_an_older_denial(memory, store):
+    write_topic(store, "boot", f"Run migrations on boot [{ago(30)}]", f"Do not run migrations on boot [{ago(10)}]")
+    assert memory.add("Run migrations on boot").status == "known"
+    memory.consolidate()
+    assert [(entry.text, entry.tags.date) for entry in memory.entries()] == [("Run migrations on boot", ago(0))]
+
+
+@pytest.mark.parametrize(
+    ("known", "given", "after"),
+    [
+        (f"[expires:{ago(-90)}]", {"expires": ago(-5)}, (None, ago(-90))),
+        (f"[expires:{ago(-5)}]", {"expires": ago(-90)}, (None, ago(-90))),
+        (f"[temporal:{ago(30)}]", {"expires": ago(-1)}, (ago(0), None)),
+        (f"[{ago(30)}]", {"temporal": True}, (None, None)),
+        (f"[expires:{ago(5)}]", {}, (None, None)),
+    ],
+)
+def test_a_repeat_renews_and_never_shortens_a_life(memory, store, known, given, after):
+    write_topic(store, "ops", f"Deploys are frozen {known}")
+    memory.add("Deploys are frozen", **given)
+    [entry] = memory.entries()
+    assert (entry.tags.temporal, entry.tags.expires, entry.tags.as_of) == (*after, ago(0))
+
+
+def test_files_of_one_name_are_imported_apart(memory, tmp_path):
+    for person in ("alice", "bob", "bob"):
+        memory.import_(write(tmp_path / person / "facts.md", "- Allergic to peanuts\n"))
+    memory.import_(tmp_path / "bob/facts.md", "carol")
+    assert [entry.topic for entry in memory.entries()] == ["bob-facts", "carol", "facts"]
+
+
+def test_an_accepted_proposal_that_contradicts_opens_a_dispute(memory, tmp_path):
+    memory.add("We use Clerk for auth")
+    [item] = memory.capture(write(tmp_path / "t.jsonl", '{"role":"user","content":"Remember: we use Auth0 for auth"}'))
+    memory.resolve([{"id": item.id, "verdict": "accept"}])
+    assert all("disputed" in match.warning for match in memory.retrieve("auth")) and len(memory.entries()) == 2

@@ -85,11 +85,11 @@ def test_a_long_entry_is_shown_as_its_passage(memory):
     assert match.id == added.id and match.excerpt and "every ninety days" in match.text and len(match.text) < 300
 
 
-def test_repeats_collapse_but_not_across_headings(memory, store):
-    write_topic(store, "a", "Deploys need approval")
-    write_topic(store, "b", "deploys need approval.")
+def test_repeats_collapse_only_in_one_place(memory, store):
+    write_topic(store, "a", "Deploys need approval", "deploys need approval.")
+    write_topic(store, "b", "Deploys need approval")
     write(store / "topics/ports.md", "# Ports\n## Staging\n- Listens on 8443\n## Preview\n- Listens on 8443\n")
-    assert len(memory.retrieve("deploy approval")) == 1
+    assert sorted(match.topic for match in memory.retrieve("deploy approval")) == ["a", "b"]
     assert len(memory.retrieve("8443")) == 2
     assert memory.retrieve("preview port").text.splitlines()[0].endswith("Preview: Listens on 8443")
 

@@ -100,7 +100,7 @@ def test_both_may_consolidate_and_judge_differently(machines):
     live = settle(a, b)
     assert sum("Redis" in text for text in live) == 1
     assert [text for text in live if "Redis" not in text] == sorted(
-        [*unrelated_facts(70), "Use uv", "Kai plays the oboe", "Staging uses port 8443"]
+        [*unrelated_facts(70), "Use uv", "Use uv", "Kai plays the oboe", "Staging uses port 8443"]
     )
 
 

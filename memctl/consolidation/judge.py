@@ -48,7 +48,7 @@ def offered(item: Item) -> tuple[str, ...]:
     old, new = (entry.text for entry in item.entries)
     alike = statement(old).negated == statement(new).negated and not _changes_specifics(old, new, numbers_only=True)
     lasting = item.entries[1].tags.lasting  # Or in time neither would be left.
-    ordered = item.kind == "contradiction" and item.entries[0].tags.as_of != item.entries[1].tags.as_of
+    ordered = item.kind in ("contradiction", "doubt") and item.entries[0].tags.as_of != item.entries[1].tags.as_of
     return (
         "keep-both",
         *(("same", "rewrite") * (item.kind == "duplicate" and alike)),

@@ -3,6 +3,8 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import date
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +13,11 @@ from memctl.search.cache import FILE_SHIFT
 from memctl.search.compare import MAX_COMPARED_CHARS, compare, standing_out
 from memctl.search.encoder import Floats, unit
 from memctl.search.signals import READABLE
-from memctl.search.suspicion import Relation
+from memctl.search.suspicion import Relation, suspect
 from memctl.search.vectors import nearest, sentences
 from memctl.search.workspace import Workspace
-from memctl.store.entry import Entry, in_order, project_of
+from memctl.store import history
+from memctl.store.entry import Entry, Place, in_order, project_of
 
 _NEAREST, _MIN_COSINE, _MIN_STANDING_OUT = 3, 0.4, 0.33
 _ROWS_AT_ONCE = 256
@@ -57,8 +60,9 @@ def look_for_pairs(workspace: Workspace) -> None:
     method = workspace.encoder.name if workspace.encoder else "words"
     with cache.database.transaction(write=False):
         seen = "id IN (SELECT id FROM compared WHERE method = ?)"
-        sql = f"SELECT no, id, topic, {seen} FROM entries WHERE length(text) <= {MAX_COMPARED_CHARS}"
-        rows = cache.query(sql, method)
+        # Twins are looked at once, or they would be all of each other's neighbours.
+        sql = f"SELECT min(no), id, topic, {seen} FROM entries WHERE length(text) <= {MAX_COMPARED_CHARS} GROUP BY id"
+        rows = sorted(cache.query(sql, method))
         projects = defaultdict(list)
         for row in rows:
             projects[project_of(row[2])].append(row)
@@ -93,12 +97,10 @@ def _pairs_in(workspace: Workspace, rows: list[tuple[int, str, str, int]]) -> It
         wanted = {no for pair in close for no in pair[:2]}
         entries = workspace.topics.numbered("no IN (SELECT value FROM json_each(?))", wanted)
         for a, b, similarity in close:
-            if compare(*in_order(entries[a], entries[b]), similarity):
-                yield (
-                    min(entries[a].text_id, entries[b].text_id),
-                    max(entries[a].text_id, entries[b].text_id),
-                    similarity,
-                )
+            old, new = in_order(entries[a], entries[b])
+            # By text alone, since entries move and the result is kept.
+            if suspect(old.text, new.text, similarity):
+                yield min(old.text_id, new.text_id), max(old.text_id, new.text_id), similarity
 
 
 def _shortlist(workspace: Workspace, seen: list[int], unseen: list[int]) -> list[int]:
@@ -133,20 +135,30 @@ def related_pairs(workspace: Workspace) -> list[tuple[Entry, Entry, Relation]]:
     """Each (older, newer) pair of live entries that bear on each other."""
     look_for_pairs(workspace)
     stored = workspace.topics.query("SELECT a, b, cosine FROM pairs WHERE a != b ORDER BY a, b")
-    entries = {
-        entry.text_id: entry for entry in workspace.topics.with_text_ids(id for pair in stored for id in pair[:2])
-    }
-    pairs = [(*in_order(entries[a], entries[b]), cosine) for a, b, cosine in stored if a in entries and b in entries]
-    return [(old, new, relation) for old, new, cosine in pairs if (relation := compare(old, new, cosine))]
+    copies = defaultdict(list)
+    for entry in workspace.topics.with_text_ids(id for pair in stored for id in pair[:2]):
+        copies[entry.text_id].append(entry)
+    added = history.order_of_adds(workspace.store) if stored else {}
+    found = []
+    for a, b, cosine in stored:
+        for pair in _worth_comparing(copies[a], copies[b]):
+            old, new = in_order(*pair)
+            if old.tags.as_of == new.tags.as_of and added.get(old.text_id, 0) > added.get(new.text_id, 0):
+                old, new = new, old
+            if relation := compare(old, new, cosine):
+                found.append((old, new, relation))
+    return found
 
 
-def possible_repeats(workspace: Workspace) -> list[Entry]:
-    """The entries that start with the same words as another."""
-    sql = (
-        "SELECT group_concat(entry) FROM passages WHERE start = 0 GROUP BY replace(terms, ' ', '') HAVING count(*) > 1"
-    )
-    numbers = {int(no) for (group,) in workspace.topics.query(sql) for no in group.split(",")}
-    return workspace.topics.entries("no IN (SELECT value FROM json_each(?))", numbers)
+def _worth_comparing(first: list[Entry], second: list[Entry]) -> list[tuple[Entry, Entry]]:
+    """Of two texts' copies, the latest of each in every place that has both. With no such place, a few of each."""
+    here, there = _latest_by_place(first), _latest_by_place(second)
+    together = [(entry, there[place]) for place, entry in here.items() if place in there]
+    return together or list(product(first[:_NEAREST], second[:_NEAREST]))
+
+
+def _latest_by_place(copies: list[Entry]) -> dict[Place, Entry]:
+    return {entry.place: entry for entry in sorted(copies, key=lambda entry: entry.tags.as_of or date.min)}
 
 
 def drop_stale(workspace: Workspace) -> None:

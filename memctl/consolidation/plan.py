@@ -1,6 +1,5 @@
 """Runs the passes and applies what they propose to a draft. The draft's owner decides whether it is written."""
 
-import re
 from collections.abc import Iterable
 from datetime import date
 
@@ -9,7 +8,6 @@ from memctl.consolidation.links import propose_links
 from memctl.consolidation.moves import Mover
 from memctl.consolidation.reverts import overwritten_by_reverts, vetoed_keys
 from memctl.consolidation.rules import Change, Revision
-from memctl.search import lexicon
 from memctl.search.cache import Mentions
 from memctl.search.wikilinks import resolve_links
 from memctl.store.entry import short_hash, topic_path
@@ -28,15 +26,12 @@ class Plan:
         self._vetoed, self._decisions = vetoed_keys(draft), Decisions(draft.records(DECISIONS))
         outlines = self.cache.outlines().values()
         self._untouchable = {found.name for found in outlines if found.limit or topic_path(found.name) in held_back}
-        # What stands under the title "Never do these" is not what the same words say elsewhere.
-        self._reversing = {found.name for found in outlines if re.search(lexicon.REVERSING, found.title.lower())}
 
     def allows(self, revision: Revision) -> bool:
         entry, by = revision.entry, revision.by
         decided = self._decisions.say(KEEP, [entry]) or (by and self._decisions.say(KEEP_BOTH, [entry, by]))
         touchable = all(self.may_touch(touched.topic) for touched in revision.entries)
-        opposed = by and len({entry.topic in self._reversing, by.topic in self._reversing}) > 1
-        return not decided and not opposed and touchable and revision.change.key not in self._vetoed
+        return not decided and touchable and revision.change.key not in self._vetoed
 
     def may_touch(self, topic: str) -> bool:
         return topic not in self._untouchable
@@ -70,7 +65,7 @@ class Plan:
         if self._vetoed:
             self.revise(overwritten_by_reverts(self.draft))
         for _ in range(_MAX_ROUNDS):
-            self.revise(rules.repeats(neighbours.possible_repeats(self.workspace), self.allows))
+            self.revise(rules.repeats(self.cache.sharing_words()))
             dated = self.cache.entries("instr(tags, '[temporal:') OR instr(tags, '[expires:') OR instr(tags, '[deriv')")
             self.revise(rules.by_calendar(dated, date.today()))
             self.workspace.complete_vectors(self.cache)

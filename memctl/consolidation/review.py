@@ -24,7 +24,7 @@ from memctl.writing.transaction import commit, writing
 Pairs = Sequence[tuple[Entry, Entry, Relation]]
 PAIR_VERDICTS = ("same", "replaces", "keep-both", "rewrite", "drop")
 SINGLE_VERDICTS = ("still-true", "rewrite", "drop")
-_KINDS = ("contradiction", "edited", "duplicate", "stale", "vague")
+_KINDS = ("contradiction", "edited", "doubt", "duplicate", "stale", "vague")
 _VAGUE_CHARS = 240
 
 
@@ -75,7 +75,7 @@ def read_verdict(given: object) -> Verdict:
 
 
 def pair_record(old: Entry, new: Entry, relation: Relation) -> Record:
-    kind = "duplicate" if relation.kind in ("reworded", "same") else "contradiction"
+    kind = {"reworded": "duplicate", "doubt": "doubt"}.get(relation.kind, "contradiction")
     return Item(kind, relation.reason, (old, new)).record
 
 

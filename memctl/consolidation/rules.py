@@ -1,12 +1,12 @@
 """The passes that act on single entries and certain pairs. They propose, and touch no disk or clock."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import NamedTuple
 
+from memctl.search.repeats import plain_words
 from memctl.search.suspicion import Relation
-from memctl.search.wording import is_repeat, wording
 from memctl.store.entry import Entry, is_lead, short_hash
 from memctl.writing.changes import stronger
 
@@ -64,25 +64,28 @@ def by_calendar(entries: Iterable[Entry], today: date) -> Iterator[Revision]:
             yield Revision("marked stale", entry, f"last true on {tags.temporal}", new=entry.retagged(stale=True))
 
 
-def repeats(entries: Iterable[Entry], allowed: Callable[[Revision], bool]) -> Iterator[Revision]:
-    """Keep one copy of each statement within a project, with the stronger tags of all."""
+def repeats(entries: Iterable[Entry]) -> Iterator[Revision]:
+    """Keep one copy of each statement in each place and on each date, with the stronger tags of all."""
     groups = defaultdict(list)
     for entry in entries:
-        if not is_lead(entry.text) and not entry.text.endswith(":"):  # Each "Steps:" introduces its own list.
-            groups[entry.project, wording(entry.text).tokens].append(entry)
+        if not introduces_a_list(entry):
+            groups[entry.place, plain_words(entry.text)].append(entry)
     for group in groups.values():
-        kept: list[Entry] = []
         # Every machine must choose the same copy, so the order depends on the entries alone.
-        for entry in sorted(group, key=_keeping_order):
-            merges = (Revision("merged", entry, "the same statement", by=old) for old in kept if is_repeat(old, entry))
-            if merge := next(filter(allowed, merges), None):
-                yield merge
-            else:
-                kept.append(entry)
+        first, *others = sorted(group, key=_keeping_order)
+        kept = {first.tags.as_of: first, None: first}
+        for entry in others:
+            if (earlier := kept.setdefault(entry.tags.as_of, entry)) is not entry:
+                yield Revision("merged", entry, "the same statement", by=earlier)
+
+
+def introduces_a_list(entry: Entry) -> bool:
+    """Each "Steps:" belongs to its own list, and repeats no other."""
+    return is_lead(entry.text) or entry.text.endswith(":")
 
 
 def _keeping_order(entry: Entry) -> tuple[object, ...]:
-    return not entry.tags.pinned, not entry.context, entry.tags.as_of or date.max, entry.text, entry.topic, entry.line
+    return entry.tags.as_of or date.max, not entry.tags.pinned, entry.text, entry.line
 
 
 def merged_tags(merges: Iterable[Revision]) -> dict[Entry, Entry]:

@@ -2,16 +2,16 @@
 
 from collections import Counter, defaultdict
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from memctl.consolidation import neighbours, review
 from memctl.errors import MemctlError
 from memctl.importers.intake import Intake, take_in
+from memctl.importers.known import not_imported, not_restored
 from memctl.search import regression, vectors
 from memctl.search.outline import phrases
 from memctl.search.tokens import count_tokens
-from memctl.search.wording import is_repeat, same_statement, wording
 from memctl.search.workspace import Workspace
 from memctl.store.entry import BY_TEXT, Entry, one_line, topic_path
 from memctl.store.layout import TESTS
@@ -61,7 +61,7 @@ def import_path(workspace: Workspace, path: Path, topic: str | None, global_: bo
         pairs = [
             pair for pair in neighbours.related_pairs(workspace) if pair[0].text_id in ids or pair[1].text_id in ids
         ]
-        conflicts = [review.pair_record(*pair) for pair in pairs if pair[2].kind in ("conflict", "replaces")]
+        conflicts = [review.pair_record(*pair) for pair in pairs if pair[2].kind not in ("same", "reworded")]
         draft.add_records(REVIEW, conflicts)
         if is_new:
             _seed_tests(draft, fresh, {key[:BY_TEXT] for record in conflicts for key in record[2:]})
@@ -79,31 +79,10 @@ def _report(intake: Intake, fresh: list[Entry]) -> Imported:
 
 def _unknown(workspace: Workspace, intake: Intake) -> list[Entry]:
     workspace.archive.refresh()
+    texts = [entry.text for entry in (*intake.exact, *intake.entries)]
     # Archived entries count as known, or each import would bring back what was merged or forgotten.
-    stored = workspace.topics.entries() + workspace.archive.entries()
-    identical = Counter((entry.text_id, entry.context) for entry in stored if intake.exact)
-    fresh = []
-    for entry in intake.exact:
-        identical[entry.text_id, entry.headings] -= 1
-        fresh += [entry] * (identical[entry.text_id, entry.headings] < 0)
-    earlier = defaultdict(list)
-    for entry in stored if intake.entries else ():
-        earlier[wording(entry.text).tokens].append(entry)
-    this_run: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
-    for entry in intake.entries:
-        key = wording(entry.text).tokens
-        known = any(_is_known(old, entry) for old in earlier.get(key, ()) if old.project in ("", entry.project))
-        if not known and not any(is_repeat(old, entry) and old.tags.keys == entry.tags.keys for old in this_run[key]):
-            this_run[key].append(entry)
-            fresh.append(entry)
-    return fresh
-
-
-def _is_known(old: Entry, new: Entry) -> bool:
-    # The same file may come again from another folder, and its entries may since have gained a heading.
-    same_file = PurePosixPath(new.tags.source[-1]).name in (PurePosixPath(source).name for source in old.tags.source)
-    same_place = same_file and old.headings[len(old.headings) - len(new.headings) :] == new.headings
-    return same_statement(old.text, new.text) if same_place else not old.tags.archived and is_repeat(old, new)
+    stored = workspace.topics.with_words(*texts) + workspace.archive.with_words(*texts)
+    return not_restored(intake.exact, stored) + not_imported(intake.entries, stored, intake.topic_chosen)
 
 
 def _file(draft: Draft, intake: Intake, fresh: list[Entry]) -> None:

@@ -3,17 +3,17 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import date
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from memctl.errors import MemctlError, explain
 from memctl.importers.batch import Batch
 from memctl.importers.export import EXPORT
+from memctl.importers.known import same_file
 from memctl.importers.sources import read_source, reason_to_pass_over, source_files
 from memctl.search.workspace import Workspace
 from memctl.store.archive import revived
-from memctl.store.entry import Entry, clean_text, one_line
+from memctl.store.entry import Entry, clean_text, one_line, topic_path
 from memctl.store.names import slug
 from memctl.store.secrets import redact
 from memctl.store.tags import read_tags
@@ -37,13 +37,14 @@ class Intake:
     unused_fields: set[str] = field(default_factory=set)
     skipped: list[dict[str, str]] = field(default_factory=list)
     redacted: int = 0
+    topic_chosen: bool = False
 
     def skip(self, record: str, reason: str) -> None:
         self.skipped.append({"record": redact(record), "reason": reason})
 
 
 def take_in(workspace: Workspace, path: Path, topic: str | None, global_: bool) -> Intake:
-    intake, project = Intake(), "" if global_ else workspace.project
+    intake, project = Intake(topic_chosen=bool(topic)), "" if global_ else workspace.project
     batches = _read(workspace, path, intake)
     places: dict[tuple[str, str], str] = {}
 
@@ -59,6 +60,8 @@ def take_in(workspace: Workspace, path: Path, topic: str | None, global_: bool) 
 
     for source, default in _topic_names(list(batches), path.is_dir()).items():
         batch, exact = batches[source], batches[source].format == EXPORT
+        if not topic and _holds_another_file(workspace, named_topic(workspace, default, project), source):
+            default = slug(str(source.with_suffix("")))
         homes = {hint: place(batch, hint, default) for hint in {entry.topic for entry in batch.entries}}
         for hint, home in homes.items():
             if (title := batch.titles.get(hint)) and not topic:
@@ -77,10 +80,15 @@ def take_in(workspace: Workspace, path: Path, topic: str | None, global_: bool) 
             if exact:
                 intake.exact.append(entry)
             else:
-                day = entry.tags.date or (None if entry.tags.temporal else date.today())
                 sources = tuple(dict.fromkeys((*entry.tags.source, redact(str(source)))))
-                intake.entries.append(revived(entry).retagged(date=day, source=sources))
+                intake.entries.append(revived(entry).retagged(source=sources))
     return intake
+
+
+def _holds_another_file(workspace: Workspace, topic: str, source: PurePosixPath) -> bool:
+    """alice/facts.md and bob/facts.md are about different things, whether they are imported together or not."""
+    imported = [entry for entry in workspace.topics.in_file(topic_path(topic)) if entry.is_from_document]
+    return bool(imported) and not any(same_file(str(source), entry) for entry in imported)
 
 
 def _safe(entry: Entry, intake: Intake) -> Entry:

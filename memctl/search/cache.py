@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from memctl.errors import MemctlError, explain
 from memctl.search.database import Database
 from memctl.search.passages import split_passages
+from memctl.search.repeats import plain_words
 from memctl.search.terms import terms
 from memctl.search.when import date_terms
 from memctl.store.entry import BY_COPY, BY_PLACE, BY_TEXT, Entry
@@ -21,7 +22,7 @@ from memctl.store.layout import ARCHIVE, Store, stamped_size
 from memctl.store.tags import read_tags
 
 # Raise it when the tables, terms or passages change. Old caches are then left unused.
-VERSION = 2
+VERSION = 3
 # The number of an entry or passage is its file's number, shifted by this much, plus its place in the file.
 FILE_SHIFT = 24
 _SCHEMA = """
@@ -29,9 +30,10 @@ CREATE TABLE IF NOT EXISTS files (no INTEGER PRIMARY KEY, path TEXT UNIQUE, stam
     passages INTEGER, name TEXT, title TEXT, summary TEXT, size INTEGER, "limit" INTEGER, problems TEXT);
 CREATE TABLE IF NOT EXISTS mentions (no INTEGER PRIMARY KEY, entities TEXT, capitalised TEXT, wikilinks TEXT,
     aliases TEXT);
-CREATE TABLE IF NOT EXISTS entries (no INTEGER PRIMARY KEY, id TEXT, full_id TEXT, standing REAL,
+CREATE TABLE IF NOT EXISTS entries (no INTEGER PRIMARY KEY, id TEXT, full_id TEXT, words INTEGER, standing REAL,
     text TEXT, tags TEXT, topic TEXT, headings TEXT, line INTEGER, lead TEXT, copy INTEGER);
 CREATE INDEX IF NOT EXISTS entries_by_id ON entries (id, full_id);
+CREATE INDEX IF NOT EXISTS entries_by_words ON entries (words);
 CREATE TABLE IF NOT EXISTS retired (id TEXT, key TEXT, PRIMARY KEY (id, key)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS entries_by_standing ON entries (standing);
 CREATE INDEX IF NOT EXISTS entries_with_keys ON entries (no) WHERE instr(tags, '[keys:');
@@ -240,10 +242,10 @@ class Cache:
     ) -> int:
         rows: list[tuple[Any, ...]] = []
         for no, entry in enumerate(entries, entry_no):
-            words = " ".join((document.outline.title, *entry.context, *entry.tags.keys, entry.tags.kind or ""))
+            labels = " ".join((document.outline.title, *entry.context, *entry.tags.keys, entry.tags.kind or ""))
             # A table's header says what every row is about.
             header = entry.text[:300].partition("\n")[0] if entry.text.startswith("|") else ""
-            around = _around(f"{words} {header}", entry.tags.as_of)
+            around = _around(f"{labels} {header}", entry.tags.as_of)
             for start, end in split_passages(entry.text):
                 key, own = digest(encoder_input(entry, start, end)), " ".join(terms(entry.text[start:end]))
                 rows.append((passage_no + len(rows), no, start, end, key, own, around))
@@ -251,8 +253,9 @@ class Cache:
         described = []
         for no, entry in enumerate(entries, entry_no):
             full_id = entry.full_id
-            described.append((no, full_id[:BY_TEXT], full_id, _standing(entry), *_row(entry)))
-        insert("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", described)
+            words = digest(plain_words(entry.text))
+            described.append((no, full_id[:BY_TEXT], full_id, words, _standing(entry), *_row(entry)))
+        insert("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", described)
         insert("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
         indexed = [(row[0], row[5], row[6]) for row in rows]
         insert("INSERT INTO keywords (rowid, terms, around) VALUES (?, ?, ?)", indexed)
@@ -269,9 +272,14 @@ class Cache:
     def with_text_ids(self, ids: Iterable[str]) -> list[Entry]:
         return self.entries("id IN (SELECT value FROM json_each(?))", set(ids))
 
-    def with_texts(self, texts: Iterable[str]) -> list[Entry]:
-        """In any project. This reads every row, where `with_text_ids` has an index."""
-        return self.entries("text IN (SELECT value FROM json_each(?))", set(texts))
+    def with_words(self, *texts: str) -> list[Entry]:
+        """The entries, in any project, that have the same plain words as one of these texts."""
+        words = {digest(plain_words(text)) for text in texts}
+        return self.entries("words IN (SELECT value FROM json_each(?)) ORDER BY no", words)
+
+    def sharing_words(self) -> list[Entry]:
+        """The entries that have the same plain words as another."""
+        return self.entries("words IN (SELECT words FROM entries GROUP BY words HAVING count(*) > 1) ORDER BY no")
 
     def named(self, ids: Iterable[str]) -> dict[str, Entry]:
         """The entries that these ids or keys still name, each beyond doubt."""

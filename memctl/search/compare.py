@@ -1,29 +1,22 @@
 """The one comparison of two entries, shared by add, import, consolidate and the ranking.
 
-Only "same" and "replaces" are certain. The other answers are reasons to ask a judge.
+Only "same" and "replaces" are certain, and both need one place. The other answers are reasons to ask a judge.
 """
 
-import re
 from collections.abc import Sequence
 from datetime import date
 
-from memctl.search import lexicon
-from memctl.search.statements import Statement, difference, statement
-from memctl.search.suspicion import OTHER_FACT, Relation, by_form, by_meaning
-from memctl.search.terms import stem
-from memctl.search.wording import environments, is_repeat, same_setting, same_statement, same_subject
-from memctl.store.entry import Entry
+from memctl.search.repeats import is_repeat, same_words
+from memctl.search.statements import difference, statement
+from memctl.search.suspicion import Relation, overturns, suspect
+from memctl.store.entry import Entry, bare_name
 
 # Longer entries hold several statements, and a comparison of their words says nothing.
 MAX_COMPARED_CHARS = 500
 _USUAL_COSINE = 0.3
-
-
-def is_older(a: Entry, b: Entry) -> bool:
-    """Whether `a` is known to date from before `b`."""
-    return (
-        bool(a.tags.as_of and b.tags.as_of and a.tags.as_of < b.tags.as_of <= date.today()) and not b.is_from_document
-    )
+# Time zones span 26 hours, so of two statements the earlier can be dated up to two days later.
+_SURELY_LATER_DAYS = 3
+_SURE_CONFIDENCE = 0.7
 
 
 def standing_out(cosine: float, others: Sequence[float]) -> float:
@@ -34,7 +27,7 @@ def standing_out(cosine: float, others: Sequence[float]) -> float:
 
 def same_frame(old: Entry, new: Entry) -> bool:
     """Whether two short entries are the same sentence with one part exchanged."""
-    if max(len(old.text), len(new.text)) > MAX_COMPARED_CHARS or not same_setting(old, new):
+    if max(len(old.text), len(new.text)) > MAX_COMPARED_CHARS or _set_apart(old, new):
         return False
     a, b = statement(old.text), statement(new.text)
     _, was, now = difference(a.words, b.words)
@@ -44,54 +37,36 @@ def same_frame(old: Entry, new: Entry) -> bool:
 
 def compare(old: Entry, new: Entry, cosine: float | None = None) -> Relation | None:
     """How `new` bears on `old`. `cosine` comes from `standing_out`, if the encoder could read them."""
-    if not same_setting(old, new):
+    if same_words(old, new):
+        return Relation("same", "the same statement") if is_repeat(old, new) else None
+    if max(len(old.text), len(new.text)) > MAX_COMPARED_CHARS or _set_apart(old, new):
         return None
-    if is_repeat(old, new):
-        return Relation("same", "the same statement")
-    if max(len(old.text), len(new.text)) > MAX_COMPARED_CHARS:
-        return None
-    a, b = statement(old.text), statement(new.text)
-    if not a.content & b.content or same_statement(old.text, new.text):
-        return None
-    if a.words == b.words:
-        return Relation("reworded", "it differs only in case or punctuation")
-    if reason := _overturns(a, b):
-        tags = new.tags
-        sure = (tags.confidence is None or tags.confidence > 0.7) and "?" not in new.text
-        same_place = (old.context, environments(old)) == (new.context, environments(new))
-        same_place = same_place and same_subject(old, new, f"{lexicon.NO_SUBJECT}|{lexicon.UNNAMED_USER}")
-        certain = sure and tags.lasting and same_place and is_older(old, new) and not old.tags.pinned
-        return Relation("replaces" if certain else "conflict", reason)
+    if _may_supersede(old, new) and (reason := overturns(old.text, new.text)):
+        return Relation("replaces", reason)
     # One document's author saw both entries, so only their form can make them suspect.
     side_by_side = old.is_from_document and not set(old.tags.source).isdisjoint(new.tags.source)
-    relation = by_form(a, b, old.text) or (None if side_by_side else by_meaning(a, b, cosine))
-    return None if relation is OTHER_FACT else relation
+    relation = suspect(old.text, new.text, 0 if side_by_side else cosine)
+    if relation and relation.kind == "conflict" and not _share_a_subject(old, new):
+        return relation._replace(kind="doubt")
+    return relation
 
 
-def _overturns(a: Statement, b: Statement) -> str | None:
-    """Why `b` plainly overturns `a`, with nothing else in `a` that would be lost."""
-    denials = [sum(word in ("not", "never", "longer") for word in side.words) for side in (a, b)]
-    if sum(denials) == 1 and _affirmed(a) == _affirmed(b) and not re.search(lexicon.QUALIFIED, f"{a.text} {b.text}"):
-        return "it says the opposite"
-    if a.negated or b.negated or re.search(lexicon.UNCERTAIN, f"{a.text} {b.text}"):
-        return None
-    for pattern in lexicon.REPLACEMENTS:
-        if found := re.search(pattern, b.text):
-            was, now = found["was"], found["now"]
-            used = re.search(
-                rf"\b(?:uses?|using|with|on|in|via|through|over|as|is|by|to) {re.escape(was)}(?!\S)", a.text
-            )
-            if not used or now in a.words:
-                return None
-            scope = b.content - statement(f"{found['verb']} {was} {now} favor favour instead").content
-            left = a.content - b.content - {"use"}
-            # One verb may go unsaid, as "bundle" does in "We moved from webpack to Vite".
-            spared = {stem(a.words[1])} if a.words[0] in ("we", "i") and not a.words[1].endswith("ed") else set()
-            if scope <= a.content | {"use"} and left <= spared:
-                return "it names the replacement"
-    return None
+def _set_apart(a: Entry, b: Entry) -> bool:
+    """Whether someone has put them under different headings, such as Staging and Production."""
+    if a.place[1] == b.place[1]:
+        return False
+    in_one_file = a.topic == b.topic and a.line and b.line
+    return bool(in_one_file or (a.context and b.context))
 
 
-def _affirmed(side: Statement) -> list[str]:
-    bare = re.sub(r"\b(?:no longer|not|never|always|do|does|now|anymore|still)\b", " ", side.text).split()
-    return [stem({"has": "have"}.get(word, word)) if word.isalpha() else word for word in bare]
+def _share_a_subject(old: Entry, new: Entry) -> bool:
+    """A topic may be what its entries are about, as `alice` is. An entry that has yet to be filed could be in any."""
+    return bare_name(new.topic) in ("", bare_name(old.topic))
+
+
+def _may_supersede(old: Entry, new: Entry) -> bool:
+    was, now = old.tags.as_of, new.tags.as_of
+    if not was or not now or (now - was).days < _SURELY_LATER_DAYS or now > date.today():
+        return False
+    sure = new.tags.confidence is None or new.tags.confidence > _SURE_CONFIDENCE
+    return old.place == new.place and sure and new.tags.lasting and not new.is_from_document and not old.tags.pinned

@@ -9,6 +9,7 @@ from memctl.search.cache import DEFAULT_CONFIDENCE, DEFAULT_PRIORITY, Cache
 from memctl.search.conversations import in_conversation
 from memctl.search.disputes import COMPARED, newer_first, open_disputes
 from memctl.search.relevance import DEPTH, NEARLY, UNASKED, Ranked, above_chance, candidates, relevance
+from memctl.search.repeats import is_repeat, plain_words
 from memctl.search.signals import Signals
 from memctl.search.wikilinks import resolve_links
 from memctl.search.workspace import Workspace
@@ -32,7 +33,9 @@ def rank(
 ) -> Ranking:
     if cache is workspace.transcripts:
         found, evidence = candidates(workspace, cache, text, files, max(_SPOKEN_DEPTH, limit))
-        return Ranking(_without_repeats(in_conversation(found, cache.size(), text)), evidence.catching_up)
+        return Ranking(
+            _without_repeats(in_conversation(found, cache.size(), text), anywhere=True), evidence.catching_up
+        )
     found, evidence = candidates(workspace, cache, text, files, max(DEPTH, 3 * limit))
     today, size = date.today(), cache.size()
     if cache is workspace.topics:
@@ -79,15 +82,13 @@ def _linked_topics(workspace: Workspace, best: Entry) -> set[str]:
     return linked | {best.topic} if linked else linked
 
 
-def _without_repeats(matches: list[Ranked]) -> list[Ranked]:
+def _without_repeats(matches: list[Ranked], anywhere: bool = False) -> list[Ranked]:
+    """The same words in two places are two facts. In conversations, they are said twice `anywhere`."""
     kept: list[Ranked] = []
-    by_terms: dict[str, list[Entry]] = defaultdict(list)
+    by_words: dict[str, list[Entry]] = defaultdict(list)
     for ranked in matches:
-        if alike := by_terms[ranked.signals.terms]:
-            from memctl.search.wording import is_repeat
-
-            if any(entry.project == ranked.entry.project and is_repeat(entry, ranked.entry) for entry in alike):
-                continue
-        kept.append(ranked)
-        alike.append(ranked.entry)
+        alike = by_words[plain_words(ranked.entry.text)]
+        if not any(anywhere or is_repeat(entry, ranked.entry) for entry in alike):
+            kept.append(ranked)
+            alike.append(ranked.entry)
     return kept

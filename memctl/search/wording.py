@@ -1,23 +1,16 @@
-"""Whether two texts are certainly the same statement. No similarity score has a say in this."""
+"""A text as its words and pauses, whatever its case, emphasis, articles and contractions."""
 
 import re
 import unicodedata
 from functools import lru_cache
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from memctl.search import lexicon
 from memctl.search.terms import STOP, UNSPACED
-from memctl.store.entry import Entry, bare_name
-from memctl.store.names import slug
 
 PAUSE = ","
 _ARTICLES = ("a", "an", "the")
 _CONTRACTIONS = {"can't": "can not", "cannot": "can not", "won't": "will not", "shan't": "shall not", "it's": "it is"}
 _ENDINGS = {"n't": " not", "'re": " are", "'ve": " have", "'ll": " will", "'m": " am"}
-_RELATIVE_DAY = (
-    r"\b(?:today|tonight|yesterday|tomorrow|ago|(?:last|next|this) (?:\w+day|week\w*|month|year|night|morning))\b"
-)
 
 
 class Wording(NamedTuple):
@@ -80,45 +73,3 @@ def _tokens(text: str) -> list[str]:
         if word != chunk:
             found.append(PAUSE)
     return found
-
-
-def same_statement(first: str, second: str) -> bool:
-    a, b = wording(first), wording(second)
-    # "The maintainer" and "a maintainer" differ, but a note that leaves its articles out means either.
-    return a.tokens == b.tokens and all(x == y or not (x and y) for x, y in zip(a.articles, b.articles, strict=True))
-
-
-def environments(entry: Entry) -> frozenset[str]:
-    return lexicon.ENVIRONMENTS.intersection(bare_name(entry.topic).lower().split("-"))
-
-
-def same_setting(a: Entry, b: Entry) -> bool:
-    """Whether two entries speak of the same thing, as far as their places show.
-
-    "Port is 8080" under Staging and under Production are two facts, as they are in topics of those names, or in notes
-    from two folders.
-    """
-    folders = [{PurePosixPath(source).parent for source in entry.tags.source} for entry in (a, b)]
-    if all(folders) and folders[0].isdisjoint(folders[1]):
-        return False
-    if all(places := [environments(entry) for entry in (a, b)]) and places[0] != places[1]:
-        return False
-    contexts = [[heading.casefold() for heading in entry.context] for entry in (a, b)]
-    if contexts[0] == contexts[1] or all(contexts):
-        return contexts[0] == contexts[1]
-    apart = a.topic != b.topic or not (a.line and b.line)
-    return apart and not re.search(lexicon.REVERSING, max(contexts)[-1])
-
-
-def same_subject(a: Entry, b: Entry, pattern: str = lexicon.NO_SUBJECT) -> bool:
-    """False if one may leave its subject to its topic, as "Needs Redis" does in `billing` and in `search`."""
-    # A topic that is split passes the start of its name on. An entry that has yet to be placed has none.
-    names = [slug(bare_name(entry.topic)).split("-")[:2] for entry in (a, b)]
-    if [""] in names or names[0][: len(names[1])] == names[1][: len(names[0])]:
-        return True
-    return not any(re.match(pattern, " ".join(wording(entry.text).tokens[:5]).lower()) for entry in (a, b))
-
-
-def is_repeat(a: Entry, b: Entry) -> bool:
-    other_day = a.tags.as_of != b.tags.as_of and re.search(_RELATIVE_DAY, a.text, re.I)
-    return same_statement(a.text, b.text) and same_setting(a, b) and same_subject(a, b) and not other_day

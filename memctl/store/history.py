@@ -59,6 +59,13 @@ def find_commit(store: Store, name: str) -> Commit:
         return _record(repo.commit(found.strip()))
 
 
+def order_of_adds(store: Store) -> dict[str, int]:
+    """When `add` last stated each text, as a count from 1. A date alone does not order the statements of one day."""
+    subjects = store.git("log", "--reverse", "--format=%s", check=False) if store.git.folder.is_dir() else ""
+    ids = re.findall(r"(?m)^(?:Add|Update|Replace \w+ with) (\w{8})\w* in ", subjects)
+    return {id: number for number, id in enumerate(ids, 1)}
+
+
 def is_reverted(store: Store, commit: str) -> bool:
     reverts = store.git("rev-list", "-1", f"--grep=^This reverts commit {commit}", f"{commit}..HEAD").strip()
     return bool(reverts) and not is_reverted(store, reverts)

@@ -4,23 +4,20 @@ from datetime import date
 from typing import Any, Literal, NamedTuple
 
 from memctl.errors import MemctlError
-from memctl.search.compare import compare, standing_out
 from memctl.search.lookup import live_entry
-from memctl.search.relevance import candidates
-from memctl.search.signals import READABLE, Signals
-from memctl.search.suspicion import Relation
 from memctl.search.workspace import Workspace
 from memctl.store import secrets
 from memctl.store.entry import Entry, bare_name, clean_text, in_project, one_line, project_of
 from memctl.store.records import DECISIONS, keep_both
 from memctl.store.tags import Tags
-from memctl.writing import health, placement
+from memctl.writing import checks, health, placement
 from memctl.writing.changes import as_stored
+from memctl.writing.checks import Near, Relations
 from memctl.writing.derivable import shown_by
 from memctl.writing.draft import Draft
 from memctl.writing.transaction import commit, writing
 
-_COMPARED = 12
+_INHERITED = ("pinned", "priority", "kind", "keys")
 
 
 class Related(NamedTuple):
@@ -83,79 +80,101 @@ def stamped(tags: Tags) -> Tags:
 def _add(draft: Draft, given: Entry, project: str, choices: Choices) -> Added:
     workspace = draft.workspace
     old = live_entry(workspace.topics, choices.replace) if choices.replace else None
-    topic = placement.named_topic(workspace, choices.topic, project) if choices.topic else None
-    if old and not topic:
-        topic = placement.named_topic(workspace, bare_name(old.topic), "") if choices.global_ else old.topic
-    project = project_of(topic) if topic else project
-    new = Entry(given.text, stamped(given.tags), topic or in_project(project, ""))
-    near, _ = candidates(workspace, workspace.topics, new.text, workspace.visible_files(project))
-    relations = [(entry, relation) for entry, relation in _relations(workspace, new, near) if entry != old]
-    known = next((entry for entry, relation in relations if relation.kind == "same"), None)
-    conflicts = [pair for pair in relations if pair[1].kind in ("conflict", "replaces")]
-    if known:
-        new, relations = known._replace(tags=_renewed(known.tags, given.tags)), []
-        if new != known:
-            draft.replace(known, new)
-    elif conflicts and not (old or choices.keep_both or choices.force):
-        return Added("conflict", None, conflicts[0][0].topic, _related(conflicts))
+    new = _placed(workspace, Entry(given.text, stamped(given.tags)), old, project, choices)
+    near = [(entry, signals) for entry, signals in checks.nearest(workspace, new) if entry != old]
+    relations = checks.relations(new, near)
+    conflicts = checks.conflicts(relations)
+    known = checks.stored_copy(workspace.topics, new, dated=given.tags.date is not None)
+    status: Literal["added", "known"] = "added"
+    if known and known != old:
+        status, new, relations = "known", _renew(draft, known, given.tags, old), conflicts
     elif old:
-        kept = {name: getattr(old.tags, name) for name in ("pinned", "priority", "kind", "keys")}
-        new = new.retagged(**{name: value for name, value in kept.items() if not getattr(new.tags, name)})
+        new = _replace(draft, old, new)
+    elif conflicts and not (choices.keep_both or choices.force):
+        return Added("conflict", None, conflicts[0][0].topic, _related(conflicts))
     else:
-        rival = next((entry.topic for entry, _ in conflicts if entry.project == project), None)
-        new = new._replace(topic=topic or rival or placement.best_topic(workspace, new.text, project, near))
+        new = _filed(workspace, new, near, conflicts)
         if choices.keep_both:
-            draft.add_records(DECISIONS, [keep_both((entry, new)) for entry, _ in conflicts])
-    in_place = old is not None and not known and old.topic == new.topic
-    if old:
-        draft.archive(old, "replaced", by=new, in_place=new if in_place else None)
-    if not known and not in_place:
+            rivals = [entry for entry, relation in relations if relation.kind != "reworded"]
+            draft.add_records(DECISIONS, [keep_both((rival, new)) for rival in rivals])
         draft.append(new)
-    if old or new != known:
-        verb = f"Replace {old.id} with" if old else "Update" if known else "Add"
-        commit(draft, f"{verb} {new.id} in {new.topic}: {one_line(new.text, 50)}")
+        commit(draft, f"Add {_described(new)}")
     new = as_stored(workspace, new)
-    unapplied = (given.tags.expires or given.tags.temporal) and not (new.tags.expires or new.tags.temporal)
-    warning = "it stays a lasting fact; `memctl edit` changes that" if unapplied else new.tags.warning()
-    return Added("known" if known else "added", new.id, new.topic, _related(relations), None, warning)
+    return Added(status, new.id, new.topic, _related(relations), None, _warning(new, given.tags, status))
+
+
+def _placed(workspace: Workspace, new: Entry, old: Entry | None, project: str, choices: Choices) -> Entry:
+    """The entry in the place that the caller chose. If there is none, its topic holds only its project."""
+    if choices.topic:
+        topic = placement.named_topic(workspace, choices.topic, project)
+    elif old and choices.global_:
+        topic = placement.named_topic(workspace, bare_name(old.topic), "")
+    else:
+        topic = old.topic if old else in_project(project, "")
+    if old and old.topic == topic:
+        return new._replace(topic=topic, headings=old.headings, lead=old.lead)
+    return new._replace(topic=topic)
+
+
+def _filed(workspace: Workspace, new: Entry, near: Near, conflicts: Relations) -> Entry:
+    if bare_name(new.topic):
+        return new
+    rival = next((entry.topic for entry, _ in conflicts if entry.project == new.project), None)
+    return new._replace(topic=rival or placement.best_topic(workspace, new.text, new.project, near))
+
+
+def _renew(draft: Draft, known: Entry, given: Tags, old: Entry | None) -> Entry:
+    new = known._replace(tags=checks.renewed(known.tags, given))
+    if old:
+        new = _inheriting(new, old)
+        draft.archive(old, "replaced", by=new)
+    if new != known:
+        draft.replace(known, new)
+    if old or new != known:
+        commit(draft, f"Replace {old.id} with {_described(new)}" if old else f"Update {_described(new)}")
+    return new
+
+
+def _replace(draft: Draft, old: Entry, new: Entry) -> Entry:
+    new = _inheriting(new, old)
+    if old.topic == new.topic:
+        draft.archive(old, "replaced", by=new, in_place=new)
+    else:
+        draft.archive(old, "replaced", by=new)
+        draft.append(new)
+    commit(draft, f"Replace {old.id} with {_described(new)}")
+    return new
+
+
+def _inheriting(new: Entry, old: Entry) -> Entry:
+    unset = [name for name in _INHERITED if not getattr(new.tags, name)]
+    return new.retagged(**{name: getattr(old.tags, name) for name in unset})
+
+
+def _described(entry: Entry) -> str:
+    return f"{entry.id} in {entry.topic}: {one_line(entry.text, 50)}"
+
+
+def _warning(stored: Entry, given: Tags, status: str) -> str:
+    if status == "known" and stored.context:
+        return f"under {one_line(' > '.join(stored.context))}; if it is about something else, give --topic"
+    if (given.expires and given.expires != stored.tags.expires) or (given.temporal and not stored.tags.temporal):
+        return "a repeat never shortens its life; `memctl edit` does"
+    return stored.tags.warning()
 
 
 def file_as_new(draft: Draft, entry: Entry) -> None:
-    """Place an entry that a judge has accepted. If it contradicts another, consolidation will ask."""
+    """Place an entry that a judge has accepted."""
     workspace = draft.workspace
-    near, _ = candidates(workspace, workspace.topics, entry.text, workspace.visible_files(entry.project))
-    unplaced = entry._replace(topic=in_project(entry.project, ""))
-    if not any(relation.kind == "same" for _, relation in _relations(workspace, unplaced, near)):
-        topic = placement.best_topic(workspace, entry.text, entry.project, near)
-        draft.append(Entry(entry.text, stamped(entry.tags), topic))
+    new = Entry(entry.text, stamped(entry.tags), in_project(entry.project, ""))
+    if known := checks.stored_copy(workspace.topics, new):
+        draft.replace(known, known._replace(tags=checks.renewed(known.tags, entry.tags)))
+        return
+    near = checks.nearest(workspace, new)
+    new = _filed(workspace, new, near, checks.conflicts(checks.relations(new, near)))
+    checks.question_conflicts(draft, new, near)
+    draft.append(new)
 
 
-def _relations(workspace: Workspace, new: Entry, near: list[tuple[Entry, Signals]]) -> list[tuple[Entry, Relation]]:
-    cosines: dict[Entry, float | None] = {}
-    for entry, signals in near[:_COMPARED]:
-        others = [other.sentence for _, other in near if other is not signals]
-        cosines[entry] = standing_out(signals.sentence, others) if signals.readable > READABLE else None
-    # Looked up by id as well, since a text of symbols or small words has nothing to search by.
-    for entry in workspace.topics.with_text_ids([new.text_id, new._replace(topic="").text_id]):
-        cosines.setdefault(entry, None)
-    found = [(entry, relation) for entry, cosine in cosines.items() if (relation := compare(entry, new, cosine))]
-    today = date.today()
-    return [(entry, relation) for entry, relation in found if relation.kind == "same" or not entry.tags.expired(today)]
-
-
-def _renewed(known: Tags, given: Tags) -> Tags:
-    """A repeat brings its own tags along, and says that the fact is true today."""
-    today = date.today()
-    if known.expired(today):
-        known = known._replace(expires=None)
-    if known.may_be_stale(today):
-        known = known._replace(stale=False, temporal=known.temporal and today)
-    updates = given.given()
-    if not (known.temporal or known.expires):
-        # A repeat never shortens the life of a lasting fact.
-        updates = {name: value for name, value in updates.items() if name not in ("temporal", "expires", "derivable")}
-    return known._replace(**updates)
-
-
-def _related(relations: list[tuple[Entry, Relation]]) -> list[Related]:
+def _related(relations: Relations) -> list[Related]:
     return [Related(entry.id, entry.text, entry.topic, relation.reason) for entry, relation in relations[:3]]

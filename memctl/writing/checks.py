@@ -1,0 +1,75 @@
+"""What every entry goes through on its way in, whether it is added, accepted, edited, restored or undone."""
+
+from collections.abc import Iterable
+from datetime import date
+
+from memctl.search.cache import Cache
+from memctl.search.compare import compare, standing_out
+from memctl.search.relevance import candidates
+from memctl.search.repeats import on_two_dates
+from memctl.search.signals import READABLE, Signals
+from memctl.search.suspicion import Relation
+from memctl.search.workspace import Workspace
+from memctl.store.entry import Entry, bare_name, is_lead, one_line
+from memctl.store.records import DECISIONS, KEEP_BOTH, REVIEW, Decisions
+from memctl.store.tags import Tags
+from memctl.writing.draft import Draft
+
+Near = list[tuple[Entry, Signals]]
+Relations = list[tuple[Entry, Relation]]
+_COMPARED = 12
+
+
+def stored_copy(topics: Cache, new: Entry, dated: bool = False) -> Entry | None:
+    """The entry that says this already: in the same place, or if `new` has no topic yet, anywhere in its scope.
+
+    If the caller `dated` it, the same words with another date are another event.
+    """
+    copies = [entry for entry in topics.with_words(new.text) if not (dated and on_two_dates(entry, new))]
+    if bare_name(new.topic):
+        copies = [entry for entry in copies if entry.place == new.place]
+    else:
+        # An item under "Things to avoid:" is only the end of a sentence.
+        whole = [entry for entry in copies if not any(map(is_lead, entry.context[-1:]))]
+        copies = [entry for entry in whole if entry.project in ("", new.project)]
+    return max(copies, key=lambda entry: (not entry.context, entry.tags.as_of or date.min), default=None)
+
+
+def renewed(known: Tags, given: Tags) -> Tags:
+    """A repeat says that the fact is true today, and brings its own tags along, unless they would shorten its life."""
+    today = date.today()
+    day = max(given.as_of or today, known.as_of or date.min)
+    tags = known._replace(**given.given())
+    tags = tags._replace(stale=False, derivable=known.derivable, persistent=known.persistent)
+    tags = tags._replace(temporal=day if known.temporal else None, date=known.date if known.temporal else day)
+    if known.expired(today):
+        return tags._replace(expires=given.expires)
+    return tags._replace(expires=known.expires and max(known.expires, given.expires or date.min))
+
+
+def nearest(workspace: Workspace, new: Entry) -> Near:
+    return candidates(workspace, workspace.topics, new.text, workspace.visible_files(new.project))[0]
+
+
+def relations(new: Entry, near: Near) -> Relations:
+    """How a new entry bears on the live ones nearest to it."""
+    found, today = [], date.today()
+    for entry, signals in near[:_COMPARED]:
+        others = [other.sentence for _, other in near if other is not signals]
+        cosine = standing_out(signals.sentence, others) if signals.readable > READABLE else None
+        if not entry.tags.expired(today) and (relation := compare(entry, new, cosine)) and relation.kind != "same":
+            found.append((entry, relation))
+    return found
+
+
+def conflicts(found: Relations) -> Relations:
+    return [(entry, relation) for entry, relation in found if relation.kind in ("conflict", "replaces")]
+
+
+def question_conflicts(draft: Draft, new: Entry, near: Near, leaving: Iterable[Entry] = ()) -> None:
+    """Where the caller has chosen the entry already, a contradiction does not stop it, but opens a dispute."""
+    gone = {entry.full_id for entry in leaving}
+    for old, relation in conflicts(relations(new, near)):
+        if old.full_id not in gone and not Decisions(draft.records(DECISIONS)).say(KEEP_BOTH, [old, new]):
+            draft.add_records(REVIEW, [("contradiction", relation.reason, old.key, new.key)])
+            draft.workspace.warn(f"It may contradict {old.id}: {one_line(old.text)}. `memctl review` asks which holds.")
