@@ -14,6 +14,7 @@ from memctl.importers.batch import Batch, fields, items
 from memctl.importers.export import EXPORT, read_export
 from memctl.importers.markdown import read_markdown
 from memctl.store.index import is_index_path
+from memctl.store.private import holds_private, public_data, without_private
 from memctl.store.secrets.formats import WHOLE_PRIVATE_KEY
 
 _NOTES, _JSON, _YAML = (".md", ".markdown", ".mdc", ".txt"), (".json", ".jsonl", ".af"), (".yaml", ".yml")
@@ -45,7 +46,16 @@ def read_source(path: Path) -> Batch:
         raise MemctlError(f"{path} is not a file or folder. Check the path.")
     text, suffix = files.plain(files.read_text(path)), path.suffix.lower()
     if suffix in _JSON or re.match(r'\s*(?:\[\s*)?\{\s*"', text):
-        return _read_json(text, str(path))
+        batch = _read_json(text, str(path))
+    else:
+        batch = _read_text(without_private(text), path)  # First, since the tags may enclose several entries.
+    if holds_private(text):
+        batch.skip("<private>", "text within these tags is never stored")
+    return batch
+
+
+def _read_text(text: str, path: Path) -> Batch:
+    suffix = path.suffix.lower()
     if suffix not in (".md", ".markdown", ".mdc"):
         if re.search(amplifier.MEMORY_START, text) or re.match(r"(?i)(?:\s*#.*)*\s*memories:", text):
             return amplifier.read_memory_store(text)
@@ -81,7 +91,7 @@ def _read_json(text: str, name: str) -> Batch:
         json.dumps(data, ensure_ascii=False).encode()
     except UnicodeEncodeError:
         data = json.loads(json.dumps(data, ensure_ascii=False).encode(errors="replace"))
-    if (batch := _recognise(data)) is None:
+    if (batch := _recognise(public_data(data))) is None:
         raise MemctlError(_UNKNOWN.format(name))
     batch.skipped += broken
     return batch

@@ -1,9 +1,10 @@
-"""Finds credentials in hand edits, before they are committed."""
+"""Finds credentials and private text in hand edits, before they are committed."""
 
 from collections.abc import Iterable
 
 from memctl import files
 from memctl.store.layout import Store
+from memctl.store.private import holds_private
 from memctl.store.secrets import find_secret, find_secrets, redact
 
 
@@ -29,7 +30,7 @@ def find_leaks(store: Store, paths: Iterable[str]) -> dict[str, str]:
 def _first_leak(store: Store, path: str, text: str) -> str | None:
     if find_secret(path, not_secret=True):
         return f"The name of {redact(path)} holds a credential, so it was not committed. Rename it."
-    if not (found := sorted(find_secrets(text))):
+    if not (found := sorted(find_secrets(text))) and not holds_private(text):
         return None
     lines, committed = text.split("\n"), set(files.plain(store.git.show("HEAD", path)).split("\n"))
     at = counted = 0
@@ -37,4 +38,7 @@ def _first_leak(store: Store, path: str, text: str) -> str | None:
         at, counted = at + text.count("\n", counted, secret.start), secret.start
         if lines[at] not in committed:
             return f"{path}:{at + 1} looks like a credential ({secret.kind}) and was not committed. Remove it."
+    for number, line in enumerate(lines, 1):
+        if line not in committed and holds_private(line):
+            return f"{path}:{number} holds <private> text and was not committed. Remove it."
     return None
