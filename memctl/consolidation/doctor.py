@@ -92,6 +92,14 @@ def examine(workspace: Workspace) -> list[Finding]:
             findings += _store_findings(workspace)
     elif store.exists():
         findings += _store_findings(workspace)
+    here = workspace.here
+    for other, reason in here.doubts.items():
+        findings.append(
+            Finding(
+                f"memctl cannot tell whether this folder is the project {other}: {reason}. If it is, run "
+                f"`memctl project use {other}`, and if not, `memctl project use {here.name}`."
+            )
+        )
     if workspace.settings.uses_model and find_model(workspace.settings.model, "never") is None:
         findings.append(Finding(f"The model {workspace.settings.model} is missing, so search is by keyword.", True))
     return findings

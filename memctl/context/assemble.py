@@ -22,6 +22,11 @@ from memctl.transcripts.messages import Message
 _WHOLE_CHARS = 1200
 _MATCHES_PER_TURN, _EARLIER_TURN = 8, 0.04
 _CANDIDATES = 300
+# It does not name the other project, which may be another client's.
+_DOUBT = (
+    "memctl cannot tell whether this folder is a project that it already knows, so it shares none of that memory. "
+    "Tell the user: `memctl project` explains, and `memctl project use NAME` settles it.\n"
+)
 
 
 def assemble(
@@ -80,6 +85,8 @@ def assemble(
 
         blocks = [block_line(workspace, found) for found in sorted(outlines.values()) if found.limit and found.size]
         first = [Section("blocks", "Core", blocks), Section("pinned", "Pinned", map(line, pinned))]
+        if here.doubts:
+            first.insert(0, Section("doubt", "Project in doubt", [Line(_DOUBT)]))
         sections = [
             *first,
             *sections,

@@ -20,6 +20,10 @@ class Context(str):
     deep: dict[int, str]  # Marked blocks that `inject` puts so many messages from the end.
 
 
+def nothing() -> Context:
+    return _render([], [], False)
+
+
 def _shares(workspace: Workspace) -> dict[str, float]:
     names = ("blocks", "pinned", "relevant", "summaries", "index")
     shares = {name: getattr(workspace.settings, f"{name}_share") for name in names}
@@ -35,6 +39,7 @@ def fit_sections(
     workspace: Workspace, sections: Sequence[Section], budget: int, apart: bool, measure: Measure
 ) -> Context:
     shares = _shares(workspace)
+    shares |= {section.name: 1 for section in sections if section.name not in shares}  # A notice always comes in.
     # The openings are counted here only so that their tokens are loaded in one go.
     openings = [text for section in sections for text in section.opening(budget)]
     room = budget - sum(measure([_INTRO, CLOSE + "\n", _footer(dict.fromkeys(shares, 1)), *openings])[:2])
