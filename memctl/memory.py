@@ -12,7 +12,7 @@ from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
-from memctl.errors import MemctlError
+from memctl.errors import MemctlError, log
 from memctl.search.workspace import Workspace
 from memctl.settings import load_settings
 from memctl.store.layout import Store
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from memctl.transcripts.summaries import Summary
     from memctl.writing.add import Added
     from memctl.writing.blocks import Block
+    from memctl.writing.projects import Identity
     from memctl.writing.sync import Synced
 
 P = ParamSpec("P")
@@ -58,6 +59,26 @@ def _healing(method: Callable[Concatenate[Memory, P], T]) -> Callable[Concatenat
         except sqlite3.DatabaseError as error:
             cache = memory.workspace.store.cache
             raise MemctlError(f"Cannot use {cache} ({error}). Check the free space, or delete that folder.") from None
+
+    return run
+
+
+def _recording(method: Callable[Concatenate[Memory, P], T]) -> Callable[Concatenate[Memory, P], T]:
+    """For a method that stores the caller's words. It refuses where memctl is off, and is given no private text."""
+
+    @wraps(method)
+    def run(memory: Memory, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        from memctl.store.private import public_data
+
+        if reason := memory.workspace.off:
+            raise MemctlError(f"Nothing was stored: memctl is off here, since {reason}. Go on without it.")
+        public_args, public_kwargs = public_data(args), public_data(kwargs)
+        for given, public in zip((*args, *kwargs.values()), (*public_args, *public_kwargs.values()), strict=True):
+            if isinstance(given, str) and public != given:
+                if not public.strip():
+                    raise MemctlError("Nothing was stored: the text is all within <private> tags. Give other text.")
+                log.warning("What stands within <private> tags was left out.")
+        return method(memory, *public_args, **public_kwargs)
 
     return run
 
@@ -94,6 +115,7 @@ class Memory:
 
         return set_up(self.workspace)
 
+    @_recording
     @_healing
     def add(
         self,
@@ -162,6 +184,7 @@ class Memory:
 
         return look_up(self.workspace, reference)
 
+    @_recording
     @_healing
     def edit(self, /, id: str, text: str | None = None, **tags: Any) -> Entry:
         from memctl.writing.changes import edit
@@ -207,6 +230,7 @@ class Memory:
 
         return open_items(self.workspace)
 
+    @_recording
     @_healing
     def resolve(self, verdicts: Sequence[Mapping[str, Any]]) -> list[Verdict]:
         """Answer review items with `{"id", "verdict"}`, and `"text"` or `"keep"` where they apply."""
@@ -238,6 +262,7 @@ class Memory:
 
         return run_tests(self.workspace)
 
+    @_recording
     @_healing
     def add_test(self, query: str, topics: Sequence[str] = (), keywords: Sequence[str] = ()) -> Outcome:
         from memctl.search.regression import RetrievalTest
@@ -257,6 +282,7 @@ class Memory:
 
         return repair(self.workspace) if fix else examine(self.workspace)
 
+    @_recording
     @_healing
     def import_(
         self, path: str | Path, topic: str | None = None, *, global_: bool = False, dry_run: bool = False
@@ -294,6 +320,7 @@ class Memory:
 
         return read_blocks(self.workspace, name)
 
+    @_recording
     @_healing
     def write_block(
         self,
@@ -316,6 +343,7 @@ class Memory:
 
         return open_work(self.workspace)
 
+    @_recording
     @_healing
     def note_work(self, text: str) -> Added:
         from memctl.writing.work import note_work
@@ -327,6 +355,19 @@ class Memory:
         from memctl.writing.work import finish_work
 
         return finish_work(self.workspace, item)
+
+    def project(self) -> Identity:
+        """Which project the caller's folder is taken to be, why, and whether memctl is off there."""
+        from memctl.writing.projects import identify
+
+        return identify(self.workspace)
+
+    @_healing
+    def switch(self, on: bool) -> Identity:
+        """Switch recording and injection on or off for this project or folder."""
+        from memctl.writing.projects import switch_off, switch_on
+
+        return switch_on(self.workspace) if on else switch_off(self.workspace)
 
     @_healing
     def add_transcripts(self, *paths: str | Path) -> Taken:

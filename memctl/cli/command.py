@@ -20,6 +20,7 @@ COMMANDS = {
         *(f"block {action}" for action in ("show", "append", "replace", "rewrite")),
         *(f"work {action}" for action in ("list", "note", "done")),
     ),
+    "project": tuple(f"project {action}" for action in ("show", "off", "on")),
     "transcripts": (*(f"transcripts {action}" for action in ("add", "list", "show", "remove")), "capture"),
     "tidy": ("consolidate", "review", "log", "undo", "test", "schedule"),
     "store": ("init", "status", "doctor", "encode", "import", "export", "sync", "ui"),
@@ -30,6 +31,7 @@ MODULES = {name: module for module, names in COMMANDS.items() for name in names}
 GROUPS = {
     "block": ("show", "Show or change the core blocks, which are always in the context."),
     "work": ("list", "What you were working on in this project."),
+    "project": ("show", "Show or correct this folder's project, or switch memctl off here."),
     "transcripts": ("list", "Keep, list and remove conversations, which `retrieve --transcripts` searches."),
 }
 MUST_DECIDE = 3

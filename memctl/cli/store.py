@@ -47,6 +47,7 @@ def status(memory: Memory) -> Report:
     rows = {
         "store": figures["store"],
         "project": figures["project"] or "none (global)",
+        "recording": f"off, and nothing is injected: {figures['off']}" if figures["off"] else "on",
         "entries": "{entries:,} in {topics:,} topics; {pinned} pinned, {stale} stale, {expired} expired".format(
             **figures
         ),

@@ -31,6 +31,7 @@ def status(workspace: Workspace, recalls: bool) -> dict[str, Any]:
     return {
         "store": str(store.root),
         "project": workspace.project or None,
+        "off": workspace.off or None,
         **{name: counts[name] for name in ("entries", "pinned", "stale", "expired")},
         "topics": sum(found.size > 0 for found in cache.outlines().values()),
         "kinds": dict(kinds.most_common()),

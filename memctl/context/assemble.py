@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from datetime import date
 
-from memctl.context.fitting import Context, fit_sections
+from memctl.context.fitting import Context, fit_sections, nothing
 from memctl.context.sections import Line, Section
 from memctl.context.triggers import is_gated, triggered
 from memctl.context.turns import conversation, last_turns
@@ -40,6 +40,8 @@ def assemble(
     """With `given`, only relevant entries other than those ids. With `apart`, those with a depth go in `deep`."""
     if budget < 1:
         raise MemctlError("The budget must be at least 1 token.")
+    if workspace.off:
+        return nothing()
     said, cache, here = conversation(messages), workspace.fresh(), workspace.here
     scope = here.scope
     outlines = {no: found for no, found in cache.outlines().items() if project_of(found.name) in scope}

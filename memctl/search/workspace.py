@@ -20,6 +20,7 @@ from memctl.store.layout import ARCHIVE, Store, stamp
 from memctl.store.lock import try_lock
 from memctl.store.names import slug
 from memctl.store.project import Project, Projects
+from memctl.store.switch import why_off
 
 if TYPE_CHECKING:
     from memctl.search.encoder import Encoder
@@ -167,6 +168,11 @@ class Workspace:
         """The folder under topics/ for new facts, or "" outside any project."""
         here = self.here
         return "" if here.is_plain else here.name
+
+    @property
+    def off(self) -> str:
+        """What has switched memctl off here, or "" if it is on."""
+        return why_off(self.projects, self.folder)
 
     def visible_files(self, project: str) -> set[int]:
         """The files of the global topics and of one project."""

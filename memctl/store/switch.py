@@ -16,27 +16,29 @@ def off_by_variable() -> bool:
     return os.environ.get(VARIABLE, "").strip().lower() not in ("", "0", "false", "no", "off")
 
 
+def off_keys(root: Path) -> set[str]:
+    if not (root / OFF).exists():
+        return set()
+    from memctl.store.registry import read_records
+
+    return {key for record in read_records(root / OFF) for key in record}
+
+
 def why_off(projects: Projects, folder: Path) -> str:
     """What has switched memctl off here, or "" if it is on."""
     if off_by_variable():
         return f"{VARIABLE} is set"
-    if not (projects.root / OFF).exists():
+    if not (off := off_keys(projects.root)):
         return ""
-    return _why_off_by_record(projects, folder)
-
-
-def _why_off_by_record(projects: Projects, folder: Path) -> str:
     from memctl.store.entry import project_key
-    from memctl.store.registry import read_records
     from memctl.store.signs import folder_key
 
-    off = {key for record in read_records(projects.root / OFF) for key in record}
     folders = [folder, *folder.parents]
     if checkout := projects.checkout_at(folder):
         folders += [checkout.home, *checkout.home.parents]  # A worktree may lie anywhere.
     for candidate in dict.fromkeys(folders):
         keys = {folder_key(candidate)}
-        if candidate == folder or checkout_in(candidate):
+        if checkout_in(candidate):
             keys.update(map(project_key, projects.at(candidate).folders))
         if keys & off:
             return f"`memctl project off` holds for {candidate}"

@@ -11,9 +11,10 @@ from memctl import files
 from memctl.search.terms import WEAK, stem, terms
 from memctl.search.wording import wording
 from memctl.search.workspace import Workspace
-from memctl.store.entry import Entry, short_hash
+from memctl.store.entry import Entry, project_key, short_hash
 from memctl.store.layout import Store
 from memctl.store.secrets import REDACTED
+from memctl.store.switch import off_keys, why_off
 from memctl.store.tags import Tags
 from memctl.transcripts import shelf
 from memctl.transcripts.intake import add_transcripts, shelf_lock
@@ -111,6 +112,13 @@ def settle(workspace: Workspace, entries: Sequence[Entry] = (), removed: Sequenc
             files.replace(_file(workspace.store), json.dumps(kept | dict.fromkeys(map(_key, entries))))
 
 
+def _is_off(workspace: Workspace, transcript: Transcript) -> bool:
+    """Whether memctl was switched off for a conversation's project or folder after it was stored."""
+    if project_key(transcript.project) in off_keys(workspace.store.root):
+        return True
+    return bool(why_off(workspace.projects, Path(transcript.folder or transcript.source)))
+
+
 def capture(workspace: Workspace, paths: Sequence[str | Path]) -> list[tuple[Entry, str]]:
     """Propose what is new in these transcripts, or in all that are stored."""
     store = workspace.store
@@ -120,6 +128,7 @@ def capture(workspace: Workspace, paths: Sequence[str | Path]) -> list[tuple[Ent
     rows = [
         [text, reason, transcript.project, str(message.day), f"{transcript.source}:{message.line}", transcript.id]
         for transcript in (taken.transcripts if taken else shelf.load_transcripts(store))
+        if not _is_off(workspace, transcript)
         for text, reason, message in significant_moments(shelf.read_messages(store, transcript))
     ]
     if not rows:

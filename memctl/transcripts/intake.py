@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
@@ -18,6 +18,8 @@ from memctl.store.entry import MAX_ENTRY_CHARS, one_line, short_hash
 from memctl.store.layout import stamp
 from memctl.store.lock import try_lock
 from memctl.store.opening import open_for_writing
+from memctl.store.private import split_private, without_private
+from memctl.store.switch import off_by_variable, why_off
 from memctl.transcripts import shelf
 from memctl.transcripts.messages import Message
 from memctl.transcripts.reader import SUFFIXES, Reader
@@ -78,6 +80,8 @@ def _sources(paths: Sequence[str | Path], store: Path) -> list[Path]:
 def add_transcripts(workspace: Workspace, paths: Sequence[str | Path]) -> Taken:
     store, sources = workspace.store, _sources(paths, workspace.store.root)
     store.check_format()
+    if off_by_variable():
+        return Taken([], 0, [f"memctl is off, since {workspace.off}."])
     transcripts, skipped, new_messages = [], [], 0
     with shelf_lock(workspace):
         write = model_writer(workspace)
@@ -101,14 +105,34 @@ def add_transcripts(workspace: Workspace, paths: Sequence[str | Path]) -> Taken:
     return Taken(transcripts, new_messages, skipped)
 
 
+def _public(messages: Iterable[Message]) -> Iterator[Message]:
+    """Without private text. A tag that its message leaves open hides later ones too, if one of them closes it."""
+    waiting: list[Message] = []
+    depth = 0
+    for message in messages:
+        text, left_open = split_private(message.text, depth)
+        if 0 < depth <= left_open and not text:
+            waiting.append(message)
+        else:
+            waiting = []
+            yield message._replace(text=text.strip())
+        depth = left_open
+    for message in waiting:
+        yield message._replace(text=without_private(message.text).strip())
+
+
 def _parts(reader: Reader, saved: date) -> Iterator[list[Message]]:
     part: list[Message] = []
     size, day = 0, saved
-    for message in reader:
+    for message in _public(reader):
+        if not message.text:
+            continue
         day = message.day or day
         # Half a surrogate pair is valid JSON, but no file can hold it.
         text = message.text[:MAX_ENTRY_CHARS].encode(errors="replace").decode().replace("\0", " ")
-        name = message.name and one_line(secrets.redact(message.name.encode(errors="replace").decode()))
+        name = message.name and one_line(
+            secrets.redact(without_private(message.name).encode(errors="replace").decode())
+        )
         part.append(Message(message.role, text, name, day, line=message.line))
         if (size := size + len(text)) > _PART_CHARS or len(part) == _PART_MESSAGES:
             yield part
@@ -125,9 +149,12 @@ def _take(workspace: Workspace, source: Path, id: str, old: Transcript | None, w
     saved = date.fromisoformat(old.started) if old and old.started else date.fromtimestamp(status.st_mtime)
     days = []
     for number, part in enumerate(_parts(reader, saved)):
+        folder = _recorded_folder(workspace, reader)
         if transcript is None:
-            # Listed before any of its text is written, so that what a kill leaves can be removed.
-            shelf.save_transcript(store, transcript := Transcript(id, _project(workspace, reader.cwd), str(source)))
+            transcript = Transcript(id, _project(workspace, folder), str(source), folder=str(folder))
+            shelf.save_transcript(
+                store, transcript
+            )  # Before any of its text, so that what a kill leaves can be removed.
         digests.append(digest("\0".join(f"{m.line} {m.role} {m.name} {m.day} {m.text}" for m in part)))
         path = transcript.file(store, f"{number}.jsonl")
         if list(transcript.parts[number : number + 1]) != digests[-1:] or not path.exists():
@@ -142,22 +169,29 @@ def _take(workspace: Workspace, source: Path, id: str, old: Transcript | None, w
         raise MemctlError(f"{source} holds no messages that memctl can read. Is it a transcript?")
     for number in range(len(digests), len(transcript.parts)):
         transcript.file(store, f"{number}.jsonl").unlink(missing_ok=True)
-    transcript = Transcript(
-        id, transcript.project, str(source), stamp(status), count, days[0], days[-1], tuple(digests)
-    )
+    transcript = transcript._replace(source=str(source), stamp=stamp(status), messages=count, parts=tuple(digests))
+    transcript = transcript._replace(started=days[0], ended=days[-1])
     update_summaries(store, transcript, shelf.read_messages(store, transcript), write)
     shelf.save_transcript(store, transcript)
     return transcript
 
 
-def _project(workspace: Workspace, cwd: str | None) -> str:
-    if cwd is None:
-        folder = workspace.folder
-    elif "\0" not in cwd and os.path.isdir(cwd):  # noqa: PTH112 - unlike Path, it takes any name without an error
-        folder = Path(cwd).resolve()
+def _recorded_folder(workspace: Workspace, reader: Reader) -> Path:
+    """Where the conversation took place. It is refused if memctl is off there."""
+    if reader.cwd is None:
+        folders = [workspace.folder, reader.path.parent]  # Either may be the place.
     else:
+        folders = [Path(os.path.realpath(reader.cwd.encode(errors="replace").decode().replace("\0", "")))]
+    for folder in folders:
+        if reason := why_off(workspace.projects, folder):
+            raise MemctlError(f"{reader.path} is from a folder where memctl is off, since {reason}.")
+    return folders[0]
+
+
+def _project(workspace: Workspace, folder: Path) -> str:
+    if not os.path.isdir(folder):  # noqa: PTH112 - unlike Path, it takes any name without an error
         # The folder is gone or on another machine. Its conversations must still not pass for this project's.
-        return f"elsewhere-{short_hash(ascii(cwd))}"
+        return f"elsewhere-{short_hash(ascii(str(folder)))}"
     workspace.projects.note_write(folder)
     project = workspace.projects.at(folder)
     return "" if project.is_plain else project.name

@@ -31,6 +31,7 @@ class Transcript(NamedTuple):
     started: str | None = None
     ended: str | None = None
     parts: tuple[int, ...] = ()  # A digest of each part's messages as they were read.
+    folder: str = ""  # Where the conversation took place.
 
     @property
     def topic(self) -> str:

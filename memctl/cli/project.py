@@ -1,0 +1,57 @@
+"""This folder's project."""
+
+from typing import TYPE_CHECKING
+
+from memctl.cli.command import Report
+from memctl.memory import Memory
+from memctl.store.entry import printable
+
+if TYPE_CHECKING:
+    from memctl.writing.projects import Identity
+
+
+def _described(found: "Identity") -> Report:
+    if found.project:
+        lines = [f"{found.folder} is the project {found.project}: {found.why}."]
+    else:
+        lines = [
+            f"{found.folder} is no project: {found.why}.",
+            "Facts added here hold everywhere. Conversations and work notes stay with this folder.",
+        ]
+    for other, reason in found.doubts.items():
+        lines.append(f"It may be the same as {other}: {reason}. If so, run: memctl project use {other}")
+    if found.doubts:
+        lines.append(f"Until then they share nothing. If it is a separate project: memctl project use {found.project}")
+    if found.off:
+        lines.append(f"memctl is off here, and records and injects nothing: {found.off}.")
+    return Report(found.to_json(), printable("\n".join(lines)))
+
+
+def project_show(memory: Memory) -> Report:
+    """Show which project this folder is taken to be, and why.
+
+    Example:
+      memctl project show
+    """
+    return _described(memory.project())
+
+
+def project_off(memory: Memory) -> Report:
+    """Record and inject nothing in this project or folder, its subfolders and its worktrees.
+
+    Example:
+      memctl project off
+    """
+    found = memory.switch(on=False)
+    text = f"memctl is off in {found.folder}. What it holds already stays. `memctl project on` switches it on again."
+    return Report(found.to_json(), printable(text))
+
+
+def project_on(memory: Memory) -> Report:
+    """Undo `memctl project off`.
+
+    Example:
+      memctl project on
+    """
+    found = memory.switch(on=True)
+    return Report(found.to_json(), printable(f"memctl is on in {found.folder}."))

@@ -1,0 +1,166 @@
+"""The off switch, and text within <private> tags."""
+
+import json
+import random
+import shutil
+
+import pytest
+
+from memctl import MemctlError, Memory
+from memctl.store.private import without_private
+from tests.helpers import checkout, git, run, run_json, texts, write, write_topic
+
+PIN, HIDDEN = "Never deploy on Fridays", "91000"
+
+
+@pytest.fixture(autouse=True)
+def no_model(monkeypatch):
+    monkeypatch.setenv("MEMCTL_MODEL", "none")
+
+
+@pytest.fixture
+def acme(tmp_path):
+    Memory().add(PIN, pin=True)
+    return checkout(tmp_path / "clients/acme", "git@example.com:c/acme.git")
+
+
+def chat(path, *said, **fields):
+    return write(path, "".join(json.dumps({"role": "user", "content": text, **fields}) + "\n" for text in said))
+
+
+def is_off(folder):
+    return bool(Memory(cwd=folder).project().off)
+
+
+def holders(store, word):
+    """The files that hold a word, caches included, and git's objects."""
+    found = [path for path in store.rglob("*") if path.is_file() and word.encode() in path.read_bytes()]
+    return found + [line for line in git(store, "log", "--all", "-p").split("\n") if word in line]
+
+
+def test_off_holds_for_the_whole_project_until_it_is_on_again(acme, store, tmp_path):
+    (acme / "src").mkdir()
+    git(acme, "worktree", "add", "-q", tmp_path / "tree")
+    assert "off in" in run("project", "off", cwd=acme / "src").stdout
+    shutil.rmtree(store / ".meta/cache")
+    copy = checkout(tmp_path / "copy", "https://example.com/c/acme")
+    assert all(map(is_off, (acme, acme / "src", tmp_path / "tree", checkout(acme / "vendor"), copy)))
+    assert not is_off(acme.parent) and PIN in Memory(cwd=checkout(tmp_path / "beta")).context()
+    assert "off" in run("status", cwd=acme).stdout.split("\n")[2] and run_json("status")["off"] is None
+    assert "still off" in run("project", "on", cwd=acme / "vendor", status=1).stderr
+    run("project", "on", cwd=tmp_path / "tree")
+    assert not is_off(acme) and not is_off(copy) and PIN in Memory(cwd=acme).context()
+
+
+def test_off_follows_a_move_and_a_new_remote(acme, tmp_path):
+    Memory(cwd=acme).switch(on=False)
+    moved = acme.rename(tmp_path / "moved")
+    git(moved, "remote", "set-url", "origin", "git@example.com:d/renamed.git")
+    Memory(cwd=checkout(acme, "git@example.com:c/beta.git")).switch(on=True)
+    assert is_off(moved) and not is_off(acme)
+
+
+def test_off_in_a_plain_folder_holds_for_the_checkouts_in_it(acme, tmp_path):
+    git(acme, "worktree", "add", "-q", tmp_path / "tree")
+    Memory(cwd=acme.parent).switch(on=False)
+    assert is_off(acme) and is_off(tmp_path / "tree") and not is_off(tmp_path)
+
+
+@pytest.mark.parametrize("by_variable", [False, True])
+def test_nothing_is_recorded_or_injected_where_it_is_off(acme, store, tmp_path, monkeypatch, by_variable):
+    memory, [pin] = Memory(cwd=acme), Memory().entries()
+    earlier = chat(tmp_path / "earlier.jsonl", "Remember that invoices go out on Mondays.", cwd=str(acme))
+    memory.add_transcripts(earlier)
+    if by_variable:
+        monkeypatch.setenv("MEMCTL_OFF", "1")
+    else:
+        memory.switch(on=False)
+    fact = f"The ceiling is {HIDDEN}"
+    for way_in in (
+        lambda: memory.add(fact, global_=True),
+        lambda: memory.edit(pin.id, fact),
+        lambda: memory.write_block("human", fact),
+        lambda: memory.note_work(fact),
+        lambda: memory.import_(write(tmp_path / "notes.md", fact)),
+    ):
+        with pytest.raises(MemctlError, match="memctl is off"):
+            way_in()
+    chat(earlier, "Remember that invoices go out on Mondays.", fact, cwd=str(acme))
+    paths = [earlier, chat(tmp_path / "new.jsonl", fact, cwd=str(acme / "deleted")), chat(acme / "own.jsonl", fact)]
+    assert Memory().capture(*paths) == Memory().capture() == [] and not holders(store, HIDDEN)
+    messages = [{"role": "user", "content": "Can I deploy on Fridays?"}]
+    assert memory.context() == "" and memory.inject(messages) == messages and memory.status()["off"]
+    assert texts(memory.forget(pin.id)) == [PIN]
+
+
+@pytest.mark.parametrize(
+    ("text", "public"),
+    [
+        ("a <private>x</private> b", "a b"),
+        ("a<PRIVATE >x\n\ny</ Private>b<private>z</private>c", "abc"),
+        ("a <private>x <private>y</private> z</private> b", "a b"),
+        ('a <private reason="pay">x', "a "),
+        ("ssh -i <private key> <private-ip> </private> <privateer>", None),
+    ],
+)
+def test_private_spans(text, public):
+    assert without_private(text) == (public or text)
+
+
+def test_only_what_is_outside_all_tags_remains():
+    chance = random.Random(1)
+    for _ in range(300):
+        text, public, depth = "", "", 0
+        for number in range(chance.randrange(12)):
+            step = chance.choice((1, 0, -1) if depth else (1, 0))
+            depth += step
+            text += {1: "<private>", 0: f"{number},", -1: "</PRIVATE>"}[step]
+            if not step and not depth:
+                public += f"{number},"
+        assert without_private(text) == public
+
+
+def test_private_text_is_stored_by_no_way_in(memory, store, tmp_path):
+    secret = f"<Private>The ceiling\n\n- is {HIDDEN}</private>"
+    added = memory.add(f"Offers go out weekly {secret}", f"offers{secret}", keys=f"pay{secret}")
+    memory.edit(added.id, f"Offers go out monthly <private>{HIDDEN}")
+    memory.write_block("human", f"Hires engineers {secret}")
+    memory.write_block("human", f"designers{secret}", old="engineers")
+    memory.note_work(f"Drafting the letter {secret}")
+    memory.add_test(f"when do offers go out{secret}", keywords=[f"monthly{secret}"])
+    write(tmp_path / "notes/a.md", f"# Pay\n\n- Reviews are in May\n\n{secret}\n\n- Bonuses are in June\n")
+    write(tmp_path / "notes/b.json", json.dumps([{"memory": f"Likes tea {secret}"}]).replace("<", "\\u003c"))
+    memory.import_(tmp_path / "notes")
+    [item] = memory.capture(chat(tmp_path / "chat.jsonl", f"Remember that payroll closes early {secret}", secret))
+    memory.resolve([{"id": item.id, "verdict": "rewrite", "text": f"Payroll closes early {secret}"}])
+    with pytest.raises(MemctlError, match="all within <private>"):
+        memory.write_block("human", secret, whole=True)
+    memory.close()
+    assert not holders(store, HIDDEN) and not holders(store, "ceiling")
+    assert set(texts(memory.entries())) == {
+        *("Offers go out monthly", "Hires designers", "Drafting the letter", "Reviews are in May"),
+        *("Bonuses are in June", "Likes tea", "Payroll closes early"),
+    }
+
+
+def test_private_text_in_a_hand_edit_is_not_committed(memory, store):
+    memory.add("Offers go out weekly", "offers")
+    write_topic(store, "offers", f"The ceiling is <private>{HIDDEN}</private>")
+    with pytest.raises(MemctlError, match=r"offers\.md:3 holds <private>"):
+        memory.add("Reviews are in May", "offers")
+    assert HIDDEN not in git(store, "log", "-p")
+
+
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        (["one <private>x", "x", "x</private> two", "three"], ["one", "two", "three"]),
+        (["one <private>x", "two", "three <private>x</private>"], ["one", "two", "three"]),
+        (["one <private>", "<private>x", "x", "x</private>", "two"], ["one", "two"]),
+        ([[{"type": "text", "text": "one <private>"}, {"type": "text", "text": "x</private>"}]], ["one"]),
+    ],
+)
+def test_private_text_across_messages(memory, store, tmp_path, said, kept):
+    memory.add_transcripts(chat(tmp_path / "chat.jsonl", *said))
+    [part] = (store / "transcripts").glob("*/*.jsonl")
+    assert [json.loads(row)[-1] for row in part.read_text().splitlines()] == kept
