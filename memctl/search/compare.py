@@ -6,9 +6,10 @@ Only "same" and "replaces" are certain, and both need one place. The other answe
 from collections.abc import Sequence
 from datetime import date
 
+from memctl.search.overturning import overturns
 from memctl.search.repeats import is_repeat, same_words
 from memctl.search.statements import difference, statement
-from memctl.search.suspicion import Relation, overturns, suspect
+from memctl.search.suspicion import Relation, suspect
 from memctl.store.entry import Entry, bare_name
 
 # Longer entries hold several statements, and a comparison of their words says nothing.

@@ -1,33 +1,81 @@
 """A short entry as the words by which it is compared."""
 
 import re
+from collections.abc import Iterable
+from difflib import SequenceMatcher
 from functools import lru_cache
+from itertools import dropwhile
 from typing import NamedTuple
 
 from memctl.search import lexicon
-from memctl.search.terms import STOP, fold, stem
-from memctl.search.wording import PAUSE, wording
+from memctl.search.terms import STOP, UNSPACED, fold, stem
+
+Words = tuple[str, ...]
+_SAME_SENTENCE, _LONGEST_VALUE = 0.5, 3
 
 
 class Statement(NamedTuple):
-    text: str
-    words: tuple[str, ...]
-    content: frozenset[str]
-    negated: bool
+    text: str  # The words, joined by spaces.
+    words: Words  # In lower case, without articles and punctuation.
+    content: frozenset[str]  # The stems of the words that carry meaning.
+    names: frozenset[str]  # The words that are written as a name, a number or code.
+    denied: Words  # The words from the first "not" on.
+
+    @property
+    def negated(self) -> bool:
+        return bool(self.denied)
+
+
+class Exchange(NamedTuple):
+    """A place where two statements have different words, with the older one's words around it."""
+
+    before: Words
+    was: Words
+    now: Words
+    after: Words
+
+    @property
+    def is_in_subject(self) -> bool:
+        """Whether it comes before the verb. Where none is recognised, the first two words do."""
+        if not lexicon.PLAIN_VERBS.isdisjoint(self.before):
+            return False
+        if not self.before or not lexicon.PLAIN_VERBS.isdisjoint(self.after):
+            return True
+        return len(self.before) == 1 and len(self.after) > 1
+
+
+def spelt_out(text: str) -> str:
+    """The text with each "n't" and "cannot" as a word of its own."""
+    text = re.sub(r"\b([Cc]an)(?:not|['’]t)\b", r"\1 not", text)
+    text = re.sub(r"\b([Ww])on['’]t\b", r"\1ill not", text)
+    return re.sub(r"n['’]t\b", " not", text)
 
 
 @lru_cache(maxsize=2**15)
 def statement(text: str) -> Statement:
-    bare = (fold(token).strip("()\"'`?/") for token in wording(text).tokens if token != PAUSE)
-    words = tuple(lexicon.NUMBERS.get(word, word) for word in bare if word)
-    parts = {part for word in words for part in re.split(r"(?<=[a-z]{2})[-/](?=[a-z]{2})", word.removesuffix("'s"))}
-    content = frozenset(stem(part) for part in parts - STOP - lexicon.NEGATIONS - lexicon.FILLERS)
-    joined = " ".join(words)
-    negated = not lexicon.NEGATIONS.isdisjoint(words) or "no longer" in joined
-    return Statement(joined, words, content, negated)
+    # In "Kai is the release manager" the role is the subject, and Kai its value.
+    text = re.sub(r"^(?!The |It |This )([A-Z]\w+(?: [A-Z]\w+)?) is (?:the|our|my) ([\w -]+)\.?$", r"\2 is \1", text)
+    words, names = [], set()
+    for at, chunk in enumerate(re.sub(f"([{UNSPACED}，。、])", r" \1 ", spelt_out(text)).split()):
+        written = chunk.lstrip("(\"'`*“‘").rstrip(")\"'`*”’.,;:!?/，。、")
+        word = fold(written)
+        word = lexicon.NUMBERS.get(word, word)
+        if word in ("", "-", "–", "—", "a", "an", "the"):
+            continue
+        words.append(word)
+        capitals = written[1:] if at == 0 else written
+        if "`" in chunk or re.search(r"[\d_./#@<>=]", word) or (capitals != capitals.lower() and word not in STOP):
+            names.add(word)
+    denied = tuple(dropwhile(lambda word: word not in lexicon.NEGATIONS, words))
+    return Statement(" ".join(words), tuple(words), content_of(words), frozenset(names), denied)
 
 
-def difference(a: tuple[str, ...], b: tuple[str, ...]) -> tuple[int, tuple[str, ...], tuple[str, ...]]:
+def content_of(words: Iterable[str]) -> frozenset[str]:
+    parts = {part for word in words for part in re.split(r"(?<=[a-z]{2})-(?=[a-z]{2})", word.removesuffix("'s"))}
+    return frozenset(stem(part) for part in parts - STOP - lexicon.NEGATIONS - lexicon.FILLERS)
+
+
+def difference(a: Words, b: Words) -> tuple[int, Words, Words]:
     """Where two word lists start to differ, and each one's words between their common start and end."""
     start, end, most = 0, 0, min(len(a), len(b))
     while start < most and a[start] == b[start]:
@@ -37,9 +85,26 @@ def difference(a: tuple[str, ...], b: tuple[str, ...]) -> tuple[int, tuple[str, 
     return start, a[start : len(a) - end], b[start : len(b) - end]
 
 
-def is_event(side: Statement) -> bool:
-    return re.search(lexicon.EVENT, side.text) is not None
+def exchanges(old: Statement, new: Statement) -> list[Exchange]:
+    """If the two are much the same sentence, each place where a few words were exchanged for others."""
+    matcher = SequenceMatcher(None, old.words, new.words)
+    if matcher.ratio() < _SAME_SENTENCE:
+        return []
+    found = []
+    for _, start, end, new_start, new_end in matcher.get_opcodes():
+        was, now = old.words[start:end], new.words[new_start:new_end]
+        other_words = content_of(was) - new.content and content_of(now) - old.content
+        opposites = was and now and {*was, *now} in lexicon.OPPOSITES
+        is_value = min(len(was), len(now)) <= _LONGEST_VALUE
+        if opposites or (other_words and is_value and not _is_short_for(was, now)):
+            found.append(Exchange(old.words[:start], was, now, old.words[end:]))
+    return found
 
 
-def content_of(words: tuple[str, ...]) -> set[str]:
-    return {stem(word) for word in words if word not in STOP}
+def _is_short_for(a: Words, b: Words) -> bool:
+    """Whether one may be the other shortened: repo and repository, PR and pull request, 30s and 30."""
+    short, long = sorted(("".join(a), "".join(b)), key=len)
+    if re.findall(r"\d+", short.replace(",", "")) != re.findall(r"\d+", long.replace(",", "")) or short[0] != long[0]:
+        return False
+    letters = iter(long)
+    return all(letter in letters for letter in short)

@@ -1,200 +1,127 @@
-"""Signs that two statements repeat or contradict each other. None is certain: each is a reason to ask a judge."""
+"""Signs that one statement repeats or contradicts another. None is certain: each is a reason to ask."""
 
 import re
-from collections.abc import Iterator
-from itertools import product
 from typing import Literal, NamedTuple
 
 from memctl.search import lexicon
-from memctl.search.statements import Statement, content_of, difference, is_event, statement
-from memctl.search.terms import STOP, is_unspaced, stem
+from memctl.search.overturning import overturns
+from memctl.search.statements import Exchange, Statement, content_of, exchanges, statement
 
-_REWORDED_COSINE, _CHANGED_COSINE, _CHANGED_OVERLAP = 0.65, 0.33, 0.45
+# The likeness from which a pair is worth a question, if it has a word of change and if it has none.
+_ALIKE_WITH_CHANGE, _ALIKE = 0.2, 0.4
+# Long texts on one theme are alike without saying one thing, so each word that only one has counts against a pair.
+_PER_UNMATCHED_WORD = 0.03
+# One rare name is enough to make two short texts alike.
+_ONE_SHARED_WORD = 0.08
+_NUMBER = r"[-<>=$€£v]*\d|[<>]=?$"
 
 
 class Relation(NamedTuple):
-    # "conflict" is likely enough to stop an add; "doubt" only to ask about later.
-    kind: Literal["same", "replaces", "conflict", "doubt", "reworded", "other"]
+    # A "conflict" stops an add and marks a dispute. "doubt" and "reworded" are only questions for review.
+    kind: Literal["same", "replaces", "conflict", "doubt", "reworded"]
     reason: str
 
 
-OTHER_FACT = Relation("other", "")
-
-
 def suspect(old_text: str, new_text: str, cosine: float | None) -> Relation | None:
-    """How the new text may bear on the old: "conflict", "doubt" or "reworded". A cosine of 0 leaves only their form."""
-    a, b = statement(old_text), statement(new_text)
-    if not a.content & b.content:
+    """How the new text may bear on the old. `cosine` is None if no encoder read them; 0 leaves only their form."""
+    old, new = statement(old_text), statement(new_text)
+    if not old.content & new.content:
         return None
-    if a.words == b.words:
-        return Relation("reworded", "it differs only in case or punctuation")
-    if reason := _overturns(a, b):
+    if old.words == new.words:
+        return Relation("reworded", "it differs only in case, punctuation or articles")
+    if reason := overturns(old_text, new_text):
         return Relation("conflict", reason)
-    relation = by_form(a, b, old_text) or by_meaning(a, b, cosine)
-    return None if relation is OTHER_FACT else relation
-
-
-def overturns(old_text: str, new_text: str) -> str | None:
-    """Why the new text certainly overturns the old, if it does."""
-    a, b = statement(old_text), statement(new_text)
-    if "?" in new_text or not a.content & b.content:
-        return None
-    return _overturns(a, b)
-
-
-def by_form(a: Statement, b: Statement, old_text: str) -> Relation | None:
-    """Two statements with nearly the same words, told apart by the few that differ."""
-    shared, only_a, only_b = a.content & b.content, a.content - b.content, b.content - a.content
-    case_a, case_b = (tuple(sorted(lexicon.CASES & {*x.words} - {*y.words})) for x, y in ((a, b), (b, a)))
-    if case_a and case_b and len(only_a) > 1 and not lexicon.abbreviates(case_a, case_b):
-        return OTHER_FACT
-    if re.search(lexicon.ADDITION, b.text) and not re.search(lexicon.ADDITION, a.text) and a.negated == b.negated:
-        return OTHER_FACT if only_a else None
-    denial = a.negated != b.negated and not re.search(lexicon.HIDDEN_DENIAL, f"{a.text} {b.text}")
-    if denial and len(only_a) <= len(shared) / 3 and len(only_b) <= len(shared) / 2:
+    if _denies(old, new) or _denies(new, old):
         return Relation("conflict", "one denies what the other says")
-    stems = [[stem(word) for word in side.words] for side in (a, b)] if not (only_a or only_b) else [[], []]
-    if stems[0] != stems[1] and sorted(stems[0]) == sorted(stems[1]) and not lexicon.ORDERING.isdisjoint(a.words):
+    if _reverses_an_order(old, new):
         return Relation("conflict", "it gives another order")
-    left = [found["was"] for pattern in lexicon.REPLACEMENTS[:-1] if (found := re.search(pattern, b.text))]
-    if left and left[0] in a.words and left[0] not in STOP and not re.search(lexicon.CHANGE, a.text):
+    if _names_a_replacement(old, new):
         return Relation("conflict", "it names a replacement")
-    start, was, now = difference(a.words, b.words)
-    if shared <= {"use"} or (len(was) == len(now) == 3 and was[1] == now[1] and was[1] in STOP):
-        return OTHER_FACT  # One can use many things, and "tabs in Go" says nothing of "spaces in Python".
-    if (
-        was
-        and now
-        and min(len(was), len(now)) <= 3
-        and max(len(was), len(now)) <= 3 + start // 2
-        and len(shared) >= 2 - (start > 1 or was[0][0].isdigit())
-    ):
-        return _by_swap(a, start, was, now, old_text)
-    numbers = all(any(map(str.isdigit, word)) for word in only_a | only_b)
-    if only_a and only_b and numbers and len(only_a) == 1 and len(shared) >= 3 and not is_event(a):
-        return Relation("conflict", "it gives another value")
-    return None
-
-
-def _by_swap(a: Statement, start: int, was: tuple[str, ...], now: tuple[str, ...], old_text: str) -> Relation | None:
-    before, after = a.words[:start], a.words[start + len(was) :]
-    if lexicon.opposites(was, now):
-        return Relation("conflict", "it says the opposite")
-    stems = [[stem(word) for word in part if word not in STOP and stem(word) != "use"] for part in (was, now)]
-    if lexicon.abbreviates(was, now) or stems[0] == stems[1]:
-        return Relation("reworded", "it differs only in spelling or small words")
-    if sorted(stems[0]) == sorted(stems[1]):
-        return Relation("doubt", "it has the same words in another order")
-    if before[-1:] in (("is",), ("are",)) and (was[0] in lexicon.PLACES) != (now[0] in lexicon.PLACES):
-        return OTHER_FACT  # What something is like says nothing of where it is.
-    verb_follows = lexicon.VERBS.isdisjoint(before) and not lexicon.VERBS.isdisjoint(after[:3])
-    if verb_follows or STOP.issuperset(before):
-        # Another subject makes another fact, unless the statement can hold of one subject only.
-        if not before and lexicon.VERBS.isdisjoint(was) and re.search(lexicon.SOLE_HOLDER, old_text):
-            return Relation("conflict", "it names another holder")
-        return OTHER_FACT
-    other_case = lexicon.CASES.issuperset(was + now) and before[-1] not in ("is", "to", "are")
-    if other_case or is_event(a) or (before[-1] in lexicon.LABELS and was[0].lstrip("#").isdigit()):
-        return OTHER_FACT
-    counted = (
-        len(was) == len(now) > 1
-        and was[0].isdigit()
-        and was[-1] not in lexicon.UNITS
-        and stem(was[-1]) != stem(now[-1])
-    )
-    if counted or (re.search(lexicon.ONE_OF_MANY, " ".join(before)) and was[0][0].isalpha()):
-        return OTHER_FACT
-    if min(len(was), len(now)) >= 3 and was[1] != now[1] and lexicon.LINKS.issuperset((was[1], now[1])):
-        return Relation("doubt", "it may give another value")  # "Hosted on one" and "billed by another".
-    return Relation("conflict", "it gives another value")
-
-
-def by_meaning(a: Statement, b: Statement, cosine: float | None) -> Relation | None:
-    shared = len(a.content & b.content)
-    overlap = 2 * shared / (len(a.content) + len(b.content))
-    encoded = cosine is not None
-    if cosine is None:
-        cosine = overlap + (0 if is_unspaced(b.words[0]) else 0.1)
-    # A rewording leaves few words over, where two long texts on one theme leave many.
-    unmatched = max(len(a.content - b.content), len(b.content - a.content))
-    cosine -= 0.02 * max(0, min(unmatched, 12) - 4)
-    likely = (_CHANGED_COSINE if encoded else _CHANGED_OVERLAP) + 0.08 * (len(b.words) > 12)
-    changed = cosine >= likely - 0.05 and _reports_change(a, b)
-    if changed and cosine >= likely + 0.2 * (shared < 2):
-        return Relation("conflict", "it reports a change to the same thing")
-    if cosine >= likely and shared >= 2 and _gives_another_value(a, b):
-        return Relation("conflict", "it gives another value")
-    if changed:
-        return Relation("doubt", "it may report a change to the same thing")
-    # Short statements say one thing each, so less likeness is enough.
-    spare_words = min(max(14 - max(len(a.words), len(b.words)), 0), 7 if shared >= 2 else 3)
-    brevity = 0.025 * spare_words if encoded else 0.05
-    if cosine + brevity < _REWORDED_COSINE and overlap < 0.85:
+    changed = exchanges(old, new)
+    if changed and _about_two_things(old, new, changed):
         return None
-    if a.negated != b.negated:
-        return Relation("doubt", "it may say the opposite, or the same in other words")
-    return Relation("reworded", "it may say the same in other words")
+    if changed and old.negated == new.negated and _gives_another_value(old, new, changed[0]):
+        return Relation("conflict", "it gives another value")
+    return _by_likeness(old, new, cosine, bool(changed))
 
 
-def _reports_change(a: Statement, b: Statement) -> bool:
-    cues = {found[0] for found in re.finditer(lexicon.CHANGE, b.text)}
-    fresh = any(cue not in a.text and stem(cue) not in a.content for cue in cues)
-    return fresh and not is_event(a) and not b.text.startswith(a.text)
-
-
-def _measures(side: Statement) -> Iterator[tuple[int, set[str]]]:
-    """Where each number stands, and the words on either side that say what it measures."""
-    for at, word in enumerate(side.words):
-        before = side.words[max(at - 1, 0) : at]
-        if word.lstrip("$€£v")[:1].isdigit() and lexicon.LABELS.isdisjoint(before):
-            yield at, content_of(before) | content_of(side.words[at + 1 : at + 2]) or set(before)
-
-
-def _gives_another_value(a: Statement, b: Statement) -> bool:
-    """Whether the two measure one thing differently, or open alike and then name different things."""
-    if is_event(a) or is_event(b):
+def _denies(denial: Statement, claim: Statement) -> bool:
+    """The claim has the denial's subject and the word that it denies, and neither says much else."""
+    if claim.negated or not denial.negated or lexicon.EXCEPTIONS & ({*denial.words} ^ {*claim.words}):
         return False
-    for (was, old_units), (now, new_units) in product(_measures(a), _measures(b)):
-        # If each has words of its own before its number, they measure different things.
-        one_thing = content_of(a.words[:was]) <= b.content or content_of(b.words[:now]) <= a.content
-        if one_thing and old_units & new_units and a.words[was] not in b.words and b.words[now] not in a.words:
-            return True
-    start, old, new = difference(a.words, b.words)
-    opening = a.words[:start]
-    return (
-        len(content_of(opening)) >= 2
-        and opening[-1] in lexicon.LINKS
-        and bool(old and new)
-        and stem(old[0]) not in b.content
-        and not any(word.endswith(("ed", "ing")) or word in STOP for word in (old[0], new[0]))
-        and not re.search(lexicon.ONE_OF_MANY, " ".join(opening))
-    )
+    subject = denial.words[: -len(denial.denied)]
+    first_denied = [word for word in denial.denied if content_of([word])][:1]
+    little_else = len(denial.content ^ claim.content) * 3 <= len(denial.content & claim.content)
+    return little_else and content_of([*subject, *first_denied]) <= claim.content
 
 
-def _overturns(a: Statement, b: Statement) -> str | None:
-    """Why `b` plainly overturns `a`, with nothing else in `a` that would be lost."""
-    denials = [sum(word in ("not", "never", "longer") for word in side.words) for side in (a, b)]
-    if sum(denials) == 1 and _affirmed(a) == _affirmed(b) and not re.search(lexicon.QUALIFIED, f"{a.text} {b.text}"):
-        return "it says the opposite"
-    if a.negated or b.negated or re.search(lexicon.UNCERTAIN, f"{a.text} {b.text}"):
+def _reverses_an_order(old: Statement, new: Statement) -> bool:
+    """The same words, on other sides of a word such as "before"."""
+    pivots = [re.search(lexicon.ORDERING, side.text) for side in (old, new)]
+    if old.content != new.content or not (pivots[0] and pivots[1]) or pivots[0][1] != pivots[1][1]:
+        return False
+    first, second = content_of(pivots[0][2].split()), content_of(pivots[1][2].split())
+    return not (first <= second or second <= first)
+
+
+def _names_a_replacement(old: Statement, new: Statement) -> bool:
+    """The new one says what was given up, and the old one still has it for the same subject."""
+    found = re.search(lexicon.GIVEN_UP, new.text)
+    if not found or found["was"] in old.denied or "than" in old.words or re.search(lexicon.CHANGE, old.text):
+        return False
+    given_up = content_of([found["was"]])
+    rest_old, rest_new = old.content - given_up, new.content - given_up
+    # Two words of the new one are no part of its subject: the verb of change and the successor.
+    same_subject = len(rest_old & rest_new) * 2 >= min(len(rest_old), len(rest_new) - 2)
+    return bool(given_up & old.content) and same_subject and len(rest_new - rest_old) >= 2
+
+
+def _about_two_things(old: Statement, new: Statement, changed: list[Exchange]) -> bool:
+    """Whether one sentence is said of two subjects, cases or occasions, or the new one says that it adds to the old."""
+    if len(changed) > 1 or changed[0].is_in_subject:
+        return True
+    return bool(re.search(lexicon.EVENT, old.text) or re.search(lexicon.ADDITION, new.text))
+
+
+def _gives_another_value(old: Statement, new: Statement, change: Exchange) -> bool:
+    """One subject has an opposite, another amount, or another name where only one can hold."""
+    was, now, lead = change.was[0], change.now[0], change.before[-1]
+    if not content_of(change.before) <= new.content or new.words[0] not in old.words:
+        return False
+    if {was, now} in lexicon.OPPOSITES or was == f"un{now}" or now == f"un{was}":
+        return len(change.was) == len(change.now) == 1
+    neutral = lexicon.UNITS | (old.content & new.content) | content_of(old.names | new.names)
+    if content_of(change.was[1:]) - neutral and content_of(change.now[1:]) - neutral:
+        return False  # Each value comes with words of its own, as with "5 seats" and "10 projects".
+    if re.match(_NUMBER, was) and re.match(_NUMBER, now):
+        return lead not in lexicon.LABELS
+    if any(re.match(_NUMBER, word) for word in change.before[1:]):
+        return content_of((was, now)) <= lexicon.UNITS  # Any other word says where the amount applies.
+    if old.negated or re.search(lexicon.ONE_OF_MANY, " ".join(change.before)):
+        return False
+    if lead in lexicon.CHOOSING:
+        return bool(content_of(change.after))  # One uses many things, but seldom two for one purpose.
+    if lead in ("is", "are"):
+        return was in old.names and now in new.names
+    return lead in lexicon.LINKS and (was in old.names or now in new.names) and not content_of(change.after[:1])
+
+
+def _by_likeness(old: Statement, new: Statement, cosine: float | None, exchanged: bool) -> Relation | None:
+    likeness = cosine
+    if likeness is None:
+        likeness = 2 * len(old.content & new.content) / (len(old.content) + len(new.content))
+    likeness -= _PER_UNMATCHED_WORD * len(old.content ^ new.content)
+    if len(old.content & new.content) == 1:
+        likeness -= _ONE_SHARED_WORD
+    reports_change = re.search(lexicon.CHANGE, new.text) and not re.search(lexicon.CHANGE, old.text)
+    if reports_change and likeness >= _ALIKE_WITH_CHANGE:
+        return Relation("doubt", "it may report a change to the same thing")
+    if likeness < _ALIKE:
         return None
-    for pattern in lexicon.REPLACEMENTS:
-        if found := re.search(pattern, b.text):
-            was, now = found["was"], found["now"]
-            used = re.search(
-                rf"\b(?:uses?|using|with|on|in|via|through|over|as|is|by|to) {re.escape(was)}(?!\S)", a.text
-            )
-            if not used or now in a.words:
-                return None
-            scope = b.content - statement(f"{found['verb']} {was} {now} favor favour instead").content
-            left = a.content - b.content - {"use"}
-            # One verb may go unsaid, as "bundle" does in "We moved from webpack to Vite".
-            spared = {stem(a.words[1])} if a.words[0] in ("we", "i") and not a.words[1].endswith("ed") else set()
-            if scope <= a.content | {"use"} and left <= spared:
-                return "it names the replacement"
-    return None
-
-
-def _affirmed(side: Statement) -> list[str]:
-    bare = re.sub(r"\b(?:no longer|not|never|always|do|does|now|anymore|still)\b", " ", side.text).split()
-    return [stem({"has": "have"}.get(word, word)) if word.isalpha() else word for word in bare]
+    if old.negated != new.negated:
+        return Relation("doubt", "it may say the opposite, or the same in other words")
+    if sorted(old.words) == sorted(new.words):
+        return Relation("doubt", "it has the same words in another order")
+    if exchanged or (old.names.difference(new.words) and new.names.difference(old.words)):
+        return Relation("doubt", "it may give another value")
+    return Relation("reworded", "it may say the same in other words")
