@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 # With the command that follows it, the closest entry takes at most 60 tokens.
 _CLOSEST_TOKENS = 40
+_PLACE_CHARS = 24
 
 
 def plural(count: int, one: str, many: str = "") -> str:
@@ -36,7 +37,8 @@ def _closest(entry: Related, forget: str) -> str:
     """As much of the entry as fits. The new fact is stored by now, so forgetting the old one replaces it."""
     from memctl.search.tokens import estimate
 
-    whole = f"Similar, in {bare_name(entry.topic)}: {entry.text}"
+    place = [one_line(name, _PLACE_CHARS) for name in (bare_name(entry.topic), *entry.context[-1:])]
+    whole = f"Similar, in {' > '.join(place)}: {entry.text}"
     cuts = (one_line(whole, width) for width in range(_CLOSEST_TOKENS * 5, 0, -4))
     shown = next(cut for cut in cuts if estimate(cut) <= _CLOSEST_TOKENS)
     return f"{shown}\nIf this replaces it: {forget} {entry.id}"

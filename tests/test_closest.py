@@ -5,7 +5,7 @@ import pytest
 from memctl import Memory, reports
 from memctl.search.tokens import count_tokens, vocabulary
 from memctl.writing.add import Added, Related
-from tests.helpers import run, texts
+from tests.helpers import ago, run, texts, unrelated_facts, write, write_topic
 
 
 def test_the_command_printed_with_a_similar_entry_replaces_it(tmp_path):
@@ -25,3 +25,38 @@ def test_a_similar_entry_takes_at_most_60_tokens(text):
     shown = reports.added(result, "memctl forget").partition("\n")[2]
     assert text[:3] in shown and shown.endswith("q5z7j1x3")
     assert count_tokens(shown) <= 60
+
+
+@pytest.mark.parametrize(
+    ("new", "shown"),
+    [
+        ("A bot writes the changelog from commit titles", ["The changelog is kept by hand"]),
+        ("Die Rechnungen verschickt künftig die Buchhaltung", ["Die Rechnungen verschickt das Sekretariat"]),
+        ("Noor plays the oboe", []),
+    ],
+)
+def test_a_change_in_free_words_is_stored_and_shown_the_old_entry(memory, store, new, shown):
+    write_topic(store, "office", "The changelog is kept by hand", "Die Rechnungen verschickt das Sekretariat")
+    write_topic(store, "other", *unrelated_facts(20))
+    result = memory.add(new)
+    assert (result.status, texts(result.related)) == ("added", shown)
+
+
+def test_the_similar_entry_is_shown_with_its_heading(memory, store):
+    write(store / "topics/hosts.md", "## Staging\n\n- Logs are kept on disk\n")
+    assert "hosts > Staging: Logs are kept on disk" in run("add", "All logs get shipped to Loki").stdout
+
+
+@pytest.mark.parametrize(
+    "old",
+    ["Allergic to peanuts", f"Allergic to nuts [expires:{ago(2)}]", "Allergic to nuts. " + "She also rows. " * 40],
+    ids=["another's fact", "expired", "holds other facts"],
+)
+def test_what_should_not_be_replaced_is_not_offered(memory, store, old):
+    write_topic(store, "alice", old)
+    assert memory.add("Allergic to peanuts", "bob").related == []
+
+
+def test_a_caller_who_keeps_both_is_not_asked_again(memory):
+    memory.add("We use Clerk for auth")
+    assert memory.add("We use Auth0 for auth", keep_both=True).related == []

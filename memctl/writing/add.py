@@ -4,7 +4,9 @@ from datetime import date
 from typing import Any, Literal, NamedTuple
 
 from memctl.errors import MemctlError
+from memctl.search.closest import closest
 from memctl.search.lookup import live_entry
+from memctl.search.suspicion import Relation
 from memctl.search.workspace import Workspace
 from memctl.store import secrets
 from memctl.store.entry import Entry, bare_name, clean_text, in_project, one_line, project_of
@@ -25,6 +27,7 @@ class Related(NamedTuple):
     text: str
     topic: str
     reason: str
+    context: tuple[str, ...] = ()  # The headings and lead-in above it.
 
 
 class Added(NamedTuple):
@@ -86,8 +89,9 @@ def _add(draft: Draft, given: Entry, project: str, choices: Choices) -> Added:
     conflicts = checks.conflicts(relations)
     known = checks.stored_copy(workspace.topics, new, dated=given.tags.date is not None)
     status: Literal["added", "known"] = "added"
+    related = _related(conflicts[:1])
     if known and known != old:
-        status, new, relations = "known", _renew(draft, known, given.tags, old), conflicts
+        status, new = "known", _renew(draft, known, given.tags, old)
     elif old:
         new = _replace(draft, old, new)
     elif conflicts and not (choices.keep_both or choices.force):
@@ -97,10 +101,13 @@ def _add(draft: Draft, given: Entry, project: str, choices: Choices) -> Added:
         if choices.keep_both:
             rivals = [entry for entry, relation in relations if relation.kind != "reworded"]
             draft.add_records(DECISIONS, [keep_both((rival, new)) for rival in rivals])
+            related = []
+        elif not conflicts:
+            related = _similar(new, near, relations)
         draft.append(new)
         commit(draft, f"Add {_described(new)}")
     new = as_stored(workspace, new)
-    return Added(status, new.id, new.topic, _related(relations), None, _warning(new, given.tags, status))
+    return Added(status, new.id, new.topic, related, None, _warning(new, given.tags, status))
 
 
 def _placed(workspace: Workspace, new: Entry, old: Entry | None, project: str, choices: Choices) -> Entry:
@@ -176,5 +183,14 @@ def file_as_new(draft: Draft, entry: Entry) -> None:
     draft.append(new)
 
 
+def _similar(new: Entry, near: Near, relations: Relations) -> list[Related]:
+    """The one entry, if any, that the caller should look at."""
+    entry = closest(new, near)
+    if not entry:
+        return _related(relations[:1])
+    relation = dict(relations).get(entry, Relation("doubt", "it is the closest entry"))
+    return _related([(entry, relation)])
+
+
 def _related(relations: Relations) -> list[Related]:
-    return [Related(entry.id, entry.text, entry.topic, relation.reason) for entry, relation in relations[:3]]
+    return [Related(old.id, old.text, old.topic, relation.reason, old.context) for old, relation in relations[:3]]

@@ -1,0 +1,35 @@
+"""The one entry that a new fact may repeat or overturn. Search finds it, and the caller judges."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from memctl.search.compare import MAX_COMPARED_CHARS, standing_out
+from memctl.search.repeats import same_words
+from memctl.search.signals import Signals
+from memctl.store.entry import Entry
+
+_SENTENCE_SHARE = 0.7
+# The longer a text, the closer others on its theme come to it by chance.
+_MARK, _MARK_PER_WORD, _MOST_WORDS = 0.25, 0.008, 20
+
+
+def closest(new: Entry, near: Sequence[tuple[Entry, Signals]]) -> Entry | None:
+    """The entry that is most like the new one, if it is close enough and stands out from the others."""
+    near = [(entry, signals) for entry, signals in near if _is_replaceable(entry, new)]
+    if not near:
+        return None
+    (entry, signals), *others = sorted(near, key=lambda found: _closeness(found[1]), reverse=True)
+    mark = _MARK + _MARK_PER_WORD * min(len(new.text.split()), _MOST_WORDS)
+    if standing_out(_closeness(signals), [_closeness(other) for _, other in others]) < mark:
+        return None
+    return entry
+
+
+def _is_replaceable(entry: Entry, new: Entry) -> bool:
+    """A long entry holds other facts too, and the same words in another place are another fact."""
+    return len(entry.text) <= MAX_COMPARED_CHARS and not same_words(entry, new) and not entry.tags.expired(date.today())
+
+
+def _closeness(signals: Signals) -> float:
+    by_meaning = _SENTENCE_SHARE * signals.sentence + (1 - _SENTENCE_SHARE) * signals.words
+    return signals.readable * by_meaning + (1 - signals.readable) * signals.keywords
