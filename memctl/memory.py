@@ -148,18 +148,20 @@ class Memory:
         topic: str | None = None,
         archived: bool = False,
         browsing: bool = False,
+        all_projects: bool = False,
     ) -> Matches:
         """The best matches that fit in `budget` tokens. A budget of 0 is unlimited.
 
+        They are from this project and the global topics, unless `all_projects` is given.
         With `browsing`, the last word may be unfinished, and the matches do not count as recalled.
         """
         if transcripts:
             from memctl.transcripts.recall import retrieve_excerpts
 
-            return retrieve_excerpts(self.workspace, query, limit, budget)
+            return retrieve_excerpts(self.workspace, query, limit, budget, all_projects)
         from memctl.search.retrieve import retrieve
 
-        return retrieve(self.workspace, query, limit, budget, topic, archived, browsing)
+        return retrieve(self.workspace, query, limit, budget, topic, archived, browsing, all_projects)
 
     @_healing
     def entries(
@@ -176,6 +178,13 @@ class Memory:
         from memctl.search.listing import list_topics
 
         return list_topics(self.workspace)
+
+    @_healing
+    def index(self) -> str:
+        """The index, of this project and the global topics."""
+        from memctl.search.listing import visible_index
+
+        return visible_index(self.workspace)
 
     @_healing
     def show(self, reference: str) -> list[Entry]:
@@ -225,10 +234,16 @@ class Memory:
         return consolidate(self.workspace, dry_run)
 
     @_healing
-    def review(self) -> list[Item]:
+    def review(self, all_projects: bool = False) -> list[Item]:
+        """The open questions about this project and the global topics, or about all."""
         from memctl.consolidation.review import open_items
 
-        return open_items(self.workspace)
+        items = open_items(self.workspace)
+        return items if all_projects else self._own(items)
+
+    def _own(self, items: list[Item]) -> list[Item]:
+        scope = self.workspace.here.scope
+        return [item for item in items if all(entry.project in scope for entry in item.entries)]
 
     @_recording
     @_healing
@@ -396,11 +411,15 @@ class Memory:
 
     @_healing
     def capture(self, *paths: str | Path) -> list[Item]:
-        """Propose memories from these transcripts, or from all, as review items."""
+        """Propose memories from these transcripts, or from all, as review items.
+
+        Of those from all, only this project's are returned.
+        """
         from memctl.consolidation.review import proposal_items
         from memctl.transcripts.capture import capture
 
-        return proposal_items(capture(self.workspace, paths))
+        items = proposal_items(capture(self.workspace, paths))
+        return items if paths else self._own(items)
 
     @_healing
     def export(self) -> str:

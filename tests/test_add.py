@@ -234,7 +234,7 @@ def test_projects_do_not_contradict_each_other(tmp_path, store):
     assert here.add("Prefers tabs", global_=True).topic == "preferences"
     here.consolidate()
     assert len(here.entries()) == 5 and here.review() == []
-    lines = here.retrieve("what do we use for auth?").text.splitlines()
+    lines = here.retrieve("what do we use for auth?", all_projects=True).text.splitlines()
     assert lines[0].startswith(f"{ours.id} auth ") and lines[1].startswith(f"{theirs.id} {theirs.topic} ")
 
 

@@ -117,7 +117,8 @@ def test_damaged_records_never_stop_the_reader(memory, tmp_path, caplog, seed):
     records = [damaged({"cwd": "/x", **record}) for _ in range(60) for format in FORMATS.values() for record in format]
     path = write(tmp_path / "chat.jsonl", lines(records) + "[" * 100_000 + "\n" + lines([plain("user", "Zephyr")]))
     memory.add_transcripts(path)
-    assert memory.retrieve("Zephyr", transcripts=True)[0].text == "Zephyr" and "is not valid JSON" in caplog.text
+    found = memory.retrieve("Zephyr", transcripts=True, all_projects=True)
+    assert found[0].text == "Zephyr" and "is not valid JSON" in caplog.text
 
 
 def test_growing_rewritten_and_removed(memory, store, tmp_path):

@@ -13,7 +13,6 @@ from mcp.server.stdio import stdio_server
 from memctl import __version__, reports
 from memctl.errors import MemctlError, explain
 from memctl.memory import Memory
-from memctl.store.entry import INDEX
 
 _INDEX_URI = "memctl://index"
 _TEXT, _FLAG, _COUNT = {"type": "string"}, {"type": "boolean"}, {"type": "integer"}
@@ -42,7 +41,10 @@ def _add(memory: Memory, text: str, **options: Any) -> str:
 
 
 def _retrieve(memory: Memory, query: str, **options: Any) -> str:
-    return memory.retrieve(query, **options).text or "No match."
+    matches = memory.retrieve(query, **options)
+    if matches.elsewhere:
+        return f"No match here, and {matches.elsewhere} in other projects. If the user wants those, give all_projects."
+    return matches.text or "No match."
 
 
 def _review(memory: Memory, verdicts: list[dict[str, Any]] | None = None) -> str:
@@ -67,7 +69,7 @@ TOOLS = {
         _retrieve,
         "Search long-term memory before a task. Matches are hints to verify. transcripts searches past chats instead.",
         {"query": _TEXT},
-        {"limit": _COUNT, "budget": _COUNT, "transcripts": _FLAG},
+        {"limit": _COUNT, "budget": _COUNT, "transcripts": _FLAG, "all_projects": _FLAG},
         read_only=True,
     ),
     "add": Tool(
@@ -144,7 +146,7 @@ def serve(memory: Memory) -> None:
     async def read_resource(_: object, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
         if params.uri != _INDEX_URI:
             raise MCPError(types.INVALID_PARAMS, f"The only resource is {_INDEX_URI}.")
-        text = memory.workspace.store.read(INDEX) or ""
+        text = await asyncio.wrap_future(reading.submit(memory.index))
         return types.ReadResourceResult(
             contents=[types.TextResourceContents(uri=_INDEX_URI, mime_type="text/markdown", text=text)]
         )

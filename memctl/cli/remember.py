@@ -112,6 +112,7 @@ def retrieve(
     topic: Annotated[str | None, Option("Search one topic or project.")] = None,
     archived: Annotated[bool, Option("Search removed entries instead.")] = False,
     transcripts: Annotated[bool, Option("Search past conversations instead.")] = False,
+    all_projects: Annotated[bool, Option("Search other projects too.")] = False,
     explain: Annotated[bool, Option("Show each match's score by part, on stderr.")] = False,
 ) -> Report:
     """Print the memories that answer a question, and nothing else.
@@ -120,15 +121,19 @@ def retrieve(
       memctl retrieve "which database do I prefer?"
       memctl retrieve "deploy steps" --budget 600
     """
-    matches = memory.retrieve(text_or_stdin(query), limit, budget, transcripts, topic=topic, archived=archived)
+    matches = memory.retrieve(
+        text_or_stdin(query), limit, budget, transcripts, topic=topic, archived=archived, all_projects=all_projects
+    )
     for match in matches if explain else ():
         note(
             f"{match.id} score {match.score:.3f}: "
             + ", ".join(f"{name} {value:g}" for name, value in match.why.items())
         )
-    if not matches and not matches.left_out:
+    if matches.elsewhere:
+        count = reports.plural(matches.elsewhere, "match", "matches")
+        note(f"No match here, and {count} in other projects. `--all-projects` shows them.")
+    elif not matches and not matches.left_out:
         could_help = not transcripts and any((memory.path / "transcripts").glob("*/*.json"))
-        note("No match." + " `--transcripts` searches past conversations." * could_help)
-    return Report(
-        {"matches": [match.to_json(explain) for match in matches], "left_out": matches.left_out}, matches.text
-    )
+        note("No match. `--transcripts` searches past conversations." if could_help else "No match.")
+    data = {"matches": [match.to_json(explain) for match in matches], "left_out": matches.left_out}
+    return Report(data, matches.text)

@@ -78,6 +78,7 @@ def review(
     batch: Annotated[str | None, Option("A JSON list of verdicts; - reads stdin.", metavar="FILE")] = None,
     interactive: Annotated[bool, Option("Go through the items one by one.", short="-i")] = False,
     limit: Annotated[int, Option("The most items to print; 0 is all. JSON has all.", min=0)] = 20,
+    all_projects: Annotated[bool, Option("List other projects' items too.")] = False,
 ) -> Report:
     """List the questions that consolidation could not settle, or answer them.
 
@@ -93,16 +94,18 @@ def review(
     elif item:
         applied = memory.resolve([{"id": item, "verdict": verdict, "text": text, "keep": keep}])
     elif interactive:
-        applied = [done for answer in _interview(memory) for done in memory.resolve([answer])]
+        applied = [done for answer in _interview(memory, all_projects) for done in memory.resolve([answer])]
     else:
-        items = memory.review()
+        items = memory.review(all_projects)
+        if others := len(memory.review(all_projects=True)) - len(items):
+            note(f"{plural(others, 'item')} in other projects. `--all-projects` shows them.")
         lines = [reports.item(item) for item in items[: limit or None]]
         lines += [f"and {len(items) - len(lines)} more"] * (len(lines) < len(items))
         offered = {verdict for item in items[: limit or None] for verdict in item.verdicts}
         verdicts = [f"  {name}: {meaning}" for name, meaning in _VERDICTS.items() if name in offered]
         lines += ["Answer with `memctl review ITEM VERDICT`:", *verdicts, _BATCH] if items else ["Nothing to review."]
         return Report({"items": [item.to_json() for item in items]}, "\n".join(lines))
-    remaining = len(memory.review())
+    remaining = len(memory.review(all_projects))
     data = {
         "applied": [{"id": done.id, "verdict": done.verdict, "archived": done.archived} for done in applied],
         "open": remaining,
@@ -112,11 +115,11 @@ def review(
     return Report(data, f"{plural(len(applied), 'verdict')} applied, {remaining} still open{gone}")
 
 
-def _interview(memory: Memory) -> Iterator[dict[str, Any]]:
+def _interview(memory: Memory, all_projects: bool) -> Iterator[dict[str, Any]]:
     if not at_terminal():
         raise MemctlError("--interactive needs a terminal. Use `memctl review ITEM VERDICT` or --batch.")
     seen = set()
-    while item := next((item for item in memory.review() if item.id not in seen), None):
+    while item := next((item for item in memory.review(all_projects) if item.id not in seen), None):
         seen.add(item.id)
         note(reports.item(item))
         choices = (*item.verdicts, "next", "quit")

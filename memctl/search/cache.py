@@ -17,7 +17,7 @@ from memctl.search.passages import split_passages
 from memctl.search.repeats import plain_words
 from memctl.search.terms import terms
 from memctl.search.when import date_terms
-from memctl.store.entry import BY_COPY, BY_PLACE, BY_TEXT, Entry
+from memctl.store.entry import BY_COPY, BY_PLACE, BY_TEXT, Entry, project_of
 from memctl.store.layout import ARCHIVE, Store, stamped_size
 from memctl.store.tags import read_tags
 
@@ -306,6 +306,12 @@ class Cache:
     def outlines(self) -> dict[int, Outline]:
         rows = self.query("""SELECT no, name, title, summary, size, "limit", problems FROM files WHERE name != ''""")
         return {no: Outline(*row) for no, *row in rows}
+
+    def files_by_scope(self, projects: set[str]) -> tuple[set[int], set[int]]:
+        """The files of these projects, and the others."""
+        rows = self.query("SELECT no, name FROM files")
+        inside = {no for no, name in rows if project_of(name) in projects}
+        return inside, {no for no, _ in rows} - inside
 
     def problems(self) -> list[str]:
         rows = self.query("SELECT problems FROM files WHERE problems != '' ORDER BY path")

@@ -4,11 +4,12 @@ from contextlib import suppress
 from datetime import date
 from typing import Any
 
-from memctl.errors import MemctlError
+from memctl.errors import MemctlError, NotFoundError
 from memctl.search.cache import file_range
 from memctl.search.lookup import archived_entry, live_entry, matching
 from memctl.search.workspace import Workspace
-from memctl.store.entry import Entry, bare_name
+from memctl.store.entry import INDEX, Entry, bare_name, project_of
+from memctl.store.names import slug
 from memctl.store.records import LINKS
 
 
@@ -46,13 +47,41 @@ def look_up(workspace: Workspace, reference: str) -> list[Entry]:
     try:
         return [live_entry(topics, reference)]
     except MemctlError:
-        with suppress(MemctlError):
-            return list_entries(workspace, reference or "?", archived=False)
+        with suppress(NotFoundError):
+            return _topic(workspace, reference or "?")
         for cache in (workspace.archive, workspace.transcripts):
             cache.refresh()
             with suppress(MemctlError):
                 return [archived_entry(cache, reference)]
         raise
+
+
+def _topic(workspace: Workspace, name: str) -> list[Entry]:
+    """Another project's topic is shown only to a caller who names that project."""
+    entries = list_entries(workspace, name, archived=False)
+    scope, named = workspace.here.scope, [slug(part) for part in name.split("/")]
+    own = [entry for entry in entries if entry.project in scope or slug(entry.project) in named]
+    if entries and not own:
+        raise MemctlError(f"Only other projects have a topic named {name!r}. Give it as PROJECT/NAME.")
+    return own
+
+
+def visible_index(workspace: Workspace) -> str:
+    """The index, without other projects' topics."""
+    from memctl.store.index import MAX_LINES, build_index
+
+    scope = workspace.here.scope
+    topics = sorted(found for found in workspace.fresh().outlines().values() if found.size)
+    listed = [(found.name, found.title, found.summary) for found in topics if project_of(found.name) in scope]
+    if len(listed) == len(topics):
+        return workspace.store.read(INDEX) or ""
+    # One page, since the sub-indexes on disk are of all projects.
+    count, links = MAX_LINES - 3, workspace.store.records(LINKS)
+    while len(pages := build_index(listed[:count], links)) > 1:
+        count = count * 9 // 10
+    if count < len(listed):
+        return f"{pages[INDEX]}and {len(listed) - count} more topics\n"
+    return pages[INDEX]
 
 
 def list_topics(workspace: Workspace) -> dict[str, Any]:

@@ -29,8 +29,14 @@ class Ranking(NamedTuple):
 
 
 def rank(
-    workspace: Workspace, cache: Cache, text: str, files: Collection[int] | None = None, limit: int = 5
+    workspace: Workspace,
+    cache: Cache,
+    text: str,
+    files: Collection[int] | None = None,
+    limit: int = 5,
+    scope: Collection[str] | None = None,
 ) -> Ranking:
+    """`scope` keeps to some projects, where one file holds several, as the archive does."""
     if cache is workspace.transcripts:
         found, evidence = candidates(workspace, cache, text, files, max(_SPOKEN_DEPTH, limit))
         return Ranking(
@@ -38,6 +44,8 @@ def rank(
         )
     found, evidence = candidates(workspace, cache, text, files, max(DEPTH, 3 * limit))
     today, size = date.today(), cache.size()
+    if scope is not None:
+        found = [(entry, signals) for entry, signals in found if entry.project in scope]
     if cache is workspace.topics:
         found = [(entry, signals) for entry, signals in found if not entry.tags.expired(today)]
     if not any(above_chance(signals, size) >= 1 for _, signals in found[:5]):

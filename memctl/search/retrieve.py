@@ -15,6 +15,8 @@ from memctl.store.entry import Entry, bare_name, one_line, printable
 
 # A longer entry is never shown whole within a budget, so it need not be counted.
 _WHOLE_CHARS_PER_TOKEN = 5
+# The archive is one file, so it is narrowed after the search, which must reach past other projects' matches.
+_ARCHIVE_LIMIT = 200
 
 
 class Match(NamedTuple):
@@ -41,6 +43,7 @@ class Matches(list[Match]):
     def __init__(self, matches: Iterable[Match] = (), text: str = "", left_out: int = 0) -> None:
         super().__init__(matches)
         self.text, self.left_out = text, left_out
+        self.elsewhere = 0  # How many other projects have, when there is none here.
 
 
 def warning_for(entry: Entry, disputed_by: str = "") -> str:
@@ -75,21 +78,30 @@ def passage_of(ranked: Ranked) -> str:
 
 
 def retrieve(
-    workspace: Workspace, query: str, limit: int, budget: int, topic: str | None, archived: bool, browsing: bool
+    workspace: Workspace,
+    query: str,
+    limit: int,
+    budget: int,
+    topic: str | None,
+    archived: bool,
+    browsing: bool,
+    all_projects: bool,
 ) -> Matches:
     check_request(query, limit, budget)
     cache = workspace.fresh(None if topic else query)
     workspace.warn_if_absent()
+    scope = None if all_projects else workspace.here.scope
     if browsing:
         query = completed(workspace.archive if archived else cache, query)
     if archived:
-        workspace.archive.refresh()
-        ranked = search(workspace, workspace.archive, query, limit * 4)
-        ranked = [match for match in ranked if topic in (None, match.entry.topic, bare_name(match.entry.topic))]
+        ranked, elsewhere = _search_archive(workspace, query, limit, topic, scope)
     else:
-        ranked = search(workspace, cache, query, limit, set(workspace.topics_named(topic)) if topic else None)
-    matches = fit(ranked[:limit], budget, workspace.project)
-    workspace.local.recalled(match.id for match in matches if not browsing)
+        files = set(workspace.topics_named(topic)) if topic else None
+        ranked, elsewhere = search(workspace, cache, query, limit, scope, files)
+    matches = fit(ranked[:limit], budget, workspace.here.name)
+    matches.elsewhere = elsewhere
+    if not browsing and not workspace.off:
+        workspace.local.recalled(match.id for match in matches)
     return matches
 
 
@@ -100,11 +112,44 @@ def check_request(query: str, limit: int, budget: int) -> None:
         raise MemctlError('The query is empty. Ask a question, as in: memctl retrieve "which database?"')
 
 
-def search(workspace: Workspace, cache: Cache, query: str, limit: int, files: set[int] | None = None) -> list[Ranked]:
-    ranking = rank(workspace, cache, query, files, limit)
+def search(
+    workspace: Workspace, cache: Cache, query: str, limit: int, scope: set[str] | None, files: set[int] | None = None
+) -> tuple[list[Ranked], int]:
+    """The matches in the projects of `scope`, or if there are none, how many the other projects have."""
+    hidden: set[int] = set()
+    if scope is not None:
+        visible, hidden = cache.files_by_scope(scope)
+        if files is not None:
+            visible, hidden = visible & files, hidden & files
+        if hidden:
+            files = visible
+    matches = _matches(workspace, cache, query, limit, files)
+    if matches or not hidden:
+        return matches, 0
+    return [], len(_matches(workspace, cache, query, limit, hidden))
+
+
+def _search_archive(
+    workspace: Workspace, query: str, limit: int, topic: str | None, scope: set[str] | None
+) -> tuple[list[Ranked], int]:
+    def within(projects: set[str] | None) -> list[Ranked]:
+        found = _matches(workspace, workspace.archive, query, max(limit * 4, _ARCHIVE_LIMIT), None, projects)
+        return [match for match in found if topic in (None, match.entry.topic, bare_name(match.entry.topic))]
+
+    workspace.archive.refresh()
+    matches = within(scope)
+    if matches or scope is None:
+        return matches, 0
+    return [], len(within(None))
+
+
+def _matches(
+    workspace: Workspace, cache: Cache, query: str, limit: int, files: set[int] | None, scope: set[str] | None = None
+) -> list[Ranked]:
+    ranking = rank(workspace, cache, query, files, limit, scope)
     if ranking.catching_up:
         workspace.catch_up()
-    return ranking.matches[:limit]
+    return ranking.matches
 
 
 def fit(ranked: list[Ranked], budget: int, project: str) -> Matches:

@@ -15,7 +15,7 @@ from memctl.search.database import Database
 from memctl.search.local import Local
 from memctl.search.models import Download, find_model
 from memctl.settings import Settings
-from memctl.store.entry import INDEX, project_of, topic_name
+from memctl.store.entry import INDEX, topic_name
 from memctl.store.layout import ARCHIVE, Store, stamp
 from memctl.store.lock import try_lock
 from memctl.store.names import slug
@@ -176,8 +176,7 @@ class Workspace:
 
     def visible_files(self, project: str) -> set[int]:
         """The files of the global topics and of one project."""
-        rows = self.topics.query("SELECT no, name FROM files")
-        return {no for no, name in rows if project_of(name) in ("", project)}
+        return self.topics.files_by_scope({"", project})[0]
 
     def topics_named(self, name: str) -> dict[int, str]:
         """The topics that a name can mean: its own, or those of that name in any project, or all of a project."""

@@ -60,6 +60,7 @@ def _list(memory: Memory, given: Given) -> Any:
 
 def _search(memory: Memory, given: Given) -> Any:
     options = {"topic": given.get("topic", str), "archived": given.flag("archived"), "browsing": given.flag("browsing")}
+    options["all_projects"] = True  # The page is the owner's.
     matches = memory.retrieve(given.text("q"), given.number("limit", 20, 100), given.number("budget", 0), **options)
     return {"matches": [match.to_json() for match in matches]}
 
@@ -77,7 +78,7 @@ def _clear(memory: Memory, given: Given) -> Any:
 
 
 def _review(memory: Memory, given: Given) -> Any:
-    items = memory.review()
+    items = memory.review(all_projects=True)
     return {"items": [item.to_json() for item in items[: given.number("limit", _PAGE)]], "open": len(items)}
 
 
