@@ -8,9 +8,9 @@ from memctl.search.repeats import same_words
 from memctl.search.signals import Signals
 from memctl.store.entry import Entry
 
-_SENTENCE_SHARE = 0.7
+_SENTENCE_SHARE = 0.85
 # The longer a text, the closer others on its theme come to it by chance.
-_MARK, _MARK_PER_WORD, _MOST_WORDS = 0.25, 0.008, 20
+_MARK, _MARK_PER_WORD, _MOST_WORDS = 0.28, 0.007, 20
 
 
 def closest(new: Entry, near: Sequence[tuple[Entry, Signals]]) -> Entry | None:
