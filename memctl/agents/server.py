@@ -1,14 +1,18 @@
 """The MCP server. Its tool definitions are written out, since generated ones would cost an agent twice the tokens."""
 
 import asyncio
+import json
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
+import anyio
 import jsonschema
 from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
+from pydantic import ValidationError
 
 from memctl import __version__, reports
 from memctl.errors import MemctlError, explain
@@ -17,6 +21,11 @@ from memctl.memory import Memory
 _INDEX_URI = "memctl://index"
 _TEXT, _FLAG, _COUNT = {"type": "string"}, {"type": "boolean"}, {"type": "integer"}
 _REVIEW_ITEMS = 10
+# The protocol's own code for it, in the versions before this one.
+_NO_SUCH_RESOURCE, _CODE_RETIRED_IN = -32002, "2026"
+_READS = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
+_ADDS = types.ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
+_REMOVES = types.ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=False)
 
 
 class Tool(NamedTuple):
@@ -24,7 +33,7 @@ class Tool(NamedTuple):
     description: str
     required: dict[str, Any]
     optional: dict[str, Any]
-    read_only: bool = False
+    hints: types.ToolAnnotations
 
     @property
     def schema(self) -> dict[str, Any]:
@@ -70,7 +79,7 @@ TOOLS = {
         "Search long-term memory before a task. Matches are hints to verify. transcripts searches past chats instead.",
         {"query": _TEXT},
         {"limit": _COUNT, "budget": _COUNT, "transcripts": _FLAG, "all_projects": _FLAG},
-        read_only=True,
+        _READS,
     ),
     "add": Tool(
         _add,
@@ -79,37 +88,61 @@ TOOLS = {
         {"text": _TEXT},
         {"topic": _TEXT, "expires": _TEXT, "replace": _TEXT}
         | dict.fromkeys(("global", "temporal", "pin", "keep_both", "force"), _FLAG),
+        _ADDS,
     ),
     "show": Tool(
         lambda memory, id: reports.in_full(memory, memory.show(id)),
         "An entry in full, or a topic.",
         {"id": _TEXT},
         {},
-        True,
+        _READS,
     ),
     "forget": Tool(
-        lambda memory, id: reports.forgotten(memory.forget(id)), "Archive a wrong entry.", {"id": _TEXT}, {}
+        lambda memory, id: reports.forgotten(memory.forget(id)), "Archive a wrong entry.", {"id": _TEXT}, {}, _REMOVES
     ),
     "review": Tool(
         _review,
         "List open questions about the memory, or answer them with [{id, verdict, text?}].",
         {},
         {"verdicts": {"type": "array", "items": {"type": "object"}}},
+        _REMOVES,
     ),
     "block": Tool(
         _block,
         "Show or change a core block (human, persona, ...), which is always in context.",
         {},
         {"name": _TEXT, "action": {"enum": ["show", "append", "replace", "rewrite"]}, "text": _TEXT, "old": _TEXT},
+        _REMOVES,
     ),
 }
 
 
-def _call(memory: Memory, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
+def _decoded(text: str) -> Any:
     try:
-        if (tool := TOOLS.get(name)) is None:
-            raise MemctlError(f"No tool is named {name!r}. There are: {', '.join(TOOLS)}.")
-        given = {key: value for key, value in arguments.items() if value is not None}
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _typed(value: Any, schema: dict[str, Any]) -> Any:
+    """Some bridges send every argument as a string, and an id of digits alone as a number."""
+    kind = schema.get("type", "string")
+    if kind == "string":
+        return str(value) if type(value) is int else value
+    if isinstance(value, str):
+        value = _decoded(value.lower() if kind == "boolean" else value)
+    if kind == "array" and isinstance(value, list):
+        return [_typed(item, schema["items"]) for item in value]
+    if kind == "integer" and isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value
+
+
+def _call(memory: Memory, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
+    tool = TOOLS[name]
+    typed = {key: _typed(value, tool.schema["properties"].get(key, {})) for key, value in arguments.items()}
+    given = {key: value for key, value in typed.items() if value is not None}
+    try:
         validator = jsonschema.Draft202012Validator({**tool.schema, "additionalProperties": False})
         if wrong := next(validator.iter_errors(given), None):
             raise MemctlError(f"{wrong.message[:300]}. {name} takes: {', '.join(tool.schema['properties'])}.")
@@ -123,18 +156,19 @@ def serve(memory: Memory) -> None:
     # Writes may wait for the lock, so reads have a thread of their own. Each thread keeps its cache open.
     reading, writing = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
 
-    async def list_tools(*_: object) -> types.ListToolsResult:
-        hints = {True: types.ToolAnnotations(read_only_hint=True), False: None}
+    async def list_tools(_: object, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+        if params and params.cursor:
+            raise MCPError(types.INVALID_PARAMS, "The list has only one page, so no cursor is valid.")
         tools = [
-            types.Tool(
-                name=name, description=tool.description, input_schema=tool.schema, annotations=hints[tool.read_only]
-            )
+            types.Tool(name=name, description=tool.description, input_schema=tool.schema, annotations=tool.hints)
             for name, tool in TOOLS.items()
         ]
         return types.ListToolsResult(tools=tools)
 
     async def call_tool(_: object, params: types.CallToolRequestParams) -> types.CallToolResult:
-        pool = reading if params.name in TOOLS and TOOLS[params.name].read_only else writing
+        if params.name not in TOOLS:
+            raise MCPError(types.INVALID_PARAMS, f"No tool is named {params.name!r}. There are: {', '.join(TOOLS)}.")
+        pool = reading if TOOLS[params.name].hints.read_only_hint else writing
         return await asyncio.wrap_future(pool.submit(_call, memory, params.name, params.arguments or {}))
 
     async def list_resources(*_: object) -> types.ListResourcesResult:
@@ -143,9 +177,10 @@ def serve(memory: Memory) -> None:
         )
         return types.ListResourcesResult(resources=[index])
 
-    async def read_resource(_: object, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+    async def read_resource(context: Any, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
         if params.uri != _INDEX_URI:
-            raise MCPError(types.INVALID_PARAMS, f"The only resource is {_INDEX_URI}.")
+            code = _NO_SUCH_RESOURCE if context.protocol_version < _CODE_RETIRED_IN else types.INVALID_PARAMS
+            raise MCPError(code, f"The only resource is {_INDEX_URI}.")
         text = await asyncio.wrap_future(reading.submit(memory.index))
         return types.ReadResourceResult(
             contents=[types.TextResourceContents(uri=_INDEX_URI, mime_type="text/markdown", text=text)]
@@ -159,10 +194,36 @@ def serve(memory: Memory) -> None:
         on_list_resources=list_resources,
         on_read_resource=read_resource,
     )
-
-    async def run() -> None:
-        async with stdio_server() as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
-
-    asyncio.run(run())
+    asyncio.run(_run(server))
     writing.shutdown()
+
+
+def serve_nothing() -> None:
+    """For a client that starts the server in every folder, and expects an answer even where memctl is not set up."""
+
+    async def list_tools(*_: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[])
+
+    asyncio.run(_run(Server("memctl", version=__version__, on_list_tools=list_tools)))
+
+
+async def _run(server: Server[Any]) -> None:
+    async def report_if_not_json(error: Exception) -> None:
+        """The SDK answers a malformed request, but passes over a line that is not JSON."""
+        line = error.errors()[0]["input"] if isinstance(error, ValidationError) else None
+        if isinstance(line, str) and line.strip() and _decoded(line) is line:
+            reason = types.ErrorData(code=types.PARSE_ERROR, message="Parse error")
+            await outgoing.send(SessionMessage(types.JSONRPCError(jsonrpc="2.0", id=None, error=reason)))
+
+    async def relay() -> None:
+        async with valid:
+            async for message in incoming:
+                if isinstance(message, Exception):
+                    await report_if_not_json(message)
+                else:
+                    await valid.send(message)
+
+    valid, received = anyio.create_memory_object_stream[SessionMessage | Exception]()
+    async with stdio_server() as (incoming, outgoing), asyncio.TaskGroup() as tasks:
+        tasks.create_task(relay())
+        await server.run(received, outgoing, server.create_initialization_options())
