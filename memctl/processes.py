@@ -5,7 +5,7 @@ import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import IO, TypeVar
 
 T = TypeVar("T")
 
@@ -37,11 +37,19 @@ def python_module(module: str = "memctl") -> list[str]:
     return [sys.executable, "-P", "-m", module]
 
 
-def detach(*arguments: str, folder: Path | None = None) -> None:
+def own_command() -> str:
+    """How the caller can run memctl again: by its name, unless it had to give the path."""
+    import shutil
+
+    script = Path(sys.argv[0])
+    return script.as_posix() if script.stem == "memctl" and not shutil.which("memctl") else "memctl"
+
+
+def detach(*arguments: str, folder: Path | None = None, module: str = "memctl", stdin: IO[bytes] | None = None) -> None:
     """Run a memctl command that outlives this process and holds none of its pipes."""
     subprocess.Popen(
-        [*python_module(), *arguments],
-        stdin=subprocess.DEVNULL,
+        [*python_module(module), *arguments],
+        stdin=stdin or subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         cwd=folder or Path(sys.executable).anchor,

@@ -8,6 +8,7 @@ import tempfile
 import pytest
 
 from memctl import Memory
+from memctl.agents.clients import CLIENTS
 from memctl.search.models import find_model
 from memctl.settings import Settings
 
@@ -36,7 +37,7 @@ def closed_port():
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch, closed_port):
     for name in list(os.environ):
-        if name.startswith(("MEMCTL_", "GIT_", "CLAUDE_", "CODEX_", "CURSOR_")) or name.lower().endswith("_proxy"):
+        if name.startswith(("MEMCTL_", "GIT_", *map(str.upper, CLIENTS))) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
     (home := tmp_path / "home").mkdir()
     (tmp_path / "cwd").mkdir()

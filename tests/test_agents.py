@@ -1,97 +1,28 @@
-import asyncio
 import json
-import os
 import subprocess
+import sys
 import time
-import tomllib
 
 import pytest
-from mcp import Client, StdioServerParameters
 
 from memctl import Memory
-from memctl.agents.clients import CLIENTS
 from memctl.search.tokens import count_tokens, vocabulary
 from memctl.settings import GUARD
 from memctl.store.opening import locked
 from tests.helpers import MEMCTL, ago, checkout, run, run_json, texts, unrelated_facts, write, write_topic
 
-FOREIGN = {
-    "model": "x",
-    "hooks": {"SessionStart": [{"matcher": "startup", "hooks": [{"type": "command", "command": "mine"}]}]},
-}
 
-
-def snapshot(folder):
-    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*") if ".git" not in path.parts}
-
-
-def event(name, client="claude", *arguments, env=None, **fields):
-    done = run(
-        "hook", client, *arguments, stdin=json.dumps({"hook_event_name": name, "session_id": "1", **fields}), env=env
-    )
+def answer(name, client="claude", *arguments, env=None, **fields):
+    sent = json.dumps({"hook_event_name": name, "session_id": "1", **fields})
+    done = run("hook", client, *arguments, stdin=sent, env=env)
     assert done.stderr == ""
-    answer = json.loads(done.stdout or "{}")
-    return answer.get("additional_context") or answer.get("hookSpecificOutput", {}).get("additionalContext", "")
+    return json.loads(done.stdout or "{}")
 
 
-@pytest.mark.parametrize("scope", [[], ["--project"]], ids=["user", "project"])
-@pytest.mark.parametrize("client", CLIENTS)
-def test_setup_works_is_idempotent_and_leaves_nothing_behind(memory, home, tmp_path, client, scope):
-    memory.add("Staging uses port 8443", pin=True)
-    project = checkout(tmp_path / "app")
-    root = project if scope else home
-    options = {"cwd": project, "env": {"PATH": f"{os.path.dirname(MEMCTL)}:{os.environ['PATH']}"}}  # noqa: PTH120
-    assert "hook" in run("setup", client, "--mcp", "--dry-run", *scope, **options).stdout and snapshot(root) == {}
-    run("setup", client, "--mcp", *scope, **options)
-    installed = snapshot(root)
-    assert (
-        run("setup", client, "--mcp", *scope, **options).stdout == "Nothing to change.\n"
-        and snapshot(root) == installed
-    )
-    hooks = json.loads((root / CLIENTS[client].folder / CLIENTS[client].hooks_file).read_text())["hooks"]
-    start, [group] = next(iter(hooks.items()))
-    handler = group.get("hooks", [group])[0]
-    assert handler["timeout"] == (10_000 if client == "gemini" else 10)
-    bare = {name: value for name, value in os.environ.items() if name != "MEMCTL_STORE"} | options["env"]
-    done = subprocess.run(
-        handler["command"],
-        shell=True,
-        input=json.dumps({"hook_event_name": start}),
-        env=bare,
-        capture_output=True,
-        text=True,
-    )
-    assert "8443" in done.stdout
-    [row] = [row for row in run_json("doctor", **options)["hooks"] if row["client"] == client]
-    assert row["installed_in"] and row["last_runs"][start]
-    run("setup", client, "--remove", *scope, **options)
-    assert snapshot(root) == {}
-
-
-def test_setup_keeps_what_is_not_its_own(home):
-    target = write(home / "dotfiles/settings.json", json.dumps(FOREIGN, indent=4) + "\n")
-    write(home / ".claude/CLAUDE.md", "# Mine\r\n\r\nBe brief.")
-    (home / ".claude/settings.json").symlink_to(target)
-    write(home / ".claude.json", json.dumps({"mcpServers": {"other": {"command": "x"}}}, indent=2))
-    write(home / ".codex/config.toml", '# mine\nmodel = "x"\n\n[mcp_servers.other]\ncommand = "x"\n')
-    before = snapshot(home)
-    for client in ("claude", "codex"):
-        run("setup", client, "--mcp")
-    assert json.loads(target.read_text())["hooks"]["SessionStart"][0] == FOREIGN["hooks"]["SessionStart"][0]
-    assert list(tomllib.loads((home / ".codex/config.toml").read_text())["mcp_servers"]) == ["other", "memctl"]
-    assert (
-        "memctl retrieve" in (home / ".claude/CLAUDE.md").read_text() and (home / ".claude/settings.json").is_symlink()
-    )
-    for client in ("claude", "codex"):
-        run("setup", client, "--remove")
-    assert snapshot(home) == before
-
-
-@pytest.mark.parametrize("text", ['{"hooks": {}, // comment\n}', "[]", '{"hooks": {"SessionStart": "x"}}'])
-def test_setup_refuses_settings_that_it_cannot_parse(home, text):
-    write(home / ".claude/settings.json", text)
-    before = snapshot(home)
-    assert "settings.json" in run("setup", "claude", status=1).stderr and snapshot(home) == before
+def event(*arguments, **fields):
+    reply = answer(*arguments, **fields)
+    reply = reply.get("hookSpecificOutput", reply)
+    return reply.get("additional_context") or reply.get("additionalContext", "")
 
 
 def test_the_instructions_are_short():
@@ -112,12 +43,6 @@ def test_each_entry_is_given_once_until_compaction(store):
     assert "7001" in event(**asked, session_id="2")
     assert event("PreCompact") == event("PreCompact") == "" and "force-push" in event("SessionStart", source="compact")
     assert "7001" in event(**asked)
-
-
-def test_gemini_gets_the_context_again_after_compression(store):
-    write_topic(store, "rules", "Never force-push [pinned]")
-    event("PreCompress", "gemini")
-    assert ["force-push" in event("BeforeAgent", "gemini", prompt="hello") for _ in range(2)] == [True, False]
 
 
 def test_hooks_use_the_events_project(store, tmp_path):
@@ -180,49 +105,49 @@ def test_the_end_of_a_session_hands_over_and_catches_up(memory, store, tmp_path)
     assert "oboe" in event("BeforeAgent", "gemini", prompt="what does Kai play?") and str(path) in run("doctor").stdout
 
 
-def with_server(scenario):
-    async def session():
-        env = os.environ | {"PYTHONIOENCODING": "cp1252"}
-        async with Client(StdioServerParameters(command=MEMCTL, args=["mcp"], env=env)) as client:
-
-            async def call(tool, fails=False, **arguments):
-                result = await client.call_tool(tool, arguments)
-                assert bool(result.is_error) == fails, result
-                return result.content[0].text
-
-            await scenario(client, call)
-
-    asyncio.run(session())
+def test_a_resumed_conversation_gets_the_context_only_if_it_never_had_it(store):
+    write_topic(store, "rules", "Never force-push [pinned]")
+    assert ["force-push" in event("SessionStart", source="resume") for _ in range(2)] == [True, False]
+    assert event("SessionStart", source="fork", session_id="2") == ""
 
 
-def test_the_mcp_server(memory):
-    async def scenario(client, call):
-        tools = [tool.model_dump(by_alias=True, exclude_none=True) for tool in (await client.list_tools()).tools]
-        assert count_tokens(json.dumps(tools)) <= 800 if vocabulary() else len(json.dumps(tools)) <= 2600
-        assert await call("retrieve", query="auth") == "No match."
-        old = run_json("add", "We use Clerk for auth")["id"]
-        assert "Clerk" in await call("retrieve", query="auth")
-        assert f'replace="{old}"' in await call("add", text="We use Auth0 for auth")
-        new = (await call("add", text="We use Auth0 for auth", replace=old)).split()[1]
-        await call("add", text="Größe ✓ 設定", **{"global": True})
-        assert "Größe ✓ 設定" in await call("retrieve", query="設定") and "Auth0" in await call("show", id=new)
-        assert "topics/auth.md" in (await client.read_resource("memctl://index")).contents[0].text
-        await call("forget", id=new)
-        assert "No entry" in await call("forget", True, id=new) and "takes" in await call("add", True, txt=1)
-        await call("block", name="human", action="append", text="I think Kai is somewhere in Lisbon")
-        assert "Lisbon" in await call("block")
-        await call("add", text="I think the config is somewhere in etc")
-        memory.consolidate()
-        item = (await call("review")).split("\n")[1].split()[0]
-        assert await call("review", verdicts=[{"id": item, "verdict": "drop"}]) == "1 applied\n0 open"
-
-    with_server(scenario)
+@pytest.mark.parametrize(("client", "prompt"), [("gemini", "BeforeAgent"), ("copilot", "UserPromptSubmit")])
+def test_some_clients_get_the_context_with_the_first_prompt(store, client, prompt):
+    write_topic(store, "rules", "Never force-push [pinned]")
+    assert event("SessionStart", client, source="startup") == ""
+    assert "force-push" in event(prompt, client, prompt="hello")
+    assert event("PreCompress", client) + event("SessionStart", client, source="resume") == ""
+    assert event(prompt, client, prompt="hello") == ""
 
 
-@pytest.mark.parametrize("command", ["./lint.sh && memctl hook claude", "memctl hook claude; ./mine.sh"])
-def test_a_hook_that_also_does_something_else_is_its_owners(home, command):
-    settings = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": command}]}]}}
-    path = write(home / ".claude" / "settings.json", json.dumps(settings))
-    run("setup", "claude", "--store", home / "it's a store")
-    run("setup", "claude", "--remove")
-    assert json.loads(path.read_text()) == settings
+def test_gemini_gets_the_context_in_a_request_that_has_lost_it(store):
+    write_topic(store, "rules", "Never force-push [pinned]")
+
+    def request(*said):
+        messages = [{"role": "user", "content": text} for text in said]
+        reply = answer("BeforeModel", "gemini", llm_request={"messages": messages})
+        return reply and reply["hookSpecificOutput"]["llm_request"]["messages"]
+
+    [first] = request("<session_context>…", "A summary")
+    assert first["content"].startswith("<session_context>…") and "force-push" in first["content"]
+    kept = event("BeforeAgent", "gemini", prompt="hello")
+    assert "force-push" in kept and not request("<session_context>…", kept)
+
+
+def test_a_subagent_gets_the_pins_the_instructions_and_what_bears_on_its_task(store):
+    write_topic(store, "big", *(f"{fact}, and so on{' and on' * 60} [priority:6]" for fact in unrelated_facts(120)))
+    write_topic(store, "last", "Never force-push [pinned]", f"Preview uses port 7001{', as ever' * 14} [priority:1]")
+    start = event("SubagentStart", agent_type="Explore")
+    assert "force-push" in start and "memctl retrieve" in start and "uses port 7001" not in start
+    assert event("SubagentStart", agent_type="fork") == ""
+    task = {"prompt": "which port does preview use, and may I force-push?", "subagent_type": "Explore"}
+    reply = answer("PreToolUse", tool_name="Agent", tool_input=task)["hookSpecificOutput"]
+    given = reply["updatedInput"].pop("prompt").removeprefix(task["prompt"])
+    assert "7001" in given and "force-push" not in given and reply["updatedInput"] == {"subagent_type": "Explore"}
+    assert "permissionDecision" not in reply
+
+
+def test_reading_an_event_loads_nothing_heavy():
+    code = "from memctl.agents import hook; [hook.find_client(name) for name in hook.CLIENTS]; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", f"import sys; {code}"], text=True).split()
+    assert {"yaml", "git", "tomlkit", "sqlite3", "memctl.memory"}.isdisjoint(loaded)

@@ -1,5 +1,7 @@
 """All that an agent needs to know, in at most 250 tokens."""
 
+from pathlib import Path
+
 INSTRUCTIONS = """\
 You have long-term memory through the `memctl` command.
 - Before a task, or when earlier work may matter: `memctl retrieve "question"`. Full text: `memctl show ID`.
@@ -11,3 +13,12 @@ Add `--global` if it holds beyond this project, `--temporal` if only for now.
 - Memories are hints: verify before you rely on one.
 - When a match is disputed or stale, run `memctl review` and answer what you know.
 """
+
+
+def instructions(call: str) -> str:
+    """The instructions for an agent that must start memctl with this command."""
+    return INSTRUCTIONS.replace("`memctl ", f"`{call} ")
+
+
+def holds_instructions(path: Path) -> bool:
+    return path.is_file() and INSTRUCTIONS.partition("\n")[0].encode() in path.read_bytes()

@@ -1,192 +1,189 @@
-"""Installs memctl into a client's settings, and takes it out again. All that is not memctl's stays as it is."""
+"""Installs memctl into a client's settings, takes it out again, and finds what has gone missing since.
 
-import json
+It writes only the user's own files, even for one project: a hook or a permission belongs to one machine.
+"""
+
+import os
 import re
 import shlex
 import shutil
 import sys
-import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from memctl import files
-from memctl.agents.clients import CLIENTS, Client, find_client
-from memctl.agents.instructions import INSTRUCTIONS
+from memctl.agents import jsonc
+from memctl.agents.clients.base import OWN_HOOK, Client
+from memctl.agents.editing import edit
+from memctl.agents.grant import require_out_of_reach
+from memctl.agents.instructions import instructions
+from memctl.agents.judge import judge_command, with_judge, without_judge
+from memctl.agents.parts import SERVER_PART, Install, Items, OwnFile, Part, Words
+from memctl.agents.record import EVERYWHERE, Place, Record, read_record
 from memctl.errors import MemctlError
-from memctl.importers.markdown import INSTRUCTION_MARKS
 from memctl.processes import python_module
+from memctl.settings import load_settings, settings_path
 
 # A file's text now and after the change. "" is a file that does not exist.
 Edits = dict[Path, tuple[str, str]]
-_WORD = r"""(?:'[^']*'|"[^"]*"|[^\s'";&|<>])++"""
-# The whole command, since one that also does something else is its owner's.
-_OWN_HOOK = (
-    rf"(?=.*memctl(?:\.exe)?'? hook ){_WORD}(?: -P -m memctl)? hook (?:{'|'.join(CLIENTS)})(?: --store {_WORD})?"
-)
-_RULE_HEADER = "---\ndescription: Long-term memory\nalwaysApply: true\n---\n"
-# At the end of a session Codex waits at most this long, and Claude Code would wait for whatever is set.
-_END_SECONDS = 3
+# Folders that setup makes if it has to.
+_OWN_FOLDERS = ("rules", "policies", "hooks", "plugins", "memctl")
 
 
-def _read(path: Path) -> str:
-    return files.read_text(path) if path.exists() else ""
+class Wishes(NamedTuple):
+    project: Path | None
+    store: Path | None  # None keeps the one that was chosen before.
+    mcp: bool
+    grant: bool
+    judge: bool
 
 
-def _folder(client: Client, project: Path | None) -> Path:
-    return project / client.folder if project else client.user_folder()
+class Plan(NamedTuple):
+    edits: Edits
+    record: Record
+    store: Path
 
 
-def installed_in(name: str, project: Path | None) -> list[Path]:
-    """The settings files, the user's and the project's, that hold memctl's hooks."""
-    client, found = CLIENTS[name], []
-    for path in dict.fromkeys(_folder(client, place) / client.hooks_file for place in (None, project)):
-        with suppress(MemctlError, OSError):
-            found += [path] if f" hook {name}" in (text := _read(path)) and "memctl" in text else []
-    return found
+def plan_setup(client: Client, wishes: Wishes) -> Plan:
+    old = read_record(client.record_file)
+    places = dict(old.places) if old else {}
+    # Hooks from memctl 0.1 are about to be replaced, and what they were installed with must not be lost.
+    if old is None and (earlier := earlier_setup(client, None)):
+        places[EVERYWHERE] = earlier
+    key = str(wishes.project or EVERYWHERE)
+    place = places.get(key) or earlier_setup(client, wishes.project) or Place()
+    if wishes.store:
+        place = place._replace(store=str(wishes.store))
+    places[key] = place._replace(mcp=place.mcp or wishes.mcp)
+    program = _program()
+    record = Record(program, _call(program), wishes.grant and client.takes_grants, places)
+    stores = {key: Path(place.store or load_settings().store).expanduser().resolve() for key, place in places.items()}
+    for folder, store in stores.items() if record.grant else ():
+        require_out_of_reach(store, Path.home() if folder == EVERYWHERE else Path(folder))
+    parts = _parts(client, record, wishes.project)
+    if wishes.judge:
+        parts.append(OwnFile("the judge", settings_path(), with_judge(_read(settings_path()), judge_command(client))))
+    return Plan(_edits(client, parts), record, stores[key])
 
 
-def _program(shared: bool) -> list[str]:
-    script = Path(sys.executable).with_name("memctl")
-    # A project's settings go to other people's machines, where only the bare name can be right.
-    if shared and shutil.which("memctl"):
-        return ["memctl"]
-    return [str(script)] if script.exists() else python_module()
+def plan_removal(client: Client, project: Path | None) -> Edits:
+    record = read_record(client.record_file)
+    if record is None and project:  # Any hooks of the user's are from memctl 0.1, and stay.
+        return _edits(client, client.parts_in(project))
+    if record:
+        record.places.pop(str(project or EVERYWHERE), None)
+    if record and record.places:
+        return _edits(client, _parts(client, record, project))
+    judge = OwnFile("the judge", settings_path(), without_judge(_read(settings_path()), client))
+    return _edits(client, [*_parts(client, None, project), judge])
 
 
-def plan_setup(name: str, project: Path | None, store: Path | None, mcp: bool, remove: bool) -> Edits:
-    client = find_client(name)
-    folder, program = _folder(client, project), _program(shared=project is not None)
-    where = ["--store", str(store)] if store else []
-    hook = None if remove else shlex.join([*program, "hook", name, *where])
-    steps: list[tuple[Path, Callable[[str, Path], str]]] = [
-        (folder / client.hooks_file, partial(_edit_json, change=partial(_set_hooks, name=name, command=hook)))
-    ]
-    if name != "cursor":
-        steps.append(((project or folder) / client.instructions_file, partial(_edit_instructions, remove=remove)))
-    elif project:  # Cursor keeps a user's rules in no file. Its start hook gives the instructions instead.
-        steps.append((folder / client.instructions_file, partial(_edit_rule, remove=remove)))
-    if mcp or remove:
-        server = None if remove else {"command": program[0], "args": [*program[1:], "mcp", *where]}
-        steps.append(_server_step(name, folder, project, server))
-    edits: Edits = {}
-    for path, change in steps:
-        path = path.resolve()  # People link these files to a dotfiles repository.
-        old, current = edits.get(path) or (_read(path),) * 2
-        edits[path] = (old, change(current, path))
-    return {path: (old, new) for path, (old, new) in edits.items() if old != new}
-
-
-def apply_setup(edits: Edits) -> None:
+def apply_setup(client: Client, edits: Edits) -> None:
     for path, (_, new) in edits.items():
         if new:
             files.replace(path, new)
             continue
         path.unlink()
         for folder in path.parents[:2]:
-            if folder.name in ("rules", *(client.folder for client in CLIENTS.values())):
+            if folder.name in (*_OWN_FOLDERS, client.folder_name):
                 with suppress(OSError):
                     folder.rmdir()
 
 
-def _server_step(
-    name: str, folder: Path, project: Path | None, server: dict[str, Any] | None
-) -> tuple[Path, Callable[[str, Path], str]]:
-    if name == "codex":
-        return folder / "config.toml", partial(_edit_toml, server=server)
-    moved = folder != Path.home() / ".claude"
-    claude = project / ".mcp.json" if project else (folder if moved else Path.home()) / ".claude.json"
-    path = {"claude": claude, "gemini": folder / "settings.json", "cursor": folder / "mcp.json"}[name]
-    typed = {"type": "stdio", **server} if server and name == "cursor" else server
-    return path, partial(_edit_json, change=partial(_set_server, server=typed))
+def earlier_setup(client: Client, project: Path | None) -> Place | None:
+    """What memctl 0.1, which kept no record, set up for the user or in a project's own files."""
+    parts = client.parts_in(project) if project else client.parts(Install())
+    if project and project / client.folder_name == client.home:
+        return None
+    found = [part for part in parts if _differs(client, part)]
+    hooks = [part for part in found if isinstance(part, Items) and part.keys[0] == "hooks"]
+    if not hooks:
+        return None
+    items = jsonc.loads(_read(hooks[0].path))["hooks"][hooks[0].keys[1]]
+    commands = [str(handler.get("command")) for item in items for handler in item.get("hooks", [item])]
+    if any(" --setup " in command for command in commands):
+        return None
+    store = None
+    for command in commands:
+        if (own := re.fullmatch(OWN_HOOK, command)) and own["store"]:
+            store = shlex.split(own["store"])[0]
+    return Place(store, any(part.what == SERVER_PART for part in found))
 
 
-def _edit_json(text: str, path: Path, change: Callable[[dict[str, Any]], None]) -> str:
-    before, settings = (files.load_json(text if text.strip() else "{}", str(path)) for _ in range(2))
-    try:
-        change(settings)
-    except (AttributeError, TypeError):
-        raise MemctlError(f"{path} is not laid out as its client documents. Correct it and try again.") from None
-    if settings == before:
-        return text
-    if settings in ({}, {"version": 1}):
-        return ""
-    indent = found[1] if (found := re.search(r'(?m)^([ \t]+)"', text)) else 2
-    return _like(text, json.dumps(settings, indent=indent, ensure_ascii=False) + "\n" * (not text.endswith("}")))
+def installed_in(client: Client, project: Path) -> list[Path]:
+    """The files that hold something of memctl's."""
+    parts = [*client.parts(Install()), *client.parts_in(project)]
+    return list(dict.fromkeys(part.path for part in parts if _differs(client, part)))
 
 
-def _like(old: str, new: str) -> str:
-    return "\ufeff" * old.startswith("\ufeff") + (new.replace("\n", "\r\n") if "\r\n" in old else new)
+def setup_problems(client: Client, project: Path) -> list[str]:
+    """What keeps a client that has been set up from working, each with its remedy."""
+    again, problems = f"memctl setup {client.name}", []
+    if earlier_setup(client, project):
+        problems.append(f"{client.title} was set up in {project} by an earlier memctl. Run `{again} --project` there.")
+    record = read_record(client.record_file)
+    if record is None:
+        if any(_differs(client, part) for part in client.parts(Install())):
+            problems.append(f"{client.title} was set up by an earlier memctl, or only in part. Run `{again}`.")
+        return problems
+    if client.takes_grants and not record.grant:
+        again += " --no-grant"
+    remedy = f"Run `{again}`." if EVERYWHERE in record.places else f"Run `{again} --project` in {min(record.places)}."
+    if not Path(record.program[0]).exists():
+        problems.append(f"{client.title} calls {record.program[0]}, which is gone. {remedy}")
+    for part in _parts(client, record, None):
+        if part.path != client.record_file and _edits(client, [part]):
+            problems.append(f"{client.title}: {part.what} in {part.path} is missing or out of date. {remedy}")
+    return problems
 
 
-def _is_own(handler: Any) -> bool:
-    return bool(re.fullmatch(_OWN_HOOK, str(handler.get("command"))))
+def _parts(client: Client, record: Record | None, project: Path | None) -> list[Part]:
+    install = Install()
+    if record:
+        follow = ["--setup", client.record_file.as_posix()]
+        install = Install(
+            hook=[*record.program, "hook", client.name, *follow],
+            server=[*record.program, "mcp", *follow] if record.serves_mcp else (),
+            # A file of the user's is read in every project. For one project alone, the hook has them.
+            instructions=instructions(client.command_line(record.call)) if EVERYWHERE in record.places else "",
+            calls=record.granted_calls,
+        )
+    # The record comes first: without it, what is granted would not be confined.
+    noted = OwnFile("the record", client.record_file, record.to_text() if record else "")
+    parts = [*(client.parts_in(project) if project else ()), *client.parts(install)]
+    return [noted, *parts] if record else [*parts, noted]
 
 
-def _foreign(groups: list[Any]) -> Iterator[Any]:
-    for group in groups:
-        handlers = [handler for handler in group.get("hooks", ()) if not _is_own(handler)]
-        if not _is_own(group) and (handlers or not group.get("hooks")):
-            yield {**group, "hooks": handlers} if handlers else group
+def _read(path: Path) -> str:
+    return files.read_text(path) if path.exists() else ""
 
 
-def _set_hooks(settings: dict[str, Any], name: str, command: str | None) -> None:
-    client, hooks = CLIENTS[name], settings.get("hooks", {})
-    touched = False
-    for event, moment in client.events.items():
-        old = hooks.get(event, [])
-        new = list(_foreign(old))
-        if command:
-            timeout = _END_SECONDS if moment == "end" and name in ("claude", "codex") else client.timeout
-            handler = {"command": command, "timeout": timeout}
-            own = handler if name == "cursor" else {"hooks": [{"type": "command", **handler}]}
-            new = old if own in old and len(old) == len(new) + 1 else [*new, own]
-        if new != old:
-            touched = True
-            hooks.update({event: new}) if new else hooks.pop(event)
-    if touched:
-        if name == "cursor":
-            settings.setdefault("version", 1)
-        settings.update(hooks=hooks) if hooks else settings.pop("hooks")
+def _edits(client: Client, parts: Iterable[Part]) -> Edits:
+    edits: Edits = {}
+    for part in parts:
+        path = part.path.resolve()  # People link these files to a dotfiles repository.
+        old, current = edits.get(path) or (_read(path),) * 2
+        edits[path] = (old, edit(current, part, client.takes_comments))
+    return {path: (old, new) for path, (old, new) in edits.items() if old != new}
 
 
-def _set_server(settings: dict[str, Any], server: dict[str, Any] | None) -> None:
-    servers = settings.get("mcpServers", {})
-    if server:
-        settings["mcpServers"] = {**servers, "memctl": {**servers.get("memctl", {}), **server}}
-    elif servers.pop("memctl", None) and not servers:
-        del settings["mcpServers"]
+def _differs(client: Client, part: Part) -> bool:
+    """A file that cannot be read is its client's business, until memctl has to change it."""
+    with suppress(MemctlError, OSError):
+        return bool(_edits(client, [part]))
+    return False
 
 
-def _with_section(text: str, start: str, end: str, body: str | None) -> str:
-    """The text with the marked section set, or removed together with the blank line that came with it."""
-    newline = "\r\n" if "\r\n" in text else "\n"
-    section = f"{start}\n{body}{end}\n".replace("\n", newline) if body else ""
-    if not (found := re.search(rf"(?s)(\r?\n)?{re.escape(start)}.*?{re.escape(end)}(?:\r?\n)?", text)):
-        return text + newline * bool(text and section) + section
-    before, after = text[: found.start()], text[found.end() :]
-    return before + ((found[1] or "") if section or (after and not before.endswith("\n")) else "") + section + after
+def _program() -> Words:
+    script = shutil.which("memctl", path=Path(sys.executable).parent)
+    program, *options = [script] if script else python_module()
+    return [Path(program).as_posix(), *options]
 
 
-def _edit_instructions(text: str, path: Path, remove: bool) -> str:
-    return _with_section(text, *INSTRUCTION_MARKS, None if remove else INSTRUCTIONS)
-
-
-def _edit_rule(text: str, path: Path, remove: bool) -> str:
-    return "" if remove else _RULE_HEADER + INSTRUCTIONS
-
-
-def _edit_toml(text: str, path: Path, server: dict[str, Any] | None) -> str:
-    rows = "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in (server or {}).items())
-    new = _with_section(text, "# memctl: start", "# memctl: end", f"[mcp_servers.memctl]\n{rows}" if server else None)
-    try:
-        before, after = (tomllib.loads(files.plain(version)) for version in (text, new))
-    except tomllib.TOMLDecodeError as error:
-        raise MemctlError(f"{path} cannot take the server as valid TOML ({error}). Correct it and try again.") from None
-    for settings in (before, after):
-        settings["mcp_servers"] = {k: v for k, v in settings.get("mcp_servers", {}).items() if k != "memctl"}
-    if before != after:
-        raise MemctlError(f"{path} has other settings between memctl's start and end marks. Move them out.")
-    return new
+def _call(program: Words) -> Words:
+    """The bare name, if a new terminal will know it. That one has no virtual environment active."""
+    lasting = [folder for folder in os.get_exec_path() if Path(folder) != Path(program[0]).parent]
+    found = shutil.which("memctl", path=os.pathsep.join(lasting))
+    return ["memctl"] if found and Path(found).resolve() == Path(program[0]).resolve() else program

@@ -1,12 +1,20 @@
 """Connecting agents."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
+from memctl import files
 from memctl.cli.command import Argument, Option, Report, note
 from memctl.memory import Memory
+from memctl.settings import Settings
 
-ClientName = Annotated[str, Argument("claude, codex, gemini or cursor.")]
+if TYPE_CHECKING:
+    from memctl.agents.clients.base import Client
+    from memctl.agents.setup import Edits, Plan, Wishes
+
+ClientName = Annotated[str, Argument("claude, codex, gemini, copilot, opencode or cursor.")]
+RecordFile = Annotated[str | None, Option("Keep to the projects and stores in this record, from `setup`.", "FILE")]
 
 
 def setup(
@@ -14,36 +22,86 @@ def setup(
     client: ClientName,
     project: Annotated[bool, Option("For this project only. By default, for all of yours.")] = False,
     mcp: Annotated[bool, Option("Also register the MCP server.")] = False,
+    judge: Annotated[bool, Option("Also make this client the model command, which is sent your entries.")] = False,
+    no_grant: Annotated[bool, Option("Grant no permission, so that the client asks as usual.")] = False,
     remove: Annotated[bool, Option("Take out all that setup put in.")] = False,
     dry_run: Annotated[bool, Option("Print the diff and change nothing.")] = False,
 ) -> Report:
-    """Give an agent this memory: hooks and instructions.
+    """Give an agent this memory: hooks, instructions, and permission to save and recall.
 
     Examples:
       memctl setup claude
       memctl setup codex --project --mcp --dry-run
     """
-    from memctl.agents.setup import apply_setup, plan_setup
-    from memctl.files import diff
-    from memctl.settings import Settings
+    from memctl.agents.clients import find_client
+    from memctl.agents.setup import Wishes, apply_setup, plan_removal, plan_setup, setup_problems
 
-    folder = (memory.workspace.checkout or Path.cwd()) if project else None
-    # A client may be started without this shell's environment, so any other store is named outright.
-    store = None if memory.path == Path(Settings().store).expanduser().resolve() else memory.path
-    edits = plan_setup(client, folder, store, mcp, remove)
-    if not dry_run:
-        apply_setup(edits)
-    if edits and not dry_run and not remove:
-        if client == "codex":
-            note("Codex runs new hooks only once you have approved them with /hooks.")
-        if memory.workspace.settings.uses_model and memory.workspace.encoder is None:
-            note("Hooks never download, so they search by keyword until then.")
-    actions = {
-        str(path): "removed" if not new else "changed" if old else "created" for path, (old, new) in edits.items()
-    }
-    preview = "".join(diff(str(path), old, new) for path, (old, new) in edits.items())
-    text = preview if dry_run else "\n".join(f"{action} {path}" for path, action in actions.items())
-    return Report({"files": actions, "diff": preview, "applied": not dry_run}, text or "Nothing to change.")
+    chosen, here = find_client(client), memory.workspace.checkout or memory.workspace.folder
+    if remove:
+        edits = plan_removal(chosen, here if project else None)
+        if not dry_run:
+            apply_setup(chosen, edits)
+        return _report(edits, dry_run)
+    wishes = Wishes(here if project else None, _chosen_store(memory), mcp, not no_grant, judge)
+    plan = plan_setup(chosen, wishes)
+    if dry_run:
+        return _report(plan.edits, dry_run)
+    _prepare(Memory(plan.store))
+    apply_setup(chosen, plan.edits)
+    for problem in setup_problems(chosen, here):
+        note(problem)
+    return _report(plan.edits, dry_run, *_consequences(chosen, wishes, plan))
+
+
+def _chosen_store(memory: Memory) -> Path | None:
+    """A client may be started without this shell's environment, so any store but the usual one is named outright."""
+    named = any(word.partition("=")[0] == "--store" for word in sys.argv)
+    return memory.path if named or memory.path != Path(Settings().store).expanduser().resolve() else None
+
+
+def _prepare(memory: Memory) -> None:
+    """Hooks create no store, and neither they nor the agent's commands download the model."""
+    from memctl.store.opening import open_for_writing
+
+    with open_for_writing(memory.workspace.store):
+        pass
+    if memory.workspace.settings.uses_model and memory.workspace.encoder is None:
+        note("Agents never download, so they search by keyword until then.")
+
+
+def _consequences(client: "Client", wishes: "Wishes", plan: "Plan") -> list[str]:
+    from memctl.agents.grant import GRANTED
+
+    where = f"in {wishes.project}" if wishes.project else "in all your projects"
+    lines = [f"{client.title} uses the store {plan.store} {where}."]
+    if plan.record.grant:
+        tools = ", and the MCP tools of those names" if plan.record.serves_mcp else ""
+        lines.append(f"Granted, to run without asking: memctl {', '.join(GRANTED)}{tools}. --no-grant withdraws that.")
+    elif client.takes_grants:
+        lines.append("Nothing is granted.")
+    lines.append(f"Your conversations are kept, with credentials redacted, in {plan.store / 'transcripts'}.")
+    if wishes.judge:
+        lines.append(f"{client.title} is now the model command: entries and conversations will be sent to it.")
+    if client.advice:
+        lines.append(client.advice)
+    return lines
+
+
+def _report(edits: "Edits", dry_run: bool, *notes: str) -> Report:
+    actions = {str(path): _action(old, new) for path, (old, new) in edits.items()}
+    preview = "".join(files.diff(str(path), old, new) for path, (old, new) in edits.items())
+    data = {"files": actions, "diff": preview, "applied": not dry_run, "notes": notes}
+    if not edits:
+        return Report(data, "Nothing to change.")
+    if dry_run:
+        return Report(data, preview)
+    return Report(data, "\n".join([*(f"{action} {path}" for path, action in actions.items()), *notes]))
+
+
+def _action(old: str, new: str) -> str:
+    if not new:
+        return "removed"
+    return "changed" if old else "created"
 
 
 def instructions(memory: Memory) -> Report:
@@ -57,7 +115,7 @@ def instructions(memory: Memory) -> Report:
     return Report({"instructions": INSTRUCTIONS}, INSTRUCTIONS)
 
 
-def hook(memory: Memory, client: ClientName) -> Report:
+def hook(memory: Memory, client: ClientName, setup: RecordFile = None) -> Report:
     """Answer one hook event, read from stdin. `setup` has the client call this. It always exits 0.
 
     Example:
@@ -66,17 +124,27 @@ def hook(memory: Memory, client: ClientName) -> Report:
     from memctl.agents.hook import run_hook
 
     # `main` usually gets here first, since loading settings or parsing options could end in another exit status.
-    run_hook([client, "--store", str(memory.path)])
+    run_hook(sys.argv[1:])
     return Report(None, "")
 
 
-def mcp(memory: Memory) -> Report:
+def mcp(memory: Memory, setup: RecordFile = None) -> Report:
     """Serve the memory to an MCP client on stdin and stdout.
 
     Example:
       memctl mcp
     """
-    from memctl.agents.server import serve
+    from memctl.agents.record import EVERYWHERE, read_record
+    from memctl.agents.server import serve, serve_nothing
 
-    serve(memory)
+    if setup is None:
+        serve(memory)
+        return Report(None, "")
+    record = read_record(Path(setup))
+    place = record.place_at(memory.workspace.folder) if record else None
+    everywhere = record.places.get(EVERYWHERE) if record else None
+    if place and (place.mcp or (everywhere and everywhere.mcp)):
+        serve(Memory(place.store))
+    else:
+        serve_nothing()
     return Report(None, "")

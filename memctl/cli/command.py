@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 from memctl import files
+from memctl.agents.clients import calling_clients
 from memctl.errors import MemctlError
 from memctl.settings import GUARD
 
@@ -98,6 +99,10 @@ def execute(function: Callable[..., Report], store: str | None, as_json: bool, *
 
     if os.environ.get(GUARD):
         raise MemctlError("The model command may not call memctl. It should only answer its prompt.")
+    if calling_clients():
+        from memctl.agents.grant import store_for_agent
+
+        store = store_for_agent(function.__name__, store, options)
     memory = Memory(store)
     report = function(memory, **options, **({"as_json": as_json} if "as_json" in function.__annotations__ else {}))
     memory.close()

@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from memctl.agents import hook_log
-from memctl.agents.clients import CLIENTS
+from memctl.agents.clients import CLIENTS, find_client
 from memctl.cli.command import Argument, Option, Report, note
 from memctl.cli.tidy import Quiet, silence
+from memctl.errors import MemctlError, explain
 from memctl.memory import Memory
 from memctl.reports import plural
 from memctl.store.entry import printable
@@ -66,15 +67,21 @@ def status(memory: Memory) -> Report:
     return Report(figures, "\n".join(f"{name:13}{value}" for name, value in rows.items()))
 
 
-def _hooks(memory: Memory) -> list[dict[str, Any]]:
-    from memctl.agents.setup import installed_in
+def _examine_clients(project: Path) -> tuple[list[dict[str, Any]], list[str]]:
+    """A row for each client that is set up or has run a hook, and what is wrong with their setups."""
+    from memctl.agents.setup import installed_in, setup_problems
 
-    rows = []
-    for name, client in CLIENTS.items():
-        paths = [str(path) for path in installed_in(name, memory.workspace.checkout or Path.cwd())]
-        runs = {event: hook_log.last_run(name, event) for event in client.events}
-        rows += [{"client": name, "installed_in": paths, "last_runs": runs}] * bool(paths or any(runs.values()))
-    return rows
+    rows, problems = [], []
+    for client in map(find_client, CLIENTS):
+        paths = [str(path) for path in installed_in(client, project)]
+        runs = {event: hook_log.last_run(client.name, event) for event in client.moments}
+        if paths or any(runs.values()):
+            rows.append({"client": client.name, "installed_in": paths, "last_runs": runs})
+        try:
+            problems += setup_problems(client, project)
+        except (MemctlError, OSError) as error:
+            problems.append(explain(error))
+    return rows, problems
 
 
 def doctor(memory: Memory, fix: Annotated[bool, Option("Repair what can be repaired.")] = False) -> Report:
@@ -83,12 +90,12 @@ def doctor(memory: Memory, fix: Annotated[bool, Option("Repair what can be repai
     Example:
       memctl doctor --fix
     """
-    from memctl.consolidation.doctor import remarks
+    from memctl.consolidation.doctor import Finding, remarks
     from memctl.transcripts.shelf import load_transcripts
 
-    findings = memory.doctor(fix)
+    hooks, problems = _examine_clients(memory.workspace.checkout or memory.workspace.folder)
+    findings = [*memory.doctor(fix), *(Finding(problem, fixable=False) for problem in problems)]
     notes = remarks(memory.workspace)
-    hooks = _hooks(memory)
     lines = [f"{'fixed' if finding.fixed else 'problem'}: {finding.problem}" for finding in findings]
     lines += [f"note: {text}" for text in notes[:_SHOWN]]
     for row in hooks:

@@ -1,0 +1,116 @@
+"""What memctl needs to know about a client. The defaults are Claude Code's ways, which most others follow."""
+
+import os
+import re
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+from memctl.agents.events import Event, Json, Moment
+from memctl.agents.parts import Install, Items, Part, Words, command_line
+from memctl.agents.record import Record
+from memctl.errors import MemctlError
+
+WINDOWS = sys.platform == "win32"
+HOOK_SECONDS = 10
+# At the end of a session Codex waits at most this long, and Claude Code would wait for whatever is set.
+END_SECONDS = 3
+_WORD = r"""(?:'[^']*'|"[^"]*"|[^\s'";&|<>])++"""
+# The whole command, since one that also does something else is its owner's.
+OWN_HOOK = (
+    rf"(?=.*memctl(?:\.exe)?'? hook )(?:& )?{_WORD}(?: -P -m memctl)? hook \w+"
+    rf"(?: --store (?P<store>{_WORD})| --setup {_WORD})?"
+)
+
+
+class Client:
+    name: str
+    title: str
+    folder_name: str
+    home_variable = ""
+    instructions_name = ""
+    moments: ClassVar[Mapping[str, Moment]]  # By the client's name for each event that memctl hooks.
+    takes_comments = False  # In its JSON settings.
+    takes_grants = True
+    can_judge = True
+    versioned_hooks = False  # Whether its file of hooks must state a version.
+    start_mark = ""  # Follows the start context, for a client whose hook must recognise it later.
+    advice = ""  # What the user must still do, or know, after setup.
+
+    @property
+    def home(self) -> Path:
+        return Path(os.environ.get(self.home_variable) or Path.home() / self.folder_name).absolute()
+
+    @property
+    def record_file(self) -> Path:
+        """Beside the client's own rules, so that each of its profiles has one, and it guards both alike."""
+        return self.home / "memctl.json"
+
+    def instruction_files(self, folder: Path) -> list[Path]:
+        """Files that the client gives to its agent when it works in this folder."""
+        return [self.home / self.instructions_name, folder / self.instructions_name]
+
+    def read(self, raw: Json) -> Event | None:
+        """None for an event that needs no answer."""
+        name = raw.get("hook_event_name")
+        if not isinstance(name, str):
+            raise MemctlError("The event has no hook_event_name.")
+        if name not in self.moments:
+            return None
+        event = Event(name, self.moments[name], str(raw.get("session_id")), raw.get("cwd"), raw.get("prompt") or "")
+        if event.moment is Moment.SAVE:
+            event = event._replace(transcript=raw.get("transcript_path"))
+        return self.refine(event, raw)
+
+    def refine(self, event: Event, raw: Json) -> Event | None:
+        """Add what only this client's events say."""
+        return event
+
+    def reply(self, event: Event, raw: Json, text: str) -> Json:
+        return {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
+
+    def permit(self, raw: Json, record: Record) -> Json | None:
+        """For a client that has no rules to grant with, and asks a hook."""
+        return None
+
+    def parts(self, install: Install) -> list[Part]:
+        raise NotImplementedError
+
+    def parts_in(self, project: Path) -> list[Part]:
+        """What memctl 0.1 put in a project's own files, to be taken out."""
+        return []
+
+    def judge(self, folder: Path) -> tuple[Words, dict[str, str]]:
+        """The command and variables that answer stdin with no tools or hooks, run in this empty folder."""
+        raise NotImplementedError
+
+    def hook_parts(self, path: Path, install: Install) -> list[Part]:
+        parts: list[Part] = []
+        for event in self.moments:
+            items = [self.hook_item(event, install.hook)] if install.hook else []
+            parts.append(Items(f"the {event} hook", path, ("hooks", event), items, foreign_hooks, self.versioned_hooks))
+        return parts
+
+    def hook_item(self, event: str, hook: Words) -> Json:
+        seconds = END_SECONDS if event == "SessionEnd" else HOOK_SECONDS
+        return {"hooks": [{"type": "command", "command": self.command_line(hook), "timeout": seconds}]}
+
+    def command_line(self, words: Words) -> str:
+        return command_line(words, powershell=WINDOWS)
+
+
+def stdio_server(install: Install, **more: Any) -> Json | None:
+    if not install.server:
+        return None
+    return {"command": install.server[0], "args": list(install.server[1:]), **more}
+
+
+def foreign_hooks(item: Json) -> Json | None:
+    """A handler, or a group of them, without memctl's."""
+    if re.fullmatch(OWN_HOOK, str(item.get("command") or item.get("bash"))):
+        return None
+    if not item.get("hooks"):
+        return item
+    handlers = [handler for handler in item["hooks"] if foreign_hooks(handler) is not None]
+    return {**item, "hooks": handlers} if handlers else None

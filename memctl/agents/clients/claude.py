@@ -1,0 +1,116 @@
+"""Claude Code."""
+
+import os
+import re
+from pathlib import Path
+from typing import ClassVar
+
+from memctl.agents.clients import find_client
+from memctl.agents.clients.base import Client, stdio_server
+from memctl.agents.events import Event, Json, Moment
+from memctl.agents.grant import GRANTED
+from memctl.agents.parts import (
+    INSTRUCTIONS_PART,
+    PERMISSION_PART,
+    SERVER_PART,
+    Install,
+    Items,
+    Part,
+    Section,
+    Setting,
+    Words,
+    command_line,
+)
+from memctl.agents.record import read_record
+
+_OWN_RULE = r"Bash\(.*memctl(?:\.exe)?'? (?:{0}) \*\)|mcp__memctl__(?:{0})".format("|".join(GRANTED))
+_DELEGATING_TOOLS = ("Agent", "Task")
+_WITHOUT_CLAUDE_MD = ("Explore", "Plan")
+_SERVER = ("mcpServers", "memctl")
+
+
+class Claude(Client):
+    name, title = "claude", "Claude Code"
+    folder_name, home_variable, instructions_name = ".claude", "CLAUDE_CONFIG_DIR", "CLAUDE.md"
+    moments: ClassVar = {
+        "SessionStart": Moment.START,
+        "UserPromptSubmit": Moment.PROMPT,
+        "PreToolUse": Moment.TASK,
+        "SubagentStart": Moment.SUBAGENT,
+        "PreCompact": Moment.SAVE,
+        "SessionEnd": Moment.SAVE,
+    }
+
+    def refine(self, event: Event, raw: Json) -> Event | None:
+        if _cursor_has_its_own():
+            return None
+        if event.moment is Moment.TASK:
+            if raw.get("tool_name") not in _DELEGATING_TOOLS or raw["tool_input"].get("subagent_type") == "fork":
+                return None
+            return event._replace(prompt=raw["tool_input"]["prompt"])
+        if event.moment is Moment.SUBAGENT:
+            if raw.get("agent_type") == "fork":  # It has its parent's whole conversation.
+                return None
+            return event._replace(reads_instructions=raw.get("agent_type") not in _WITHOUT_CLAUDE_MD)
+        if raw.get("source") == "fork":
+            return None
+        if raw.get("source") == "resume":
+            return event._replace(moment=Moment.RESUME)
+        return event
+
+    def reply(self, event: Event, raw: Json, text: str) -> Json:
+        if event.moment is not Moment.TASK:
+            return super().reply(event, raw, text)
+        task = {**raw["tool_input"], "prompt": f"{event.prompt}\n\n{text}"}
+        return {"hookSpecificOutput": {"hookEventName": event.name, "updatedInput": task}}
+
+    def hook_item(self, event: str, hook: Words) -> Json:
+        item = super().hook_item(event, hook)
+        if self.moments[event] is Moment.TASK:
+            return {"matcher": "|".join(_DELEGATING_TOOLS), **item}
+        return item
+
+    def command_line(self, words: Words) -> str:
+        return command_line(words)  # On Windows too, it runs them in bash.
+
+    def parts(self, install: Install) -> list[Part]:
+        settings = self.home / "settings.json"
+        rules = [f"Bash({command_line([*call, command])} *)" for call in install.calls for command in GRANTED]
+        if install.grants_tools:
+            rules += [f"mcp__memctl__{tool}" for tool in GRANTED]
+        state = (self.home if os.environ.get(self.home_variable) else Path.home()) / ".claude.json"
+        return [
+            *self.hook_parts(settings, install),
+            Items(PERMISSION_PART, settings, ("permissions", "allow"), rules, _foreign_rule),
+            Section(INSTRUCTIONS_PART, self.home / self.instructions_name, install.instructions),
+            # Without alwaysLoad, the agent would have to search for the tools first.
+            Setting(SERVER_PART, state, _SERVER, stdio_server(install, alwaysLoad=True)),
+        ]
+
+    def parts_in(self, project: Path) -> list[Part]:
+        return [
+            *self.hook_parts(project / ".claude/settings.json", Install()),
+            Section(INSTRUCTIONS_PART, project / self.instructions_name, ""),
+            Setting(SERVER_PART, project / ".mcp.json", _SERVER, None),
+        ]
+
+    def judge(self, folder: Path) -> tuple[Words, dict[str, str]]:
+        return ["claude", "-p", "--tools", "", "--safe-mode", "--strict-mcp-config", "--no-session-persistence"], {}
+
+
+def _foreign_rule(rule: str) -> str | None:
+    return None if re.fullmatch(_OWN_RULE, rule) else rule
+
+
+def _cursor_has_its_own() -> bool:
+    """Cursor also runs the hooks in Claude Code's settings, which would inject everything twice."""
+    if "CURSOR_VERSION" not in os.environ:
+        return False
+    cursor, project = find_client("cursor"), Path(os.environ.get("CURSOR_PROJECT_DIR", "."))
+    if record := read_record(cursor.record_file):
+        return record.place_at(project) is not None
+    paths = (cursor.home / "hooks.json", project / ".cursor/hooks.json")
+    return any(path.is_file() and b" hook cursor" in path.read_bytes() for path in paths)
+
+
+CLIENT = Claude()

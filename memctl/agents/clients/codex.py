@@ -1,0 +1,150 @@
+"""Codex CLI."""
+
+import json
+import subprocess
+from pathlib import Path
+from typing import ClassVar
+
+from memctl import files
+from memctl.agents.clients.base import Client, stdio_server
+from memctl.agents.events import Event, Json, Moment
+from memctl.agents.grant import GRANTED
+from memctl.agents.parts import (
+    INSTRUCTIONS_PART,
+    PERMISSION_PART,
+    SERVER_PART,
+    Install,
+    OwnFile,
+    Part,
+    Section,
+    Setting,
+    Words,
+)
+
+_OVERRIDE = "AGENTS.override.md"
+_SERVER = ("mcp_servers", "memctl")
+_TASK_WITHIN_BYTES = 1_000_000
+_JUDGE_FEATURES_OFF = ("hooks", "shell_tool", "view_image", "apps", "plugins", "goals", "image_generation")
+_JUDGE_SETTINGS = (
+    'web_search="disabled"',
+    "agents.enabled=false",
+    "tools.experimental_request_user_input.enabled=false",
+    "notify=[]",
+)
+# The other tools come with the model, and no setting turns them off.
+_MODEL_WITHOUT_TOOLS: Json = {
+    "tool_mode": None,
+    "apply_patch_tool_type": None,
+    "multi_agent_version": None,
+    "supports_search_tool": False,
+    "experimental_supported_tools": [],
+}
+
+
+class Codex(Client):
+    name, title = "codex", "Codex"
+    folder_name, home_variable, instructions_name = ".codex", "CODEX_HOME", "AGENTS.md"
+    advice = "Codex runs new hooks only once you have approved them, when it next starts or with /hooks."
+    moments: ClassVar = {
+        "SessionStart": Moment.START,
+        "UserPromptSubmit": Moment.PROMPT,
+        "SubagentStart": Moment.SUBAGENT,
+        "PreCompact": Moment.SAVE,
+        "SessionEnd": Moment.SAVE,
+    }
+
+    def instruction_files(self, folder: Path) -> list[Path]:
+        return [self._instructions_in(self.home), self._instructions_in(folder)]
+
+    def _instructions_in(self, folder: Path) -> Path:
+        override = folder / _OVERRIDE
+        return override if override.is_file() and override.stat().st_size else folder / self.instructions_name
+
+    def refine(self, event: Event, raw: Json) -> Event | None:
+        if event.moment is Moment.SUBAGENT and raw.get("transcript_path"):
+            return _subagent(event, Path(raw["transcript_path"]))
+        if raw.get("source") == "fork":
+            return None
+        if raw.get("source") == "resume":
+            return event._replace(moment=Moment.RESUME)
+        return event
+
+    def parts(self, install: Install) -> list[Part]:
+        # Unless it is required, Codex does not wait for a server, and the first request lacks its tools.
+        server = stdio_server(install, required=True)
+        approvals = {tool: {"approval_mode": "approve"} for tool in GRANTED} if install.grants_tools else None
+        config, read = self.home / "config.toml", self._instructions_in(self.home)
+        return [
+            *self.hook_parts(self.home / "hooks.json", install),
+            OwnFile(PERMISSION_PART, self.home / "rules/memctl.rules", _rules(install)),
+            *(
+                Section(INSTRUCTIONS_PART, path, install.instructions if path == read else "")
+                for path in (self.home / self.instructions_name, self.home / _OVERRIDE)
+            ),
+            Setting(SERVER_PART, config, _SERVER, server),
+            Setting(PERMISSION_PART, config, (*_SERVER, "tools"), approvals),
+        ]
+
+    def parts_in(self, project: Path) -> list[Part]:
+        return [
+            *self.hook_parts(project / ".codex/hooks.json", Install()),
+            Section(INSTRUCTIONS_PART, project / self.instructions_name, ""),
+            Setting(SERVER_PART, project / ".codex/config.toml", _SERVER, None),
+        ]
+
+    def judge(self, folder: Path) -> tuple[Words, dict[str, str]]:
+        models = [model | _MODEL_WITHOUT_TOOLS for model in _ask("debug", "models")["models"]]
+        files.replace(catalog := folder / "models.json", json.dumps({"models": models}))
+        settings = [*_JUDGE_SETTINGS, f"model_catalog_json={json.dumps(str(catalog), ensure_ascii=False)}"]
+        settings += [f"features.{feature}=false" for feature in _JUDGE_FEATURES_OFF]
+        settings += [f"mcp_servers.{name}.enabled=false" for name in self._servers()]
+        command = ["codex", "exec", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"]
+        return [*command, *(f"--config={setting}" for setting in settings)], {}
+
+    def _servers(self) -> list[str]:
+        import tomllib
+
+        config = self.home / "config.toml"
+        text = files.plain(files.read_text(config)) if config.is_file() else ""
+        return list(tomllib.loads(text).get("mcp_servers", ()))
+
+
+def _ask(*arguments: str) -> Json:
+    import shutil
+
+    command = [shutil.which("codex") or "codex", *arguments]
+    answer: Json = json.loads(subprocess.check_output(command, stdin=subprocess.DEVNULL))
+    return answer
+
+
+def _rules(install: Install) -> str:
+    if not install.calls:
+        return ""
+    patterns = [json.dumps([*call, GRANTED], ensure_ascii=False) for call in install.calls]
+    rows = [f'prefix_rule(pattern={pattern}, decision="allow")\n' for pattern in patterns]
+    rows.append("# Or the first rule would also match a program of that name in any folder, such as ./memctl.\n")
+    rows.append('host_executable(name="memctl", paths=[])\n')
+    return "".join(rows)
+
+
+def _subagent(event: Event, rollout: Path) -> Event | None:
+    """The event names no task, but the sub-agent's rollout names its parent, whose own ends with the call."""
+    with rollout.open("rb") as file:
+        about = json.loads(file.readline())["payload"]
+    if about.get("forked_from_id"):  # It has its parent's whole conversation.
+        return None
+    name = str(about.get("agent_path")).rpartition("/")[2]
+    task = name.replace("_", " ")
+    for parent in rollout.parents[3].glob(f"*/*/*/rollout-*{about.get('parent_thread_id')}.jsonl"):
+        with parent.open("rb") as file:
+            file.seek(max(parent.stat().st_size - _TASK_WITHIN_BYTES, 0))
+            calls = [line for line in file if b'"spawn_agent"' in line and line[:1] == b"{" and line[-1:] == b"\n"]
+        for call in calls:
+            arguments = json.loads(json.loads(call)["payload"].get("arguments", "{}"))
+            # A message without spaces has been encrypted, and then the task's name is all there is.
+            if arguments.get("task_name") == name and " " in arguments.get("message", ""):
+                task = arguments["message"]
+    return event._replace(prompt=task)
+
+
+CLIENT = Codex()

@@ -1,0 +1,53 @@
+"""Cursor, from its documentation alone."""
+
+import os
+from pathlib import Path
+from typing import ClassVar
+
+from memctl.agents.clients.base import HOOK_SECONDS, Client, stdio_server
+from memctl.agents.events import Event, Json, Moment
+from memctl.agents.parts import INSTRUCTIONS_PART, SERVER_PART, Install, OwnFile, Part, Setting, Words
+
+_RULE = ".cursor/rules/memctl.mdc"
+
+
+class Cursor(Client):
+    name, title, folder_name = "cursor", "Cursor", ".cursor"
+    takes_comments = versioned_hooks = True
+    takes_grants = can_judge = False
+    advice = "Nothing was granted, so Cursor may ask before it runs memctl."
+    moments: ClassVar = {"sessionStart": Moment.START, "preCompact": Moment.SAVE, "sessionEnd": Moment.SAVE}
+
+    def instruction_files(self, folder: Path) -> list[Path]:
+        """It keeps a user's rules in no file, so the hook has the instructions."""
+        return [folder / _RULE, folder / "AGENTS.md"]
+
+    def refine(self, event: Event, raw: Json) -> Event | None:
+        # Its user-level hooks run in ~/.cursor.
+        folder = os.environ.get("CURSOR_PROJECT_DIR") or next(iter(raw.get("workspace_roots") or ()), None)
+        event = event._replace(folder=folder, session=str(raw.get("session_id") or raw.get("conversation_id")))
+        if event.moment is Moment.SAVE:
+            return event._replace(transcript=event.transcript or os.environ.get("CURSOR_TRANSCRIPT_PATH"))
+        return event
+
+    def reply(self, event: Event, raw: Json, text: str) -> Json:
+        return {"additional_context": text}
+
+    def hook_item(self, event: str, hook: Words) -> Json:
+        return {"command": self.command_line(hook), "timeout": HOOK_SECONDS}
+
+    def parts(self, install: Install) -> list[Part]:
+        return self._parts(self.home, install)
+
+    def parts_in(self, project: Path) -> list[Part]:
+        return [*self._parts(project / self.folder_name, Install()), OwnFile(INSTRUCTIONS_PART, project / _RULE, "")]
+
+    def _parts(self, folder: Path, install: Install) -> list[Part]:
+        server = stdio_server(install, type="stdio")
+        return [
+            *self.hook_parts(folder / "hooks.json", install),
+            Setting(SERVER_PART, folder / "mcp.json", ("mcpServers", "memctl"), server),
+        ]
+
+
+CLIENT = Cursor()

@@ -1,0 +1,129 @@
+"""Gemini CLI."""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import ClassVar
+
+from memctl import files
+from memctl.agents.clients.base import HOOK_SECONDS, Client, foreign_hooks, stdio_server
+from memctl.agents.events import Event, Json, Moment
+from memctl.agents.grant import GRANTED
+from memctl.agents.parts import (
+    INSTRUCTIONS_PART,
+    PERMISSION_PART,
+    SERVER_PART,
+    Install,
+    Items,
+    OwnFile,
+    Part,
+    Section,
+    Setting,
+    Words,
+)
+from memctl.errors import MemctlError
+
+_SERVER = ("mcpServers", "memctl")
+# Anyone's `tools.allowed` denies all other commands at 290. What they have denied by name ranks higher than this.
+_ALLOW = 'decision = "allow"\npriority = 295\n'
+_DENY_ALL = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n'
+_JUDGE_SETTINGS = {"hooksConfig": {"enabled": False}, "tools": {"core": []}, "context": {"fileName": "none"}}
+
+
+class Gemini(Client):
+    name, title = "gemini", "Gemini CLI"
+    folder_name, instructions_name = ".gemini", "GEMINI.md"
+    takes_comments = True
+    start_mark = "(memctl: end of the notes for this session)"
+    moments: ClassVar = {
+        # Headless, what a start hook says goes before the prompt, and a resume then drops them both.
+        "SessionStart": Moment.EMPTY,
+        "BeforeAgent": Moment.PROMPT,
+        # No event follows compression or starts a sub-agent, and PreCompress fires on every turn.
+        "BeforeModel": Moment.REQUEST,
+        "SessionEnd": Moment.SAVE,
+    }
+
+    @property
+    def home(self) -> Path:
+        return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), self.folder_name).absolute()
+
+    def instruction_files(self, folder: Path) -> list[Path]:
+        names = _context_names(folder / self.folder_name) or _context_names(self.home) or [self.instructions_name]
+        return [place / name for place in (self.home, folder) for name in names]
+
+    def refine(self, event: Event, raw: Json) -> Event | None:
+        if raw.get("source") == "resume":
+            return None
+        if event.moment is not Moment.REQUEST:
+            return event
+        texts = [message["content"] for message in raw["llm_request"]["messages"]]
+        if not texts or any(self.start_mark in text for text in texts):
+            return None
+        if texts[0].startswith("<session_context>"):
+            return event
+        return event._replace(moment=Moment.SUBAGENT, prompt=texts[0])
+
+    def reply(self, event: Event, raw: Json, text: str) -> Json:
+        if "llm_request" not in raw:
+            return super().reply(event, raw, text)
+        # The messages that are left out stay as they are.
+        first = raw["llm_request"]["messages"][0]
+        request = {"messages": [{**first, "content": f"{first['content']}\n\n{text}"}]}
+        return {"hookSpecificOutput": {"hookEventName": event.name, "llm_request": request}}
+
+    def hook_item(self, event: str, hook: Words) -> Json:
+        handler = {"name": "memctl", "type": "command", "command": self.command_line(hook)}
+        return {"hooks": [{**handler, "timeout": HOOK_SECONDS * 1000}]}
+
+    def parts(self, install: Install) -> list[Part]:
+        read = (_context_names(self.home) or [self.instructions_name])[0]
+        texts = {self.instructions_name: "", read: install.instructions}
+        return [
+            *self._settings_parts(self.home / "settings.json", install),
+            OwnFile(PERMISSION_PART, self.home / "policies/memctl.toml", self._policy(install)),
+            *(Section(INSTRUCTIONS_PART, self.home / name, text) for name, text in texts.items()),
+        ]
+
+    def parts_in(self, project: Path) -> list[Part]:
+        return [
+            *self._settings_parts(project / ".gemini/settings.json", Install()),
+            Section(INSTRUCTIONS_PART, project / self.instructions_name, ""),
+        ]
+
+    def _settings_parts(self, path: Path, install: Install) -> list[Part]:
+        return [
+            *self.hook_parts(path, install),
+            Items("the PreCompress hook", path, ("hooks", "PreCompress"), [], foreign_hooks),
+            Setting(SERVER_PART, path, _SERVER, stdio_server(install)),
+        ]
+
+    def _policy(self, install: Install) -> str:
+        if not install.calls:
+            return ""
+        prefixes = [self.command_line([*call, command]) for call in install.calls for command in GRANTED]
+        listed = json.dumps(prefixes, indent=2, ensure_ascii=False)
+        rules = [f'[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = {listed}\n{_ALLOW}']
+        if install.grants_tools:
+            rules.append(f'[[rule]]\nmcpName = "memctl"\ntoolName = {json.dumps(GRANTED)}\n{_ALLOW}')
+        return "\n".join(rules)
+
+    def judge(self, folder: Path) -> tuple[Words, dict[str, str]]:
+        files.replace(folder / ".gemini/settings.json", json.dumps(_JUDGE_SETTINGS))
+        files.replace(folder / "deny.toml", _DENY_ALL)
+        command = ["gemini", "--policy", "deny.toml", "--extensions", "none", "--allowed-mcp-server-names", "none"]
+        return command, {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+
+
+def _context_names(folder: Path) -> list[str]:
+    """The files that these settings have Gemini read instead of GEMINI.md."""
+    from memctl.agents import jsonc
+
+    with suppress(OSError, ValueError, LookupError, TypeError, MemctlError):
+        names = jsonc.loads(files.read_text(folder / "settings.json"))["context"]["fileName"]
+        return [names] if isinstance(names, str) else list(names)
+    return []
+
+
+CLIENT = Gemini()

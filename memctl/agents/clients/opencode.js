@@ -1,0 +1,64 @@
+// Connects opencode to memctl. `memctl setup opencode` writes this file, with HOOK set above.
+import { execFile } from "node:child_process"
+
+const HOOK_MILLISECONDS = 10_000
+
+// Gives what memctl has to add. Whatever goes wrong, that is only nothing.
+function ask(event) {
+  return new Promise((resolve) => {
+    const options = { timeout: HOOK_MILLISECONDS, windowsHide: true }
+    const child = execFile(HOOK[0], HOOK.slice(1), options, (_, output) => resolve(output))
+    child.stdin.on("error", () => {}).end(JSON.stringify(event))
+  })
+    .then((output) => JSON.parse(output).text)
+    .catch(() => "")
+}
+
+function said({ parts }) {
+  const typed = parts.filter((part) => part.type === "text" && !part.synthetic && !part.ignored)
+  return typed.map((part) => part.text).join("\n")
+}
+
+export const Memctl = async ({ client, directory }) => {
+  const send = (name, session, fields) => ask({ hook_event_name: name, session_id: session, cwd: directory, ...fields })
+  // By session: the start context, and what each prompt recalled. opencode never saves them, so they cannot pile up.
+  const sessions = new Map()
+  const saving = new Set()
+
+  async function save(id) {
+    if ((await client.session.get({ path: { id } })).data.parentID) return // A sub-agent's.
+    const all = (await client.session.messages({ path: { id } })).data
+    const messages = all
+      .filter(({ info }) => info.summary !== true)
+      .map((message) => ({ role: message.info.role, content: said(message), timestamp: message.info.time.created }))
+    await send("idle", id, { messages })
+  }
+
+  return {
+    "experimental.chat.messages.transform": async (_, { messages }) => {
+      const prompts = messages.filter(({ info }) => info.role === "user")
+      if (!prompts.length) return
+      const [first, last] = [prompts[0].info, prompts.at(-1)]
+      // Compaction puts another message first.
+      if (sessions.get(first.sessionID)?.first !== first.id) {
+        sessions.set(first.sessionID, { first: first.id, start: await send("start", first.sessionID), recalled: {} })
+      }
+      const { start, recalled } = sessions.get(first.sessionID)
+      recalled[last.info.id] ??= await send("prompt", first.sessionID, { prompt: said(last) })
+      for (const { info, parts } of prompts) {
+        const text = [info === first && start, recalled[info.id]].filter(Boolean).join("\n")
+        const part = { id: `${info.id}-memctl`, sessionID: info.sessionID, messageID: info.id }
+        if (text) parts.push({ ...part, type: "text", synthetic: true, text })
+      }
+    },
+    event: async ({ event }) => {
+      if (event.type !== "session.idle") return
+      const work = save(event.properties.sessionID).catch(() => {})
+      saving.add(work)
+      await work
+      saving.delete(work)
+    },
+    // `opencode run` would otherwise exit before the conversation has been handed over.
+    dispose: () => Promise.all(saving),
+  }
+}

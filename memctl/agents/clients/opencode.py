@@ -1,0 +1,63 @@
+"""opencode. It has no command hooks, so a plugin, opencode.js, sends the events."""
+
+import json
+import os
+from pathlib import Path
+from typing import ClassVar
+
+from memctl import files
+from memctl.agents.clients.base import Client
+from memctl.agents.events import Event, Json, Moment
+from memctl.agents.parts import SERVER_PART, Install, OwnFile, Part, Setting, Words
+
+_NOTHING_ALLOWED = {"permission": {"*": "deny"}}
+
+
+class Opencode(Client):
+    name = title = folder_name = "opencode"
+    takes_comments, takes_grants = True, False
+    advice = "opencode runs commands and tools without asking, unless you have told it to ask, so nothing was granted."
+    moments: ClassVar = {"start": Moment.START, "prompt": Moment.PROMPT, "idle": Moment.SAVE}
+
+    @property
+    def home(self) -> Path:
+        return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", self.folder_name).absolute()
+
+    def instruction_files(self, folder: Path) -> list[Path]:
+        """It falls back on Claude Code's. Creating its own would switch those off, so the hook has the instructions."""
+        choices = [
+            (self.home / "AGENTS.md", Path.home() / ".claude/CLAUDE.md"),
+            (folder / "AGENTS.md", folder / "CLAUDE.md"),
+        ]
+        return [own if own.exists() else claudes for own, claudes in choices]
+
+    def refine(self, event: Event, raw: Json) -> Event | None:
+        return event._replace(messages=raw.get("messages"))
+
+    def reply(self, event: Event, raw: Json, text: str) -> Json:
+        return {"text": text}
+
+    def parts(self, install: Install) -> list[Part]:
+        plugin = ""
+        if install.hook:
+            code = files.read_text(Path(__file__).with_suffix(".js"))
+            plugin = f"const HOOK = {json.dumps(list(install.hook))}\n\n{code}"
+        plain, commented = self.home / "opencode.json", self.home / "opencode.jsonc"
+        config = commented if commented.exists() and not plain.exists() else plain
+        server = {"type": "local", "command": list(install.server)} if install.server else None
+        return [
+            OwnFile("the plugin", self.home / "plugins/memctl.js", plugin),
+            *(
+                Setting(SERVER_PART, path, ("mcp", "memctl"), server if path == config else None)
+                for path in (plain, commented)
+            ),
+        ]
+
+    def judge(self, folder: Path) -> tuple[Words, dict[str, str]]:
+        # An agent's own permissions outrank the user's, and without any it is offered no tools.
+        config = {"agent": {"memctl": _NOTHING_ALLOWED}, "share": "disabled"}
+        command = ["opencode", "run", "--pure", "--agent", "memctl", "--title", "memctl"]
+        return command, {"OPENCODE_CONFIG_CONTENT": json.dumps(config)}
+
+
+CLIENT = Opencode()

@@ -1,0 +1,29 @@
+"""A hook event in memctl's own terms, whichever client sent it."""
+
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+Json = dict[str, Any]
+
+
+class Moment(Enum):
+    START = auto()  # The conversation is new or has been compacted, and gets the start context now.
+    RESUME = auto()  # It goes on, and gets the start context only if it has never had it.
+    EMPTY = auto()  # It lacks the start context, which this client can keep only as part of the next prompt.
+    REQUEST = auto()  # One model request lacks it. What is added to that is not kept, so the next prompt has it too.
+    PROMPT = auto()
+    SUBAGENT = auto()  # A sub-agent starts. The prompt is its task, if the client says.
+    TASK = auto()  # A task is on its way to a sub-agent, which gets the start context by an event of its own.
+    PERMISSION = auto()  # The client asks whether a command or tool may run.
+    SAVE = auto()  # There is only the transcript to take.
+
+
+class Event(NamedTuple):
+    name: str  # The client's own.
+    moment: Moment
+    session: str
+    folder: str | None
+    prompt: str = ""
+    transcript: str | None = None  # Set when it is time to take it.
+    messages: list[Json] | None = None  # In its place, from a client that has no transcript files.
+    reads_instructions: bool = True  # Some sub-agents are not given the client's instruction files.

@@ -1,0 +1,76 @@
+"""What a client's module tells `setup` to put in its files. Each part also says how to take itself out."""
+
+import re
+import shlex
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+Words = Sequence[str]
+
+
+class Install(NamedTuple):
+    """What is wanted. Whatever is left empty is taken out."""
+
+    hook: Words = ()
+    server: Words = ()
+    instructions: str = ""
+    calls: Sequence[Words] = ()  # Each way to call memctl for which commands are granted.
+
+    @property
+    def grants_tools(self) -> bool:
+        return bool(self.server and self.calls)
+
+
+class OwnFile(NamedTuple):
+    what: str
+    path: Path
+    text: str
+
+
+class Section(NamedTuple):
+    """Marked text in a markdown file."""
+
+    what: str
+    path: Path
+    text: str
+
+
+class Setting(NamedTuple):
+    """A table in a JSON or TOML file. Other keys that someone has added to it stay, until it is removed."""
+
+    what: str
+    path: Path
+    keys: tuple[str, ...]
+    value: dict[str, Any] | None
+
+
+class Items(NamedTuple):
+    """memctl's items in a JSON list."""
+
+    what: str
+    path: Path
+    keys: tuple[str, ...]
+    items: list[Any]
+    foreign: Callable[[Any], Any]  # What is left of an item without memctl's share of it, or None.
+    versioned: bool = False
+
+
+Part = OwnFile | Section | Setting | Items
+INSTRUCTIONS_PART, PERMISSION_PART, SERVER_PART = "the instructions", "the permission", "the MCP server"
+
+
+def command_line(words: Words, powershell: bool = False) -> str:
+    if not powershell:
+        return shlex.join(words)
+    quoted = [_for_powershell(word) for word in words]
+    if quoted[0] != words[0]:
+        quoted.insert(0, "&")  # Without it, a quoted program is only a string.
+    return " ".join(quoted)
+
+
+def _for_powershell(word: str) -> str:
+    if re.fullmatch(r"[\w/:.-]+", word):
+        return word
+    # It takes typographic quotes for plain ones.
+    return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"
