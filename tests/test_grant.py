@@ -1,0 +1,110 @@
+"""What a granted command can and cannot do. The tests with real clients show which command lines reach it."""
+
+import json
+import os
+import subprocess
+
+import pytest
+
+from memctl import Memory
+from memctl.agents.clients import CLIENTS
+from memctl.agents.grant import is_granted_call
+from tests.helpers import MEMCTL, checkout, run, script, write
+
+AGENT = {"CLAUDECODE": "1"}
+
+
+@pytest.fixture(autouse=True)
+def without_the_model(monkeypatch):
+    monkeypatch.setenv("MEMCTL_MODEL", "none")
+
+
+@pytest.fixture
+def trap(tmp_path):
+    """A program that must not run."""
+    ran = tmp_path / "ran"
+    yield lambda path: script(path, f"open({str(ran)!r}, 'w')")
+    assert not ran.exists()
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_the_agents_commands_use_the_store_chosen_at_setup(store, tmp_path, client):
+    run("setup", client, "--store", tmp_path / "work")
+    run("add", "Uses uv", env={CLIENTS[client]: "1"})
+    assert "Uses uv" in run("list", "--store", tmp_path / "work").stdout and not store.exists()
+
+
+def test_options_that_reach_too_far_are_refused_in_an_agent_only(memory, store, tmp_path):
+    run("setup", "claude")
+    id = memory.add("Uses uv").id
+    other = write(tmp_path / "other.json", json.dumps([{"id": "confidential", "verdict": "drop"}]))
+    refused = [["add", "Uses ruff", "--store", tmp_path / "new"], ["retrieve", "x", f"--store={tmp_path}"]]
+    refused += [["review", "--batch", other], ["forget", "--all", "--yes"], ["forget", "--topic", "uv", "-y"]]
+    for arguments in refused:
+        error = run(*arguments, env=AGENT, status=1).stderr
+        assert "An agent" in error and "confidential" not in error
+    assert not (tmp_path / "new").exists() and len(memory.entries()) == 1
+    run("review", "--batch", "-", stdin="[]", env=AGENT)
+    run("forget", id, "--store", store, env=AGENT)
+    run(*refused[0])
+    run("setup", "claude", "--no-grant")
+    run(*refused[0], env=AGENT)
+
+
+@pytest.mark.parametrize("topic", ["../../out", "/tmp/../out", "a/../../../out", "../.git/config"])
+def test_a_topics_name_leads_nowhere_else(memory, store, tmp_path, topic):
+    run("setup", "claude")
+    before = set(tmp_path.iterdir())
+    subprocess.run([MEMCTL, "add", "Uses uv", "--topic", topic], env=os.environ | AGENT, capture_output=True)
+    assert set(tmp_path.iterdir()) == before and "Uses uv" not in (store / ".git/config").read_text()
+
+
+def test_a_grant_for_one_project_holds_only_there(tmp_path):
+    run("setup", "claude", "--project", cwd=(project := checkout(tmp_path / "app")))
+    assert "--project" in run("add", "Uses uv", env=AGENT, status=1).stderr
+    run("add", "Uses uv", env=AGENT, cwd=project)
+
+
+def test_no_grant_for_a_store_that_the_agent_can_write(tmp_path):
+    project = checkout(tmp_path / "app")
+    assert "--no-grant" in run("setup", "claude", "--store", project / "memory", status=1).stderr
+    run("setup", "claude", "--no-grant", "--store", project / "memory")
+    run("setup", "codex", env={"MEMCTL_STORE": ""})
+    inside = {"CODEX_THREAD_ID": "1", "MEMCTL_STORE": str(project / "memory")}
+    assert "inside a project" in run("add", "Uses uv", env=inside, status=1).stderr
+
+
+def test_a_granted_command_starts_no_model_command_and_no_git_of_the_projects(store, tmp_path, trap):
+    project = checkout(tmp_path / "app")
+    run("setup", "claude")
+    write(store / ".meta/writes-since-consolidation", "99")
+    trap(project / ".venv/bin/git")
+    env = {"MEMCTL_AUTO_CONSOLIDATE": "1", "MEMCTL_MODEL_COMMAND": trap(project / "model")}
+    env |= {"PATH": f"{project}/.venv/bin:.venv/bin:{os.environ['PATH']}"}
+    run("add", "I think the config is somewhere in etc", env=AGENT | env, cwd=project)
+    assert Memory(store).workspace.local.get("consolidation started") is None
+
+
+@pytest.mark.parametrize(
+    ("line", "granted"),
+    [
+        ("memctl review", True),
+        ("memctl add 'costs $5; `x`' --topic=a/b", True),
+        ('memctl add "it’s \\"so\\" \\$5\nreally" --global ', True),
+        ("'/a b/memctl' retrieve Größe", True),
+        ("memctl setup claude", False),
+        ("memctl adder", False),
+        ("./memctl add x", False),
+        ("X=1 memctl add x", False),
+        ("memctl --store x add y", False),
+        *((f"memctl add {rest}", False) for rest in ("x; id", "x && id", "x\nid", "x > y", "- < y", "*", "~", "$X")),
+        *((f"memctl add {rest}", False) for rest in ('"$(id)"', '"`id`"', '"\\\\"; id "', "'x", "x | id", "<(id)")),
+    ],
+)
+def test_the_command_lines_that_a_hook_approves(line, granted):
+    assert is_granted_call(line, [["memctl"], ["/a b/memctl"]], powershell=False) == granted
+
+
+def test_powershell_ends_a_string_sooner():
+    lines = ["memctl add 'x'", 'memctl add "\\"; id; \\""', "memctl add '’; id; ‘'"]
+    assert [is_granted_call(line, [["memctl"]], powershell=True) for line in lines] == [True, False, False]
