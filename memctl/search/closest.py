@@ -9,6 +9,8 @@ from memctl.search.signals import Signals
 from memctl.store.entry import Entry
 
 _SENTENCE_SHARE = 0.85
+# A new fact's rarest words are those that no entry has yet, so its share of keywords runs lower than a cosine.
+_KEYWORD_WEIGHT = 2.3
 # The longer a text, the closer others on its theme come to it by chance.
 _MARK, _MARK_PER_WORD, _MOST_WORDS = 0.28, 0.007, 20
 
@@ -32,4 +34,4 @@ def _is_replaceable(entry: Entry, new: Entry) -> bool:
 
 def _closeness(signals: Signals) -> float:
     by_meaning = _SENTENCE_SHARE * signals.sentence + (1 - _SENTENCE_SHARE) * signals.words
-    return signals.readable * by_meaning + (1 - signals.readable) * signals.keywords
+    return signals.readable * by_meaning + (1 - signals.readable) * _KEYWORD_WEIGHT * signals.keywords
