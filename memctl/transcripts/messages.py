@@ -16,9 +16,17 @@ _TEXT_BLOCKS = (None, "text", "input_text", "output_text")
 _INJECTED = (
     "memctl|system-reminder|command-(?:name|message|args)|local-command-(?:stdout|stderr|caveat)"
     "|bash-(?:input|stdout|stderr)|task-notification|teammate-message|ide_(?:opened_file|selection|diagnostics)"
-    "|user-prompt-submit-hook|environment_context|user_instructions|turn_aborted|skill"
+    "|user-prompt-submit-hook|environment_context|user_instructions|turn_aborted|skill|subagent_notification"
+    "|user_shell_command|hook_context|session_context|state_snapshot|system_reminder|current_datetime"
 )
-_INJECTED_STARTS = ("# AGENTS.md instructions for", "[Request interrupted by user")
+_INJECTED_STARTS = (
+    "# AGENTS.md instructions",
+    "[Request interrupted by user",
+    "This session is being continued from a previous conversation",
+    "Another language model started to solve this problem",
+)
+# Cursor puts the prompt between these, after its own notes.
+_QUERY, _QUERY_END = "<user_query>", "</user_query>"
 # A line of `memctl retrieve` output, with its continuation lines.
 _RECALLED = r"(?m)^\W{0,3}[0-9a-hjkmnp-tv-z]{8} \S+ (?:as of )?\d{4}-\d\d-\d\d .*(?:\n .*)*"
 
@@ -70,7 +78,7 @@ def read_message(message: object) -> Message | None:
         return None
     text, kinds = _read_content(fields.get("content"))
     name = fields.get("name") if isinstance(fields.get("name"), str) else ""
-    when = fields.get("timestamp") or _part(fields.get("metadata"), "timestamp")
+    when = fields.get("timestamp") or part_of(fields.get("metadata"), "timestamp")
     role = "tool" if "tool_result" in kinds else _ROLES[kind]
     return Message(role, text, str(name), _day(when), bool(fields.get("tool_calls")) or "tool_use" in kinds)
 
@@ -80,16 +88,16 @@ def _read_content(content: object) -> tuple[str, list[Any]]:
     if isinstance(content, str):
         return spoken(content), []
     blocks = content if isinstance(content, list) else [content]
-    kinds = [_part(block, "type") for block in blocks]
+    kinds = [part_of(block, "type") for block in blocks]
     said = [
-        block if isinstance(block, str) else _part(block, "text")
+        block if isinstance(block, str) else part_of(block, "text")
         for block, kind in zip(blocks, kinds, strict=True)
         if kind in _TEXT_BLOCKS
     ]
     return "\n".join(filter(None, (spoken(part) for part in said if isinstance(part, str)))), kinds
 
 
-def _part(block: object, name: str) -> Any:
+def part_of(block: object, name: str) -> Any:
     return block.get(name) if isinstance(block, Mapping) else getattr(block, name, None)
 
 
@@ -106,6 +114,8 @@ def _day(when: object) -> date | None:
 
 def spoken(text: str) -> str:
     """The text without what was injected into it."""
+    if text.startswith("<") and _QUERY in text:
+        text = text.partition(_QUERY)[2].rpartition(_QUERY_END)[0] or text
     if "<" in text:
         parts, done, unclosed = [], 0, set()
         for found in re.finditer(f"<({_INJECTED})(?: [^<>]{{0,200}})?>", text):
@@ -120,4 +130,4 @@ def spoken(text: str) -> str:
     if " 20" in text and "-" in text:
         text = re.sub(_RECALLED, "", text)
     text = text.strip()
-    return "" if text.startswith(_INJECTED_STARTS) else text
+    return "" if text.startswith(_INJECTED_STARTS) or text == "[REDACTED]" else text

@@ -10,6 +10,7 @@ from typing import IO, Any
 
 from memctl import files
 from memctl.errors import MemctlError
+from memctl.transcripts import dialects
 from memctl.transcripts.messages import Message, read_message
 
 if sys.version_info >= (3, 14):
@@ -20,43 +21,49 @@ else:
 SUFFIXES = (".jsonl", ".json", ".ndjson", ".jsonl.zst")
 _CHUNK = 2**20
 _DAMAGED = object()
-_NOT_THE_HUMAN = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
 _LIST_START = r'\s*(?:\{.*?"messages"\s*:\s*)?\[(?=\s*\{)'
 
 
 class Reader:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.cwd: str | None = None  # Where the conversation took place, once a record has said so.
+        self.cwd = self._folder_noted_nearby()  # Where the conversation took place. A record may say so instead.
         self.garbled: list[int] = []  # Lines of messages that are not UTF-8.
         self.damaged: list[int] = []  # Lines that are not valid JSON.
 
     def __iter__(self) -> Iterator[Message]:
         seen: set[int] = set()
+        for line, whole in dialects.without_gemini_summaries(self._objects()):
+            if dialects.is_subagents(whole):
+                return
+            self.cwd = self.cwd or dialects.folder_of(whole)
+            for item in whole["messages"] if isinstance(whole.get("messages"), list) else [whole]:
+                record = dialects.as_said(item) if isinstance(item, dict) else None
+                if not record or not (message := read_message(record)) or not message.is_speech:
+                    continue
+                # Claude Code repeats records when a session is resumed, and Gemini CLI when a tool call goes on.
+                if id := record.get("uuid") or ("thoughts" in record and record.get("id")):
+                    if (key := hash((str(id), message.text))) in seen:
+                        continue
+                    seen.add(key)
+                if not message.text.isascii() and re.search("[\udc80-\udcff]", message.text):
+                    self.garbled.append(line)
+                yield message._replace(line=line)
+
+    def _objects(self) -> Iterator[dialects.Numbered]:
         for line, record in self._records():
             if record is _DAMAGED:
                 self.damaged.append(line)
-            if not isinstance(record, dict) or any(map(record.get, _NOT_THE_HUMAN)):
-                continue
-            payload = record.get("payload")
-            cwd = record.get("cwd") or (payload.get("cwd") if isinstance(payload, dict) else None)
-            self.cwd = self.cwd or (cwd if isinstance(cwd, str) else None)
-            if payload and record.get("type") != "response_item":
-                continue  # Codex repeats its messages as events.
-            if isinstance(queued := record.get("attachment"), dict) and queued.get("type") == "queued_command":
-                record = {"role": "user", "content": queued.get("prompt"), "timestamp": record.get("timestamp")}
-            for inner in record["messages"] if isinstance(record.get("messages"), list) else [record]:
-                if not (message := read_message(inner)) or not message.is_speech:
-                    continue
-                # Claude Code repeats records when a session is resumed.
-                if (key := hash((str(record.get("uuid")), message.text))) not in seen:
-                    seen.update([key] if record.get("uuid") else ())
-                    if not message.text.isascii() and re.search("[\udc80-\udcff]", message.text):
-                        self.garbled.append(line)
-                    yield message._replace(line=line)
+            elif isinstance(record, dict):
+                yield line, record
+
+    def _folder_noted_nearby(self) -> str | None:
         with suppress(OSError, ValueError, KeyError, TypeError):
-            if self.cwd is None and self.path.name == "transcript.jsonl":  # Amplifier
-                self.cwd = str(json.loads(self.path.with_name("metadata.json").read_bytes())["working_dir"])
+            if self.path.name == "transcript.jsonl":  # Amplifier
+                return str(json.loads(self.path.with_name("metadata.json").read_bytes())["working_dir"])
+            if self.path.parent.name == "chats":  # Gemini CLI
+                return self.path.parent.with_name(".project_root").read_text("utf-8").strip()
+        return None
 
     def _open(self) -> IO[str]:
         opener: Any = zstd.open if self.path.suffix.lower() == ".zst" else open
