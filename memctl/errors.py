@@ -1,5 +1,6 @@
 """How memctl reports trouble."""
 
+import errno
 import logging
 
 log = logging.getLogger("memctl")
@@ -11,6 +12,15 @@ class MemctlError(Exception):
 
 class NotFoundError(MemctlError):
     """No entry or topic has that name."""
+
+
+class BlockedError(MemctlError):
+    """The system does not let this process write where it must."""
+
+
+def is_blocked(error: Exception) -> bool:
+    denied = isinstance(error, OSError) and error.errno in (errno.EROFS, errno.EACCES, errno.EPERM)
+    return denied or isinstance(error, BlockedError)
 
 
 def explain(error: Exception) -> str:

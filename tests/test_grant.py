@@ -108,3 +108,12 @@ def test_the_command_lines_that_a_hook_approves(line, granted):
 def test_powershell_ends_a_string_sooner():
     lines = ["memctl add 'x'", 'memctl add "\\"; id; \\""', "memctl add '’; id; ‘'"]
     assert [is_granted_call(line, [["memctl"]], powershell=True) for line in lines] == [True, False, False]
+
+
+def test_a_blocked_write_names_the_sandbox_and_the_remedy(memory, store):
+    memory.add("Uses uv")
+    (lock := store / ".git/memctl/write.lock").unlink()
+    lock.mkdir()  # Like a read-only file, and unlike one it also stops root.
+    assert "memctl setup CLIENT" in run("add", "Uses ruff", status=1).stderr
+    error = run("add", "Uses ruff", env={"CODEX_THREAD_ID": "1"}, status=1).stderr
+    assert "sandbox of Codex" in error and "`memctl setup codex`" in error

@@ -61,6 +61,17 @@ def store_for_agent(command: str, store: str | None, options: Mapping[str, objec
     return str(own)
 
 
+def sandbox_advice() -> str:
+    clients = calling_clients()
+    if not clients:
+        return "If an agent's sandbox is the cause, `memctl setup CLIENT` lets the agent save."
+    return (
+        f"The sandbox of {find_client(clients[0]).title} is the likely cause. Run the command by itself, with its text "
+        "in single quotes and no variable, pipe or redirection, or ask to run it outside the sandbox. "
+        f"`memctl setup {clients[0]}` grants that for {', '.join(GRANTED)}."
+    )
+
+
 def require_out_of_reach(store: Path, folder: Path) -> None:
     """Whoever can write in a store can make its git run a program, or make its files links to others."""
     if within_reach(store, folder):

@@ -6,10 +6,12 @@ import sys
 
 from memctl.cli import quick
 from memctl.cli.command import GROUPS, MODULES, UsageError, execute, find_command, parameters
-from memctl.errors import MemctlError, explain
+from memctl.errors import MemctlError, explain, is_blocked
 
 
 def main() -> None:
+    if os.name == "posix" and sys.getfilesystemencoding() != "utf-8":
+        _start_again_in_utf8()
     # The arrays here are small, and starting a pool of threads for them takes longer than a search.
     if "consolidate" not in sys.argv and "import" not in sys.argv:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -24,13 +26,28 @@ def main() -> None:
         except BrokenPipeError:
             status = 0  # The reader has seen all that it wanted.
         except (MemctlError, OSError) as error:
-            print(f"memctl: {explain(error)}", file=sys.stderr)
+            print(f"memctl: {_explain(error)}", file=sys.stderr)
             status = 2 if isinstance(error, UsageError) else 1
         sys.stderr.flush()
     except (KeyboardInterrupt, BrokenPipeError):
         status = 130
     # All is written and closed. Unloading the encoder's libraries would only keep the caller waiting.
     os._exit(status)
+
+
+def _start_again_in_utf8() -> None:
+    """A store's file names are UTF-8 whatever the locale, and Python settles their encoding as it starts."""
+    # Under another locale's real encoding the arguments have been read correctly, and must stay the same text.
+    arguments = [word.encode(errors="surrogateescape") for word in ("-X", "utf8", *sys.orig_argv[1:])]
+    os.execve(sys.executable, [os.fsencode(sys.executable), *arguments], os.environ | {"PYTHONUTF8": "1"})
+
+
+def _explain(error: Exception) -> str:
+    if not is_blocked(error):
+        return explain(error)
+    from memctl.agents.grant import sandbox_advice
+
+    return f"{explain(error)} {sandbox_advice()}"
 
 
 def _run(arguments: list[str]) -> int:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from memctl.errors import MemctlError
+from memctl.errors import BlockedError, MemctlError
 
 
 @contextmanager
@@ -48,5 +48,7 @@ def _is_busy(error: sqlite3.Error) -> bool:
     return error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
 
 
-def _unusable(path: Path, error: Exception) -> MemctlError:
-    return MemctlError(f"Cannot write {path} ({error}). If the store is read-only or the disk full, fix that first.")
+def _unusable(path: Path, error: sqlite3.Error) -> MemctlError:
+    blocked = error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM)
+    kind = BlockedError if blocked else MemctlError
+    return kind(f"Cannot write {path} ({error}). If the store is read-only or the disk full, fix that first.")
