@@ -60,3 +60,10 @@ def test_what_should_not_be_replaced_is_not_offered(memory, store, old):
 def test_a_caller_who_keeps_both_is_not_asked_again(memory):
     memory.add("We use Clerk for auth")
     assert memory.add("We use Auth0 for auth", keep_both=True).related == []
+
+
+@pytest.mark.parametrize("sentence", ["The capital of {} is {}", "{}'s capital is {}", "The office for {} is in {}"])
+def test_a_fact_about_another_named_subject_is_not_offered(memory, sentence):
+    memory.add(sentence.format("France", "Paris"))
+    result = memory.add(sentence.format("New Zealand", "Wellington"))
+    assert (result.status, result.related) == ("added", [])

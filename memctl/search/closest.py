@@ -6,6 +6,7 @@ from datetime import date
 from memctl.search.compare import MAX_COMPARED_CHARS, standing_out
 from memctl.search.repeats import same_words
 from memctl.search.signals import Signals
+from memctl.search.statements import Statement, difference, statement
 from memctl.store.entry import Entry
 
 _SENTENCE_SHARE = 0.85
@@ -24,12 +25,26 @@ def closest(new: Entry, near: Sequence[tuple[Entry, Signals]]) -> Entry | None:
     mark = _MARK + _MARK_PER_WORD * min(len(new.text.split()), _MOST_WORDS)
     if standing_out(_closeness(signals), [_closeness(other) for _, other in others]) < mark:
         return None
+    if _names_another_subject(statement(entry.text), statement(new.text)):
+        return None
     return entry
 
 
 def _is_replaceable(entry: Entry, new: Entry) -> bool:
     """A long entry holds other facts too, and the same words in another place are another fact."""
-    return len(entry.text) <= MAX_COMPARED_CHARS and not same_words(entry, new) and not entry.tags.expired(date.today())
+    if len(entry.text) > MAX_COMPARED_CHARS or same_words(entry, new):
+        return False
+    return not entry.tags.expired(date.today())
+
+
+def _names_another_subject(old: Statement, new: Statement) -> bool:
+    """Whether the subjects differ only in whose they are, as the capitals of two countries do."""
+    start, was, now = difference(old.subject, new.subject)
+    if not was or not now:
+        return False
+    if was[-1].endswith("'s") and now[-1].endswith("'s"):
+        return True
+    return start > 0 and old.subject[start:] == was and was[0] in old.names and now[0] in new.names
 
 
 def _closeness(signals: Signals) -> float:

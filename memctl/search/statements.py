@@ -25,6 +25,12 @@ class Statement(NamedTuple):
     def negated(self) -> bool:
         return bool(self.denied)
 
+    @property
+    def subject(self) -> Words:
+        """The words before the verb, if one is recognised."""
+        verb = next((at for at, word in enumerate(self.words) if word in lexicon.PLAIN_VERBS), 0)
+        return self.words[:verb]
+
 
 class Exchange(NamedTuple):
     """A place where two statements have different words, with the older one's words around it."""
