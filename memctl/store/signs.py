@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from memctl.errors import MemctlError
 from memctl.store.checkout import Checkout, checkout_in
+from memctl.store.checkout_git import read_checkout
 from memctl.store.entry import short_hash
-from memctl.store.git import environment, run_git
 from memctl.store.names import slug
 
 _LABEL_CHARS = 40
@@ -59,14 +59,10 @@ def read_signs(checkout: Checkout) -> Signs:
 
 
 def _ask(checkout: Checkout, *arguments: str) -> str:
-    # Naming the git folder lets git read a checkout that it distrusts. These two commands run nothing that its config
-    # names, except to fetch an object that a partial clone lacks, and for that no protocol is allowed.
-    env = environment() | {"GIT_DIR": str(checkout.git_dir), "GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1"}
     try:
-        done = run_git(Path(checkout.folder.anchor), "-c", "core.fsmonitor=", *arguments, env=env)
+        return read_checkout(Path(checkout.folder.anchor), *arguments, git_dir=checkout.git_dir)
     except MemctlError:
         return ""  # Without git, reading the store still works.
-    return done.stdout.decode(errors="replace")
 
 
 def _local_folder(checkout: Checkout, url: str) -> Path | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memctl.errors import MemctlError
 from memctl.search.wording import PAUSE, wording
-from memctl.store.git import run_git
+from memctl.store.checkout_git import read_checkout
 
 # Reasons, preferences and gotchas are what code does not say.
 _WORTH_KEEPING = (
@@ -53,7 +53,7 @@ def _words(text: str) -> list[str]:
 
 def _grep(checkout: Path, *arguments: str) -> list[str]:
     try:
-        done = run_git(checkout, "grep", "-l", "-z", "-I", "-F", *arguments, timeout=_SECONDS)
+        found = read_checkout(checkout, "grep", "-l", "-z", "-I", "-F", *arguments, timeout=_SECONDS)
     except (subprocess.TimeoutExpired, MemctlError):
         return []  # In a huge checkout, an add does not wait for this.
-    return sorted(filter(None, done.stdout.decode(errors="replace").split("\0")), key=lambda path: path[-3:] != ".md")
+    return sorted(filter(None, found.split("\0")), key=lambda path: path[-3:] != ".md")
