@@ -9,7 +9,7 @@ import pytest
 from memctl import Memory
 from memctl.agents.clients import CLIENTS
 from memctl.agents.grant import is_granted_call
-from tests.helpers import MEMCTL, checkout, run, script, write
+from tests.helpers import MEMCTL, checkout, git, run, script, write
 
 AGENT = {"CLAUDECODE": "1"}
 
@@ -117,3 +117,22 @@ def test_a_blocked_write_names_the_sandbox_and_the_remedy(memory, store):
     assert "memctl setup CLIENT" in run("add", "Uses ruff", status=1).stderr
     error = run("add", "Uses ruff", env={"CODEX_THREAD_ID": "1"}, status=1).stderr
     assert "sandbox of Codex" in error and "`memctl setup codex`" in error
+
+
+def test_a_checkouts_config_runs_nothing(tmp_path, trap):
+    project = checkout(tmp_path / "app", notes_md="Reviews happen on Tuesdays")
+    program, head = trap(tmp_path / "program"), git(project, "rev-parse", "HEAD")
+    settings = {"core.fsmonitor": program, "core.sshCommand": program, "protocol.ext.allow": "always"}
+    settings |= {"remote.origin.url": f"ext::{program}", "remote.origin.promisor": "true"}
+    for name, value in settings.items():
+        git(project, "config", name, value)
+    (project / ".git/objects" / head[:2] / head[2:]).unlink()  # As in a partial clone, which fetches what it lacks.
+    assert "notes.md" in run("add", "Reviews happen on Tuesdays", cwd=project, status=3).stdout
+
+
+def test_a_printed_command_works_where_memctl_is_not_on_the_path(memory):
+    memory.add("We bundle with webpack")
+    bare = {"PATH": os.defpath}
+    command = run("add", "We bundle with Vite", env=bare, status=3).stdout.splitlines()[-1]
+    subprocess.run(command, shell=True, env=os.environ | bare, check=True)
+    assert len(memory.entries()) == 2

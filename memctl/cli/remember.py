@@ -18,6 +18,7 @@ from memctl.cli.command import (
     text_or_stdin,
 )
 from memctl.memory import Memory
+from memctl.processes import own_command
 from memctl.store.tags import VALUE_TAGS
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ def add(
         if choice := _ask(result):
             result = memory.add(fact, **{"force": force, **choice}, **options)
     if result.status == "conflict":
-        again = shlex.join(["memctl", "add", *_without_command(sys.argv[1:], text, fact)])
+        again = shlex.join([own_command(), "add", *_without_command(sys.argv[1:], text, fact)])
         ways = (
             [f"{again} --replace {result.related[0].id}", f"{again} --keep-both"]
             if result.related
@@ -84,7 +85,7 @@ def add(
             "\n".join([reports.not_added(result), "Run one of:" if result.related else "To store it anyway:", *ways]),
             MUST_DECIDE,
         )
-    forget = ["memctl", "forget"]
+    forget = [own_command(), "forget"]
     if any(word.partition("=")[0] == "--store" for word in sys.argv):
         forget += ["--store", str(memory.path)]
     return Report(result.to_json(), reports.added(result, shlex.join(forget)))
