@@ -68,7 +68,8 @@ def sandbox_advice() -> str:
     return (
         f"The sandbox of {find_client(clients[0]).title} is the likely cause. Run the command by itself, with its text "
         "in single quotes and no variable, pipe or redirection, or ask to run it outside the sandbox. "
-        f"`memctl setup {clients[0]}` grants that for {', '.join(GRANTED)}."
+        f"If a plain `memctl add` is blocked too, run `memctl setup {clients[0]}`, and exempt that command in any "
+        "sandbox that you have switched on yourself."
     )
 
 

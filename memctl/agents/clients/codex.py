@@ -70,8 +70,8 @@ class Codex(Client):
         return event
 
     def parts(self, install: Install) -> list[Part]:
-        # Unless it is required, Codex does not wait for a server, and the first request lacks its tools.
-        server = stdio_server(install, required=True)
+        # Or Codex would not wait for the server, and would leave its tools for the model to search for.
+        server = stdio_server(install, required=True, omit_tools_from=["deferred"])
         approvals = {tool: {"approval_mode": "approve"} for tool in GRANTED} if install.grants_tools else None
         config, read = self.home / "config.toml", self._instructions_in(self.home)
         return [

@@ -24,7 +24,7 @@ from memctl.agents.record import Record
 
 _ASKING = "PermissionRequest"
 _SHELLS = ("bash", "powershell")
-_TOOLS = tuple(f"memctl-{tool}" for tool in GRANTED)
+_TOOLS = tuple(f"memctl/{tool}" for tool in GRANTED)
 
 
 class Copilot(Client):

@@ -55,7 +55,7 @@ class Opencode(Client):
 
     def judge(self, folder: Path) -> tuple[Words, dict[str, str]]:
         # An agent's own permissions outrank the user's, and without any it is offered no tools.
-        config = {"agent": {"memctl": _NOTHING_ALLOWED}, "share": "disabled"}
+        config = {"agent": {"memctl": _NOTHING_ALLOWED}, "share": "disabled", "mcp": {"memctl": {"enabled": False}}}
         command = ["opencode", "run", "--pure", "--agent", "memctl", "--title", "memctl"]
         return command, {"OPENCODE_CONFIG_CONTENT": json.dumps(config)}
 
