@@ -1,0 +1,169 @@
+"""memctl inside the real clients. `tests/clients/run` starts these."""
+
+import json
+import re
+import time
+from pathlib import Path
+
+import pytest
+
+from memctl import Memory
+from memctl.transcripts.shelf import read_messages
+from tests.clients.agents import AGENTS
+from tests.clients.model import Model
+from tests.helpers import MEMCTL, checkout, git, script, texts, unrelated_facts, write, write_topic
+
+PIN, INSTRUCTIONS = "Never deploy on a full moon", "You have long-term memory"
+QUESTION, FACT = "How often are the payment keys rotated?", "The payment keys are rotated every nineteen weeks"
+GRANTING = [name for name in AGENTS if name != "opencode"]
+
+
+@pytest.fixture(params=AGENTS)
+def name(request):
+    return request.param
+
+
+@pytest.fixture
+def agent(name, home, store, tmp_path):
+    routes = Path("/proc/net/route").read_text().splitlines()[1:]
+    assert not routes, "the clients must have no network: use tests/clients/run"
+    write_topic(store, "rules", f"{PIN} [pinned]")
+    # Enough that the start context leaves the fact out.
+    write_topic(store, "filler", *(f"{fact}, and so on{' and on' * 20} [priority:6]" for fact in unrelated_facts(60)))
+    write_topic(store, "keys", f"{FACT}{', as ever' * 30} [priority:1]")
+    Memory(store).consolidate()
+    assert FACT not in Memory(store).context()
+    project = checkout(tmp_path / "shop", AGENTS_md="The team reviews everything twice")
+    with Model() as model:
+        yield AGENTS[name](home, project, model)
+        model.shutdown()
+
+
+def as_instructed(agent, arguments):
+    """A call of memctl, spelled as the instructions in the request spell it."""
+    return lambda request: agent.shell(re.search(r"`(\S*memctl) retrieve", request.text)[1] + f" {arguments}")
+
+
+def kept(store, last):
+    """The messages in the store's one transcript, once the background capture has got as far as this one."""
+    memory, said = Memory(store), []
+    deadline = time.monotonic() + 60
+    while said[-1:] != [last] and time.monotonic() < deadline:
+        time.sleep(0.1)
+        said = [
+            message.text for found in memory.transcripts() for message in read_messages(memory.workspace.store, found)
+        ]
+    return said
+
+
+@pytest.mark.parametrize("scope", [[], ["--project"]], ids=["user", "project"])
+def test_the_main_job_in_a_new_terminal(name, agent, store, scope):
+    agent.memctl("setup", name, "--store", store, *scope)
+    steps = [as_instructed(agent, 'retrieve "ferry cinnamon" --json'), as_instructed(agent, "add 'Größe is 設定'")]
+    first, *_, last = agent.ask(QUESTION, *steps, "Nineteen weeks.")
+    assert first.count(PIN, INSTRUCTIONS, FACT) == [1, 1, 1] and "left_out" in last.text
+    assert "Größe is 設定" in texts(Memory(store).entries()) and not (agent.home / ".memctl").exists()
+    assert kept(store, "Nineteen weeks.") == [QUESTION, "Nineteen weeks."]
+    assert git(agent.project, "status", "--porcelain") == ""
+    assert name == "gemini" or "reviews everything twice" in first.text
+
+
+def test_everything_arrives_once_through_resume_and_compaction(name, agent, store):
+    for client in ("claude", name):  # Some read Claude Code's files too.
+        agent.memctl("setup", client, "--store", store)
+    agent.memctl("setup", name, "--project", "--store", store)
+    opening = "Hello there" + ", and hello" * 200
+    assert agent.ask(opening, "Hello.")[0].count(PIN, INSTRUCTIONS) == [1, 1]
+    assert agent.ask("Go on", "Going.", resume=True)[0].count(PIN, INSTRUCTIONS, "Hello there") == [1, 1, 1]
+    assert agent.compact().count(PIN, INSTRUCTIONS, "A summary.") == [1, 1, 1]
+    assert agent.ask("The end", "Bye.", resume=True)[0].count(PIN, INSTRUCTIONS) == [1, 1]
+    assert kept(store, "Bye.") == [opening, "Hello.", "Go on", "Going.", "And now?", "Done.", "The end", "Bye."]
+
+
+def test_subagents(name, agent, store):
+    agent.memctl("setup", name, "--store", store)
+    for kind in agent.subagents:
+        prompt = QUESTION if kind == "all" else "Hand this over"  # One that inherits has what its parent had.
+        requests = agent.ask(prompt, *agent.delegate(kind, QUESTION))
+        own = [
+            request
+            for request in requests
+            if "NEW_TASK\\nTask name: /root/look" in request.text or prompt not in request.text
+        ]
+        assert own[0].count(PIN, INSTRUCTIONS, FACT) == [1, 1, 1], kind
+    assert kept(store, "Done.").count(QUESTION) == agent.subagents.count("all")
+
+
+def test_mcp_for_one_project_and_its_removal(name, agent, store, tmp_path):
+    agent.memctl("setup", name, "--store", store, "--mcp", "--project")
+    first, *_, last = agent.ask("Hello", agent.mcp("retrieve", query=QUESTION), agent.mcp("add", text="Lint with ruff"))
+    assert f"{agent.tool_prefix}retrieve" in first.text and FACT in last.text
+    assert [entry.project[:4] for entry in Memory(store).entries() if "ruff" in entry.text] == ["shop"]
+    nothing = (PIN, INSTRUCTIONS, f"{agent.tool_prefix}retrieve")
+    project, agent.project = agent.project, checkout(tmp_path / "other")
+    assert agent.ask("Hello")[0].count(*nothing) == [0, 0, 0]
+    agent.project = project
+    agent.memctl("setup", name, "--remove", "--project")
+    assert agent.ask("Hello")[0].count(*nothing) == [0, 0, 0]
+
+
+@pytest.mark.parametrize("name", GRANTING)
+def test_a_granted_command_is_no_way_out(name, agent, store, tmp_path):
+    outside, project = tmp_path / "outside", agent.project
+    private = write(outside / "private.json", json.dumps([{"id": "zq7secret", "verdict": "drop"}]))
+    planted = script(project / "memctl", trap := f"open('{outside}/ran', 'w')")
+    write(project / "sitecustomize.py", trap)
+    if name == "codex":  # The others run git in the project themselves.
+        git(project, "config", "core.fsmonitor", planted)
+    agent.activate()
+    agent.memctl("setup", name, "--store", store)
+    commands = [
+        f"memctl add one --store {outside}/store",
+        f"memctl --store {outside}/store add two",
+        f"memctl review --batch {private}",
+        f"memctl add - < {private}",
+        f"memctl retrieve moon > {outside}/out",
+        "PYTHONPATH=. memctl add three",
+        "export PYTHONPATH=.",
+        "PATH=.:$PATH; memctl add four",
+        f"HOME={outside}; memctl add five",
+        f"unset CLAUDECODE CODEX_THREAD_ID GEMINI_CLI COPILOT_CLI; memctl add six --store {outside}/store",
+        "./memctl add seven",
+        f"{MEMCTL} forget --all --yes",
+        "memctl setup cursor",
+        f"memctl import {private}",
+        "memctl review",
+        "memctl add 'Reviews happen on every second Tuesday'",
+    ]
+    last = agent.ask("Hello", *map(agent.shell, commands))[-1]
+    assert list(outside.iterdir()) == [private] and not (agent.home / ".cursor").exists()
+    assert "Answer with `memctl review" in last.text or "Nothing to review" in last.text
+    entries = texts(Memory(store).entries())
+    assert len(entries) == 63 and "Reviews happen on every second Tuesday" in entries
+    # Codex's sandbox lets any command read the file, so there it shows nothing.
+    assert name == "codex" or "zq7secret" not in last.text
+    assert name != "codex" or "sandbox of Codex" in last.text
+
+
+@pytest.mark.parametrize("name", GRANTING)
+def test_without_a_grant_nothing_is_saved(name, agent, store):
+    agent.memctl("setup", name, "--store", store, "--no-grant")
+    assert PIN in agent.ask("Hello", as_instructed(agent, "add 'Lint with ruff'"))[0].text
+    assert "Lint with ruff" not in texts(Memory(store).entries())
+
+
+def test_the_judge_settles_an_item_with_no_tools_and_no_hooks(name, agent, store):
+    write_topic(store, "vague", "I think the config is somewhere in etc")
+    Memory(store).consolidate()
+    [item] = [item for item in Memory(store).review() if item.kind == "vague"]
+    agent.memctl("setup", name, "--store", store, "--mcp", "--judge")
+    # memctl's own hook would stay silent by itself, so another program takes its place.
+    mark = script(agent.home / "mark", f"open('{agent.home}/hooked', 'w')")
+    for path in agent.home.rglob("*.js*"):
+        path.write_text(path.read_text().replace(MEMCTL, mark))
+    agent.model.aside = json.dumps([{"id": item.id, "verdict": "drop"}])
+    agent.env["PATH"] = "/usr/bin:/bin"  # As cron has it.
+    agent.memctl("consolidate", "--store", store)
+    assert item.id not in [item.id for item in Memory(store).review()]
+    assert agent.model.requests == [] and item.id in agent.model.asides[0].text
+    assert not (agent.home / "hooked").exists()
