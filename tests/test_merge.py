@@ -5,7 +5,7 @@ import pytest
 
 from memctl.store.merge import merge_file
 from memctl.store.topic import Topic
-from memctl.store.tree_merge import entries_by_id, merge_trees
+from memctl.store.tree_merge import entries_of, merge_trees
 
 
 def page(facts):
@@ -63,7 +63,7 @@ def test_yaml_items_are_not_interleaved():
 )
 def test_entries_are_followed_across_topics(ours, theirs, wanted):
     trees = [{f"topics/{name}.md": page(facts) for name, facts in t.items()} for t in ({"a": ["x"]}, ours, theirs)]
-    assert [entry.text for copies in entries_by_id(merge_trees(*trees)).values() for entry in copies] == wanted
+    assert [entry.text for entry in entries_of(merge_trees(*trees).result)] == wanted
 
 
 @pytest.mark.parametrize(

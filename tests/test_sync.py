@@ -51,7 +51,7 @@ def test_a_new_machine_clones_and_an_old_store_joins(machines, remote, tmp_path)
     assert subjects(a.path) == subjects(b.path)
     c = Memory(tmp_path / "c")
     c.add("Kai plays the oboe", "ports")
-    c.add("Staging uses port 8443", "elsewhere")
+    c.add("Staging uses port 8443", "ports")
     write(c.path / "transcripts/_/x.0.jsonl", "private")
     run("sync", "remote.git", "--store", c.path, cwd=tmp_path)
     assert settle(a, b, c) == ["Kai plays the oboe", "Staging uses port 8443"]
@@ -239,7 +239,8 @@ def test_three_clones_converge_and_lose_nothing(tmp_path, remote, monkeypatch, s
         else:
             getattr(clone, action)()
     live = settle(*clones)
-    assert written - removed <= set(live) <= written and len(live) == len(set(live))
+    assert written - removed <= set(live) <= written
+    assert len({(entry.topic, entry.text) for entry in clones[0].entries()}) == len(live)
     assert set(texts(clones[0].entries(archived=True))) >= removed
     assert not any("<<<<<<<" in path.read_text() for path in clones[0].path.rglob("*.md"))
 
@@ -313,3 +314,25 @@ def test_an_edit_follows_a_move_on_another_machine(machines):
     b.edit(entry.id, "Staging uses port 9000")
     settle(a, b)
     assert [(e.topic, e.headings, e.text) for e in a.entries()] == [("network", ("Old",), "Staging uses port 9000")]
+
+
+@pytest.mark.parametrize(
+    ("here", "there", "left"),
+    [
+        ("replaces", "keep-both", ["We use Auth0 for auth", "We use Clerk for auth"]),
+        ("drop", "keep-both", ["We use Auth0 for auth", "We use Clerk for auth"]),
+        ("drop", "replaces", ["We use Auth0 for auth"]),
+        ("replaces", "replaces", ["We use Auth0 for auth"]),
+    ],
+)
+@pytest.mark.parametrize("first", [0, 1])
+def test_the_verdict_that_keeps_a_fact_wins(machines, here, there, left, first):
+    a, b = machines
+    write_topic(a.path, "auth", "We use Clerk for auth", "We use Auth0 for auth")
+    a.consolidate()
+    settle(a, b)
+    for memory, verdict in ((a, here), (b, there)):
+        memory.resolve([{"id": memory.review()[0].id, "verdict": verdict}])
+    assert settle(machines[first], machines[1 - first]) == ["Staging uses port 8443", *left]
+    a.consolidate()
+    assert a.review() == [] and not set(left) & set(texts(a.entries(archived=True)))

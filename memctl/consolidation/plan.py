@@ -6,8 +6,8 @@ from datetime import date
 from memctl.consolidation import neighbours, review, rules
 from memctl.consolidation.links import propose_links
 from memctl.consolidation.moves import Mover
-from memctl.consolidation.reverts import overwritten_by_reverts, vetoed_keys
 from memctl.consolidation.rules import Change, Revision
+from memctl.consolidation.vetoes import vetoed_keys
 from memctl.search.cache import Mentions
 from memctl.search.wikilinks import resolve_links
 from memctl.store.entry import short_hash, topic_path
@@ -62,8 +62,6 @@ class Plan:
         return bool(applied)
 
     def tidy(self) -> None:
-        if self._vetoed:
-            self.revise(overwritten_by_reverts(self.draft))
         for _ in range(_MAX_ROUNDS):
             self.revise(rules.repeats(self.cache.sharing_words()))
             dated = self.cache.entries("instr(tags, '[temporal:') OR instr(tags, '[expires:') OR instr(tags, '[deriv')")

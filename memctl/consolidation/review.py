@@ -13,11 +13,13 @@ from memctl.search.suspicion import Relation
 from memctl.search.terms import terms
 from memctl.search.workspace import Workspace
 from memctl.store import secrets
+from memctl.store.archive import Cause
 from memctl.store.entry import Entry, clean_text, short_hash
 from memctl.store.records import DECISIONS, KEEP_BOTH, REVIEW, STILL_TRUE, Decisions, Record, keep_both
+from memctl.store.tags import stronger
 from memctl.transcripts import capture
 from memctl.writing.add import file_as_new
-from memctl.writing.changes import confirmed, rewrite, stronger
+from memctl.writing.changes import confirmed, rewrite
 from memctl.writing.draft import Draft
 from memctl.writing.transaction import commit, writing
 
@@ -135,13 +137,18 @@ def revisions_for(item: Item, verdict: Verdict, who: str) -> list[Revision]:
         tags = stronger(kept.tags, others[0].tags) if others else kept.tags
         new = Entry(clean_text(verdict.text or ""), tags, kept.topic, kept.headings, kept.line)
         reason = f"rewritten by {who}"
-        dropped = [Revision("rewritten", entry, reason, by=new) for entry in others]
-        return [Revision("rewritten", kept, reason, new=confirmed(new) if tags.stale else new), *dropped]
+        dropped = [Revision("rewritten", entry, reason, by=new, cause=Cause.REWRITTEN) for entry in others]
+        new = confirmed(new) if tags.stale else new
+        return [Revision("rewritten", kept, reason, new=new, cause=Cause.REWRITTEN), *dropped]
     return {
-        "same": [Revision("merged", entry, f"judged the same by {who}", by=kept) for entry in others],
-        "replaces": [Revision("superseded", entry, f"judged replaced by {who}", by=kept) for entry in others],
+        "same": [Revision("merged", entry, f"judged the same by {who}", by=kept, cause=Cause.SAME) for entry in others],
+        "replaces": [
+            Revision("superseded", entry, f"judged replaced by {who}", by=kept, cause=Cause.SUPERSEDED)
+            for entry in others
+        ],
         "drop": [
-            Revision("dropped", entry, f"dropped by {who}") for entry in (others if verdict.keep else item.entries)
+            Revision("dropped", entry, f"dropped by {who}", cause=Cause.DROPPED)
+            for entry in (others if verdict.keep else item.entries)
         ],
         "still-true": [Revision("confirmed", kept, f"judged still true by {who}", new=confirmed(kept))],
         "keep-both": [],
@@ -157,14 +164,15 @@ def decision_for(item: Item, verdict: Verdict) -> list[Record]:
 
 def apply_revision(draft: Draft, revision: Revision) -> None:
     if revision.new:
-        rewrite(draft, revision.entry, revision.new, revision.reason)
+        rewrite(draft, revision.entry, revision.new, revision.cause, revision.reason)
     else:
-        draft.archive(revision.entry, revision.reason, revision.by)
+        draft.archive(revision.entry, revision.cause, revision.reason, revision.by)
 
 
 def merge_tags_into_kept(draft: Draft, applied: Iterable[Revision]) -> None:
     for kept, new in merged_tags(revision for revision in applied if revision.kind == "merged").items():
-        rewrite(draft, kept, new, "")
+        if new != kept:
+            draft.replace(kept, new)
 
 
 def resolve(workspace: Workspace, verdicts: Sequence[Verdict]) -> list[Verdict]:

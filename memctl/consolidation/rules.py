@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from memctl.search.repeats import plain_words
 from memctl.search.suspicion import Relation
+from memctl.store.archive import Cause
 from memctl.store.entry import Entry, is_lead, short_hash
-from memctl.writing.changes import stronger
+from memctl.store.tags import stronger
 
 _TEMPORAL_DAYS, _DERIVABLE_DAYS = 180, 30
 
@@ -32,16 +33,18 @@ class Revision(NamedTuple):
     reason: str
     new: Entry | None = None
     by: Entry | None = None  # The entry that now carries its meaning.
+    cause: Cause = Cause.EXPIRED  # For the archive.
 
     @property
     def change(self) -> Change:
-        action = {"marked stale": "mark", "retagged": "retag"}.get(self.kind, "pair" if self.by else "remove")
-        # A pair is one change whichever of the two is kept, so that a veto cannot be met the other way round.
-        subjects = sorted(
-            f"{entry.text_id} {entry.tags.as_of}" if action != "pair" else entry.text_id for entry in self.entries
-        )
+        if self.by:
+            # A pair is one change whichever of the two is kept, so that a veto cannot be met the other way round.
+            key = short_hash("pair", *sorted((self.entry.text_id, self.by.text_id)))
+        else:
+            action = "mark" if self.kind == "marked stale" else "remove"
+            key = short_hash(action, f"{self.entry.text_id} {self.entry.tags.as_of}")
         reason = f"{self.reason} ({self.by.id})" if self.by else self.reason
-        return Change(self.kind, f"{self.entry.id} in {self.entry.topic}: {reason}", short_hash(action, *subjects))
+        return Change(self.kind, f"{self.entry.id} in {self.entry.topic}: {reason}", key)
 
     @property
     def entries(self) -> tuple[Entry, ...]:
@@ -76,7 +79,7 @@ def repeats(entries: Iterable[Entry]) -> Iterator[Revision]:
         kept = {first.tags.as_of: first, None: first}
         for entry in others:
             if (earlier := kept.setdefault(entry.tags.as_of, entry)) is not entry:
-                yield Revision("merged", entry, "the same statement", by=earlier)
+                yield Revision("merged", entry, "the same statement", by=earlier, cause=Cause.REPEAT)
 
 
 def introduces_a_list(entry: Entry) -> bool:
@@ -101,4 +104,5 @@ def merged_tags(merges: Iterable[Revision]) -> dict[Entry, Entry]:
 def overturned(pairs: Iterable[tuple[Entry, Entry, Relation]]) -> Iterator[Revision]:
     for old, new, relation in pairs:
         if relation.kind == "replaces":
-            yield Revision("superseded", old, f"a newer entry overturns it: {relation.reason}", by=new)
+            reason = f"a newer entry overturns it: {relation.reason}"
+            yield Revision("superseded", old, reason, by=new, cause=Cause.OVERTURNED)

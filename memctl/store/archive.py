@@ -3,15 +3,70 @@
 import re
 from collections.abc import Sequence
 from datetime import date
+from enum import StrEnum
 
 from memctl.store import secrets
 from memctl.store.entry import BY_PLACE, Entry, as_headings, render, told_apart
+from memctl.store.spots import Spot
 from memctl.store.topic import read_topic
 
 
-def as_archived(entry: Entry, reason: str, today: date, by: str | None = None) -> Entry:
-    tagged = entry.retagged(archived=today, topic=entry.topic, under=as_headings(entry.context), reason=reason, by=by)
-    return tagged.retagged(id=entry.key)._replace(text=secrets.redact(entry.text))
+class Cause(StrEnum):
+    """Why an entry was removed. A record's `reason` says it in words, for people."""
+
+    FORGOTTEN = "forgotten"
+    REPLACED = "replaced"
+    EDITED = "edited"
+    FINISHED = "finished"
+    # By a rule.
+    REPEAT = "repeat"
+    OVERTURNED = "overturned"
+    EXPIRED = "expired"
+    # By a verdict.
+    SAME = "judged-same"
+    SUPERSEDED = "judged-replaced"
+    DROPPED = "dropped"
+    REWRITTEN = "rewritten"
+
+    @property
+    def by_a_person(self) -> bool:
+        return self in (Cause.FORGOTTEN, Cause.REPLACED, Cause.EDITED, Cause.FINISHED)
+
+    @property
+    def merges(self) -> bool:
+        return self in (Cause.REPEAT, Cause.SAME)
+
+
+# Format 1 wrote only the reason. These are its opening words.
+_CAUSES_IN_WORDS = {
+    "the same statement": Cause.REPEAT,
+    "a newer entry": Cause.OVERTURNED,
+    "not confirmed": Cause.EXPIRED,
+    "derivable": Cause.EXPIRED,
+    "judged the same": Cause.SAME,
+    "judged replaced": Cause.SUPERSEDED,
+    "block ": Cause.EDITED,
+    **{cause.value: cause for cause in Cause},
+}
+
+
+def cause_of(record: Entry) -> Cause:
+    said = record.tags.cause or record.tags.reason or ""
+    return next((cause for opening, cause in _CAUSES_IN_WORDS.items() if said.startswith(opening)), Cause.FORGOTTEN)
+
+
+def as_archived(entry: Entry, cause: Cause, reason: str, by: Entry | None, spot: Spot | None) -> Entry:
+    tags = entry.tags._replace(
+        archived=date.today(),
+        topic=entry.topic,
+        under=as_headings(entry.context),
+        reason=reason or cause.value,
+        cause=cause.value if reason else None,
+        by=by.key if by else None,
+        id=entry.key,
+        spot=spot.as_tag() if spot else (),
+    )
+    return entry._replace(text=secrets.redact(entry.text), tags=tags)
 
 
 def extended(text: str, entries: Sequence[Entry]) -> str:
@@ -32,5 +87,6 @@ def retired_ids(text: str) -> set[str]:
     return set(re.findall(rf"\[id:([0-9a-z]{{{BY_PLACE}}})", text))
 
 
-def revived(entry: Entry) -> Entry:
-    return entry.retagged(archived=None, topic=None, under=(), reason=None, by=None, id=None)
+def revived(record: Entry) -> Entry:
+    tags = record.tags._replace(archived=None, topic=None, under=(), reason=None, by=None, id=None, cause=None, spot=())
+    return Entry(record.text, tags, record.topic, record.headings, record.line, record.lead)

@@ -218,6 +218,11 @@ def render(entry: Entry, marker: str = "- ") -> str:
     return f"{marker}{head}\n" + "".join(f"{' ' * len(marker)}{line}\n" if line else "\n" for line in rest)
 
 
+def bare_line(line: str) -> str:
+    """A line of a file without its indent, bullet and tags."""
+    return split_tags(re.sub(f"^{LIST_MARKER}", "", line.lstrip("\ufeff \t")))[0].strip()
+
+
 def is_lead(text: str) -> bool:
     """Whether, as a paragraph, it would introduce what follows."""
     return len(text) <= _LEAD_CHARS and re.fullmatch(r".*[:：]\**|\*\*[^*\n]+\*\*", text) is not None

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memctl.errors import MemctlError
+from memctl.store.index import is_index_path
 from memctl.store.layout import Store, is_tracked
 
 if TYPE_CHECKING:
@@ -102,6 +103,27 @@ def describe_change(store: Store, name: str) -> dict[str, Any]:
         "truncated": len(rows) > _DIFF_LINES,
         "undone": is_reverted(store, commit.id),
     }
+
+
+def parent_of(store: Store, commit: str) -> str:
+    """Its first parent, or the empty tree."""
+    parent = store.git("rev-parse", "--quiet", "--verify", f"{commit}^", check=False)
+    return (parent or store.git("hash-object", "-t", "tree", "--stdin")).strip()
+
+
+def text_at(store: Store, commit: str, path: str) -> str:
+    return store.git.show(commit, path).encode(errors="replace").decode()
+
+
+def changed_trees(store: Store, old: str, new: str) -> tuple[dict[str, str], dict[str, str]]:
+    """Both versions of each file that differs between two commits, except for the generated index."""
+    trees: tuple[dict[str, str], dict[str, str]] = ({}, {})
+    for path, versions in changed_files(store, old, new).items():
+        for tree, data in zip(trees, versions, strict=True):
+            if data is not None and not is_index_path(path):
+                # Bytes that are not UTF-8 are marked, so that one badly saved file stops no other.
+                tree[path] = data.decode(errors="replace").replace("\0", "")
+    return trees
 
 
 def changed_files(store: Store, old: str, new: str) -> dict[str, tuple[bytes | None, bytes | None]]:

@@ -1,8 +1,8 @@
 """Three-way merging by entry. It never conflicts, and git runs it as the store's merge driver."""
 
 import sys
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,9 +11,10 @@ from rapidfuzz.distance import Indel
 from memctl import files
 from memctl.errors import MemctlError
 from memctl.store import index
-from memctl.store.entry import Entry, is_topic_path
+from memctl.store.entry import Entry, Place, is_topic_path
+from memctl.store.fates import ANYWHERE, IN_PLACE, UNCHANGED, Side, follow, survey
 from memctl.store.layout import ARCHIVE
-from memctl.store.tags import Tags
+from memctl.store.spots import put_back
 from memctl.store.topic import Topic
 
 T = TypeVar("T")
@@ -27,7 +28,7 @@ def merge_file(path: str, base: str, ours: str, theirs: str) -> str:
     if index.is_index_path(path):
         return _merge_index(base, ours, theirs)
     if is_topic_path(path) or path == ARCHIVE:
-        return _merge_topic(Topic("", base), Topic("", ours), Topic("", theirs))
+        return _merge_topic(path, base, ours, theirs)
     if path.endswith(".jsonl"):
         was, mine, other = (set(text.split("\n")) - {""} for text in (base, ours, theirs))
         return "".join(f"{line}\n" for line in sorted((mine & other) | ((mine | other) - was)))
@@ -93,80 +94,47 @@ def _topic_pieces(topic: Topic) -> list[Piece]:
     return pieces
 
 
-def _merge_topic(base: Topic, ours: Topic, theirs: Topic) -> str:
+def _merge_topic(path: str, *texts: str) -> str:
+    base, ours, theirs = (Topic("", text) for text in texts)
+    # Records of one text differ only in their tags, which say where it was.
+    found = survey(base.entries, Side(ours.entries), Side(theirs.entries), UNCHANGED if path == ARCHIVE else ANYWHERE)
+    return conformed(woven(base, ours, theirs), found.wanted, found.moves).text
+
+
+def woven(base: Topic, ours: Topic, theirs: Topic) -> Topic:
+    """A merge by position, which keeps the layout."""
+    if base.text == theirs.text or ours.text == theirs.text:
+        return ours
+    if base.text == ours.text:
+        return theirs
     sides = (base, ours, theirs)
     header = _pick(*(side.bom + "".join(side.lines[: side.header.length]) for side in sides))
-    woven = Topic("", header + _weave(*map(_topic_pieces, sides)))
-    wanted = _surviving(*(side.entries for side in sides))
-    # Weaving goes by position. This pass goes by entry, and settles moves, repeats and tags.
-    changes: dict[int, Entry | None] = {}
-    was = {entry.text: entry.context for entry in base.entries}
-    renamed = {(was[entry.text], entry.context) for entry in woven.entries if entry.text in was}
-    astray, counts = [], Counter(entry.text for entry in woven.entries)
-    for entry in woven.entries:
-        copies = wanted[entry.text]
-        here = [n for n, copy in enumerate(copies) if copy.context == entry.context]
-        if not (here or (copies and counts[entry.text] < 2)):
-            changes[entry.line] = None
+    return Topic(base.name, header + _weave(*map(_topic_pieces, sides)))
+
+
+def conformed(topic: Topic, wanted: Sequence[Entry], moves: Collection[tuple[Place, Place]]) -> Topic:
+    """The topic with just these entries, each in its place."""
+    found, surplus = follow(wanted, topic.entries, IN_PLACE)
+    strays = defaultdict(list)
+    for entry in surplus:
+        strays[entry.text].append(entry)
+    missing = []
+    for entry in wanted:
+        if entry in found:
             continue
-        copy = copies.pop(here[0] if here else 0)
-        if entry.text not in was and copy.context != entry.context and (copy.context, entry.context) not in renamed:
-            # The other side has put a heading above this new entry, or taken its own away.
-            changes[entry.line] = None
-            astray.append(copy)
-        elif copy.tags != entry.tags:
-            changes[entry.line] = copy
-    missing = [*astray, *(entry for copies in wanted.values() for entry in copies)]
-    return woven.replaced(changes).appended([entry.moved(entry.topic) for entry in missing]).text
-
-
-def _surviving(base: list[Entry], ours: list[Entry], theirs: list[Entry]) -> dict[str, list[Entry]]:
-    """The copies of each text that the result must hold."""
-    by_text: dict[str, tuple[list[Entry], ...]] = defaultdict(lambda: ([], [], []))
-    for side, entries in enumerate((base, ours, theirs)):
-        for entry in entries:
-            by_text[entry.text][side].append(entry)
-    wanted = defaultdict(list)
-    for text, (was, mine, other) in by_text.items():
-        if in_several_places(was):
-            wanted[text] = _by_place(was, mine, other)
-        elif len(mine) == len(other) == 1 and (was or mine[0].headings == other[0].headings):
-            tags = merge_tags(was[0].tags if was else Tags(), mine[0].tags, other[0].tags)
-            wanted[text] = [mine[0]._replace(tags=tags)]
-        elif len(was) in (len(mine), len(other)):
-            wanted[text] = other if len(mine) == len(was) else mine
+        # A new entry stays with its neighbours when the other side renames their heading.
+        if beside := [stray for stray in strays[entry.text] if (entry.place, stray.place) in moves]:
+            found[entry] = beside[0]
+            strays[entry.text].remove(beside[0])
         else:
-            fewer, more = sorted((mine, other), key=len)
-            held = {entry.context for entry in fewer}
-            wanted[text] = fewer + [entry for entry in new_copies(was, more) if entry.context not in held]
-    return wanted
-
-
-def in_several_places(copies: list[Entry]) -> bool:
-    """Whether the copies of a text each stand under other headings, and so are separate facts."""
-    return len({entry.context for entry in copies}) == len(copies) > 1
-
-
-def _by_place(*sides: list[Entry]) -> list[Entry]:
-    was, mine, other = ({entry.context: entry for entry in side} for side in sides)
-    kept = []
-    for place, entry in (other | mine).items():
-        if place in mine and place in other:
-            old = was[place].tags if place in was else Tags()
-            kept.append(entry._replace(tags=merge_tags(old, entry.tags, other[place].tags)))
-        elif place not in was:
-            kept.append(entry)
-    return kept
-
-
-def new_copies(before: list[Entry], after: list[Entry]) -> list[Entry]:
-    """The copies of a text that were added under other headings. They are other facts, which no removal concerns."""
-    known = {entry.context for entry in before}
-    return [entry for entry in after if entry.context not in known] if len(after) > len(before) else []
-
-
-def merge_tags(base: Tags, ours: Tags, theirs: Tags) -> Tags:
-    return Tags._make(map(_pick, base, ours, theirs))
+            missing.append(entry)
+    changes: dict[int, Entry | None] = {stray.line: None for copies in strays.values() for stray in copies}
+    changes |= {there.line: entry for entry, there in found.items() if there.tags != entry.tags}
+    topic = topic.replaced(changes).appended([entry.moved(entry.topic) for entry in missing if not entry.lead])
+    for entry in missing:
+        if entry.lead:
+            topic = put_back(topic, entry)
+    return topic
 
 
 def _merge_index(base: str, ours: str, theirs: str) -> str:

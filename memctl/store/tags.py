@@ -40,6 +40,8 @@ class Tags(NamedTuple):
     reason: str | None = None
     by: str | None = None
     id: str | None = None
+    cause: str | None = None
+    spot: tuple[str, ...] = ()
     # Tags with a bad value, kept as typed so that a rewrite does not lose them.
     unread: tuple[str, ...] = ()
     # A date as it was typed, if it has a time of day, which a rewrite must not lose either.
@@ -111,7 +113,7 @@ def _position(text: str) -> str:
 
 _FLAGS = {"persistent": "persistent", "derivable": "derivable", "pinned": "pinned", "stale?": "stale"}
 _MATCH_OPTIONS = frozenset(("any", "all", "none", "not-all", "case", "substring", "direct", "chained", "final"))
-_ARCHIVE_ONLY = ("topic", "under", "reason", "by", "id")
+_ARCHIVE_ONLY = ("topic", "under", "reason", "by", "id", "cause", "spot")
 _READERS: dict[str, Callable[[str], Any]] = {
     "temporal": require_date,
     "expires": require_date,
@@ -132,6 +134,8 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "reason": unquote,
     "by": unquote,
     "id": unquote,
+    "cause": unquote,
+    "spot": _list,
 }
 VALUE_TAGS = tuple(name for name in ("date", *_READERS) if name not in ("archived", *_ARCHIVE_ONLY))
 
@@ -211,6 +215,40 @@ def make_tags(values: Mapping[str, Any]) -> Tags:
         except ValueError as error:
             raise MemctlError(f"{name}: {error}.") from None
     return Tags(**checked)
+
+
+def merge_tags(base: Tags, ours: Tags, theirs: Tags) -> Tags:
+    """Each tag as the side that changed it has it. Of two new dates, the later."""
+    merged: list[object] = []
+    for was, mine, other in zip(base, ours, theirs, strict=True):
+        if was not in (mine, other) and isinstance(mine, datetime.date) and isinstance(other, datetime.date):
+            merged.append(max(mine, other))
+        else:
+            merged.append(other if mine == was else mine)
+    return Tags._make(merged)
+
+
+def stronger(kept: Tags, other: Tags) -> Tags:
+    """The tags for an entry that two were merged into: the longer life, the higher standing, and both sources."""
+    both = (kept, other)
+    numbers: dict[str, Any] = {
+        name: max((value for tags in both if (value := getattr(tags, name)) is not None), default=None)
+        for name in ("date", "temporal", "expires", "priority", "confidence")
+    }
+    if not all(tags.expires for tags in both):
+        numbers["expires"] = None
+    if not all(tags.temporal for tags in both) and not numbers["expires"]:
+        numbers["temporal"] = None
+    return kept._replace(
+        **numbers,
+        persistent=kept.persistent or other.persistent,
+        derivable=kept.derivable and other.derivable,
+        pinned=kept.pinned or other.pinned,
+        stale=kept.stale and other.stale,
+        kind=kept.kind or other.kind,
+        keys=tuple(dict.fromkeys(kept.keys + other.keys)),
+        source=tuple(dict.fromkeys(kept.source + other.source)),
+    )
 
 
 def _escape(text: str, also: str = "") -> str:

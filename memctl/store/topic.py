@@ -15,7 +15,7 @@ from memctl.store.names import default_title
 from memctl.store.tags import Tags, tag_problem
 
 # Put around a change only when the blocks beside it would otherwise run together.
-_SEPARATORS = ("", "\n", "\n<!-- -->\n\n")
+SEPARATORS = ("", "\n", "\n<!-- -->\n\n")
 
 
 class Section(NamedTuple):
@@ -32,15 +32,15 @@ class Topic:
         self.name, self.text = name, text
         self.bom = "\ufeff" if text.startswith("\ufeff") else ""
         self.lines: list[str] = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text[len(self.bom) :])
-        self._bare = [line.rstrip("\r\n") for line in self.lines]
-        self.newline = (self.lines[0][len(self._bare[0]) :] if self.lines else "") or "\n"
-        self.header = read_header(self._bare)
+        self.bare = [line.rstrip("\r\n") for line in self.lines]
+        self.newline = (self.lines[0][len(self.bare[0]) :] if self.lines else "") or "\n"
+        self.header = read_header(self.bare)
         self.title = ""
         self.entries: list[Entry] = []
         self.ends: dict[int, int] = {}  # An entry's first line to its last, from 1.
         # By section, the ends of the entries after which a new one would follow no lead-in.
         self._free_ends: dict[tuple[str, ...], list[int]] = defaultdict(list)
-        self._markers: dict[int, str] = {}  # By an entry's first line. A paragraph's is empty.
+        self.markers: dict[int, str] = {}  # By an entry's first line. A paragraph's is empty.
         self.sections = [Section((), 1, self.header.length, self.header.length)]
         self._read_blocks()
         self.entries = told_apart(self.entries)
@@ -49,7 +49,7 @@ class Topic:
         above: list[tuple[int, str]] = []
         headings: tuple[str, ...] = ()
         lead, led = "", ""  # A lead-in, and the kind of block that came straight after it.
-        for block in find_blocks(self._bare, self.header.length):
+        for block in find_blocks(self.bare, self.header.length):
             # One that introduces a fence or a table says nothing of a list further down.
             if block.kind in ("heading", "break") or (led, block.kind) == ("other", "item"):
                 lead = ""
@@ -70,10 +70,10 @@ class Topic:
             self.entries.append(Entry(text, tags, self.name, headings, block.start + 1, follows))
             self.ends[block.start + 1] = block.end
             if block.kind == "paragraph":
-                self._markers[block.start + 1] = ""
+                self.markers[block.start + 1] = ""
                 lead, led = text if is_lead(text) else "", ""
-            elif block.kind == "item" and (marker := re.match(LIST_MARKER, self._bare[block.start])):
-                self._markers[block.start + 1] = marker[0]
+            elif block.kind == "item" and (marker := re.match(LIST_MARKER, self.bare[block.start])):
+                self.markers[block.start + 1] = marker[0]
             if block.kind != "paragraph":
                 led = led or block.kind
             if not lead:
@@ -99,7 +99,7 @@ class Topic:
         return [Entry(s.headings[-1], Tags(), self.name, s.headings[:-1], s.start + 1) for s in bare]
 
     def with_header(self, values: Mapping[str, object]) -> "Topic":
-        header = with_values(self._bare[: self.header.length], values)
+        header = with_values(self.bare[: self.header.length], values)
         body = "".join(self.lines[self.header.length :])
         return read_topic(self.name, self.bom + self.newline.join(header) + self.newline + body)
 
@@ -112,15 +112,15 @@ class Topic:
         leads = [old.lead for old in self.entries if changes.get(old.line, old)]
         allowed = {"", *(new.text for new in changes.values() if new)}
         results = []
-        for markers, gap in product((self._markers, {}), _SEPARATORS):
+        for markers, gap in product((self.markers, {}), SEPARATORS):
             texts = {line: render(new, markers.get(line, "- ")) if new else "" for line, new in changes.items()}
-            result = self._spliced({line - 1: (self.ends[line], text + gap) for line, text in texts.items()})
+            result = self.spliced({line - 1: (self.ends[line], text + gap) for line, text in texts.items()})
             same = [entry.text for entry in result.entries] == [entry.text for entry in wanted]
             if same and all(e.lead == lead or e.lead in allowed for e, lead in zip(result.entries, leads, strict=True)):
                 return result
             results.append(result)
         # Without its one tagged step, a numbered list reads as one procedure again.
-        if _without_numbers(results[0].entries) == _without_numbers(wanted):
+        if without_numbers(results[0].entries) == without_numbers(wanted):
             return results[0]
         raise self._tangled()
 
@@ -132,9 +132,9 @@ class Topic:
         groups: dict[tuple[str, ...], str] = defaultdict(str)
         for entry in entries:
             groups[entry.headings] += render(entry)
-        for gap in ("", f"  {ENTRY_END}\n", *_SEPARATORS[1:]):
+        for gap in ("", f"  {ENTRY_END}\n", *SEPARATORS[1:]):
             for edits in self._placements(groups, gap):
-                result = self._spliced(edits)
+                result = self.spliced(edits)
                 if sorted((entry.headings, entry.text) for entry in result.entries) == wanted:
                     return result
         raise self._tangled()
@@ -147,9 +147,9 @@ class Topic:
         edits = {
             section.start: (end, "")
             for section, end in zip(self.sections, ends, strict=True)
-            if section.headings in spent and not "".join(self._bare[section.body : end]).strip("-*_ \t")
+            if section.headings in spent and not "".join(self.bare[section.body : end]).strip("-*_ \t")
         }
-        return self._spliced(edits) if edits else self
+        return self.spliced(edits) if edits else self
 
     def _placements(self, groups: Mapping[tuple[str, ...], str], gap: str) -> Iterator[dict[int, tuple[int, str]]]:
         """Ways to insert the groups, best first. An unclosed fence, for one, swallows all that follows it."""
@@ -164,8 +164,8 @@ class Topic:
                 above = headings
         spots = {}
         for headings in groups.keys() & sections.keys():
-            top = self._past_blank(sections[headings].body)
-            after = [spot for end in reversed(self._free_ends[headings][-4:]) for spot in (end, self._past_blank(end))]
+            top = self.past_blank(sections[headings].body)
+            after = [spot for end in reversed(self._free_ends[headings][-4:]) for spot in (end, self.past_blank(end))]
             spots[headings] = list(dict.fromkeys([*after, top, sections[headings].body]))
         for attempt in range(max(map(len, spots.values()), default=1)):
             edits: dict[int, tuple[int, str]] = {}
@@ -175,18 +175,18 @@ class Topic:
             if fresh:
                 end = len(self.lines)
                 before = edits.get(end, (end, ""))[1]
-                spaced = not before and (not self.lines or not self._bare[-1].strip())
+                spaced = not before and (not self.lines or not self.bare[-1].strip())
                 edits[end] = (end, before + (fresh.removeprefix("\n") if spaced else fresh))
             yield edits
 
-    def _past_blank(self, line: int) -> int:
-        return line + (line < len(self.lines) and not self._bare[line].strip())
+    def past_blank(self, line: int) -> int:
+        return line + (line < len(self.lines) and not self.bare[line].strip())
 
-    def _spliced(self, edits: Mapping[int, tuple[int, str]]) -> "Topic":
+    def spliced(self, edits: Mapping[int, tuple[int, str]]) -> "Topic":
         """Apply {first line: (line after the last, new text)}."""
         lines = self.lines.copy()
         # A file with no final line end keeps none, so that adding and removing an entry restores it exactly.
-        open_ended = bool(lines) and lines[-1] == self._bare[-1]
+        open_ended = bool(lines) and lines[-1] == self.bare[-1]
         if open_ended:
             lines[-1] += self.newline
         parts, done = [], 0
@@ -203,7 +203,7 @@ class Topic:
         )
 
 
-def _without_numbers(entries: Iterable[Entry]) -> list[str]:
+def without_numbers(entries: Iterable[Entry]) -> list[str]:
     return re.sub(r"(?m)^ *\d+[.)] ", "", "\n".join(entry.text for entry in entries)).split()
 
 

@@ -9,6 +9,7 @@ from memctl.search.lookup import live_entry
 from memctl.search.suspicion import Relation
 from memctl.search.workspace import Workspace
 from memctl.store import secrets
+from memctl.store.archive import Cause
 from memctl.store.entry import Entry, bare_name, clean_text, in_project, one_line, project_of
 from memctl.store.records import DECISIONS, keep_both
 from memctl.store.tags import Tags
@@ -134,7 +135,7 @@ def _renew(draft: Draft, known: Entry, given: Tags, old: Entry | None) -> Entry:
     new = known._replace(tags=checks.renewed(known.tags, given))
     if old:
         new = _inheriting(new, old)
-        draft.archive(old, "replaced", by=new)
+        draft.archive(old, Cause.REPLACED, by=new)
     if new != known:
         draft.replace(known, new)
     if old or new != known:
@@ -145,9 +146,9 @@ def _renew(draft: Draft, known: Entry, given: Tags, old: Entry | None) -> Entry:
 def _replace(draft: Draft, old: Entry, new: Entry) -> Entry:
     new = _inheriting(new, old)
     if old.topic == new.topic:
-        draft.archive(old, "replaced", by=new, in_place=new)
+        draft.archive(old, Cause.REPLACED, by=new, in_place=new)
     else:
-        draft.archive(old, "replaced", by=new)
+        draft.archive(old, Cause.REPLACED, by=new)
         draft.append(new)
     commit(draft, f"Replace {old.id} with {_described(new)}")
     return new

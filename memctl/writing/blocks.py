@@ -7,6 +7,7 @@ from memctl.errors import MemctlError
 from memctl.search.tokens import count_tokens
 from memctl.search.workspace import Workspace
 from memctl.store import secrets
+from memctl.store.archive import Cause
 from memctl.store.entry import Entry, clean_text, project_of, topic_path
 from memctl.store.tags import Tags
 from memctl.store.topic import Topic
@@ -73,7 +74,7 @@ def write_block(
             _replace(draft, name, entries, old, text)
         for entry in entries if whole else ():
             if entry.text not in fresh:
-                draft.archive(entry, "block rewritten", by=Entry(fresh[0], topic=name) if fresh else None)
+                draft.archive(entry, Cause.EDITED, "block rewritten", by=Entry(fresh[0], topic=name) if fresh else None)
         for new in set(fresh) - {entry.text for entry in entries}:
             draft.append(Entry(new, Tags(date.today()), name))
         require_room(topic := draft.topic(name), Topic(name, "") if limit else before)
@@ -92,6 +93,6 @@ def _replace(draft: Draft, name: str, entries: list[Entry], old: str, new: str) 
     [entry] = holders
     if (text := entry.text.replace(old, new)).strip():
         secrets.refuse_secret(text)
-        rewrite(draft, entry, entry._replace(text=clean_text(text)), "block edited")
+        rewrite(draft, entry, entry.reworded(clean_text(text)), Cause.EDITED, "block edited")
     else:
-        draft.archive(entry, "block edited")
+        draft.archive(entry, Cause.EDITED, "block edited")

@@ -1,19 +1,16 @@
-"""Changes to entries that exist: edit, forget, restore, confirm and pin."""
+"""Changes to entries that exist: edit, forget, confirm and pin."""
 
 from collections.abc import Callable, Sequence
 from datetime import date
-from typing import Any
 
 from memctl.errors import MemctlError
-from memctl.search.lookup import archived_entry, live_entry
+from memctl.search.lookup import live_entry
 from memctl.search.workspace import Workspace
 from memctl.store import secrets
-from memctl.store.archive import revived
+from memctl.store.archive import Cause
 from memctl.store.entry import Entry, clean_text, one_line, topic_path
-from memctl.store.layout import ARCHIVE, is_tracked
-from memctl.store.records import DECISIONS, KEEP
-from memctl.store.tags import Tags
-from memctl.store.topic import read_topic
+from memctl.store.tags import Tags, stronger
+from memctl.writing import checks
 from memctl.writing.draft import Draft
 from memctl.writing.transaction import commit, writing
 
@@ -22,9 +19,25 @@ def _revise(workspace: Workspace, reference: str, verb: str, change: Callable[[E
     live_entry(workspace.fresh(), reference)  # A wrong id must not create a store.
     with writing(workspace) as draft:
         entry = live_entry(workspace.topics, reference)
-        rewrite(draft, entry, new := change(entry), "edited")
+        new = change(entry)
+        if new.text != entry.text:
+            new = _reword(draft, entry, new)
+        elif new != entry:
+            draft.replace(entry, new)
         commit(draft, f"{verb} {entry.id} in {entry.topic}: {one_line(new.text, 50)}")
         return as_stored(workspace, new)
+
+
+def _reword(draft: Draft, entry: Entry, new: Entry) -> Entry:
+    known = checks.stored_copy(draft.workspace.topics, new, dated=True)
+    if known and known != entry:
+        merged = known._replace(tags=stronger(known.tags, new.tags))
+        draft.archive(entry, Cause.EDITED, by=merged)
+        draft.replace(known, merged)
+        return merged
+    checks.question_conflicts(draft, new, checks.nearest(draft.workspace, new), leaving=[entry])
+    draft.archive(entry, Cause.EDITED, by=new, in_place=new)
+    return new
 
 
 def as_stored(workspace: Workspace, entry: Entry) -> Entry:
@@ -35,9 +48,9 @@ def as_stored(workspace: Workspace, entry: Entry) -> Entry:
     return next((twin for twin in here if twin.copy == entry.copy), entry)
 
 
-def rewrite(draft: Draft, entry: Entry, new: Entry, reason: str) -> None:
+def rewrite(draft: Draft, entry: Entry, new: Entry, cause: Cause, reason: str = "") -> None:
     if new.text != entry.text:
-        draft.archive(entry, reason, by=new, in_place=new)
+        draft.archive(entry, cause, reason, by=new, in_place=new)
     elif new != entry:
         draft.replace(entry, new)
 
@@ -94,7 +107,7 @@ def forget(
     with writing(workspace) as draft:
         entries = select()
         for entry in entries:
-            draft.archive(entry, "forgotten")
+            draft.archive(entry, Cause.FORGOTTEN)
         for name in () if references else {entry.topic for entry in entries}:
             if not draft.topic(name).entries:
                 draft.write(topic_path(name), None)
@@ -102,47 +115,3 @@ def forget(
         commit(draft, f"Forget {what}" + (f" in {topic}" if topic else ""))
     workspace.topics.refresh()
     return entries
-
-
-def restore(workspace: Workspace, reference: str) -> Entry:
-    workspace.archive.refresh()
-    archived_entry(workspace.archive, reference)
-    with writing(workspace) as draft:
-        workspace.archive.refresh()
-        archived = archived_entry(workspace.archive, reference)
-        entry = revived(archived)
-        if not is_tracked(entry.path):
-            raise MemctlError(f"{ARCHIVE}:{archived.line} names no valid topic. Correct its [topic:…] tag.")
-        if entry.tags.expired(date.today()):
-            entry = entry.retagged(expires=None)
-        draft.write(ARCHIVE, read_topic("archive", draft.read(ARCHIVE) or "").replaced({archived.line: None}).text)
-        live = workspace.topics.with_text_ids([entry.text_id])
-        if not any((old.topic, old.context) == (entry.topic, entry.headings) for old in live):
-            draft.append(entry)
-        # The owner wants it, so no rule takes it away again.
-        draft.add_records(DECISIONS, [(KEEP, entry.key)])
-        commit(draft, f"Restore {entry.id} in {entry.topic}: {one_line(entry.text, 50)}")
-        return as_stored(workspace, entry)
-
-
-def stronger(kept: Tags, other: Tags) -> Tags:
-    """The tags for an entry that two were merged into: the longer life, the higher standing, and both sources."""
-    both = (kept, other)
-    numbers: dict[str, Any] = {
-        name: max((value for tags in both if (value := getattr(tags, name)) is not None), default=None)
-        for name in ("date", "temporal", "expires", "priority", "confidence")
-    }
-    if not all(tags.expires for tags in both):
-        numbers["expires"] = None
-    if not all(tags.temporal for tags in both) and not numbers["expires"]:
-        numbers["temporal"] = None
-    return kept._replace(
-        **numbers,
-        persistent=kept.persistent or other.persistent,
-        derivable=kept.derivable and other.derivable,
-        pinned=kept.pinned or other.pinned,
-        stale=kept.stale and other.stale,
-        kind=kept.kind or other.kind,
-        keys=tuple(dict.fromkeys(kept.keys + other.keys)),
-        source=tuple(dict.fromkeys(kept.source + other.source)),
-    )

@@ -7,7 +7,7 @@ from datetime import date
 from memctl.errors import MemctlError
 from memctl.search.outline import outline
 from memctl.search.workspace import Workspace
-from memctl.store.archive import as_archived, extended
+from memctl.store.archive import Cause, as_archived, extended
 from memctl.store.entry import (
     INDEX,
     Entry,
@@ -17,10 +17,12 @@ from memctl.store.entry import (
     topic_name,
     topic_path,
 )
+from memctl.store.fates import SAME_DATE, follow
 from memctl.store.index import build_index, is_index_path, pointer_target, written_by_hand
 from memctl.store.journal import Changes
 from memctl.store.layout import ARCHIVE
 from memctl.store.records import DECISIONS, LINKS, REVIEW, Record, parse_records, render_records
+from memctl.store.spots import spot_of
 from memctl.store.topic import Topic, new_topic, read_topic
 
 # Where text that someone wrote into the index goes.
@@ -91,9 +93,25 @@ class Draft:
             if old_name != new_name:
                 self._new_keys[old_name] = new_name
 
-    def archive(self, entry: Entry, reason: str, by: Entry | None = None, in_place: Entry | None = None) -> None:
+    def archive(
+        self, entry: Entry, cause: Cause, reason: str = "", by: Entry | None = None, in_place: Entry | None = None
+    ) -> None:
+        topic = read_topic(entry.topic, self.read(entry.path) or "")
+        spot = spot_of(topic, entry) if entry.line in topic.ends else None
         self.replace(entry, in_place)
-        self._archived.append(as_archived(entry, reason, date.today(), by and by.key))
+        self._archived.append(as_archived(entry, cause, reason, by, spot))
+
+    def remove_if_there(self, entry: Entry, cause: Cause | None = None) -> None:
+        """Remove an entry that a merge has put into the draft. With a cause, it goes to the archive."""
+        for there in follow([entry], self.topic(entry.topic).entries, SAME_DATE)[0].values():
+            if cause:
+                self.archive(there, cause)
+            else:
+                self.replace(there, None)
+
+    def has_changes(self) -> bool:
+        self._settle()
+        return self._texts != self._before
 
     def copy_to_archive(self, archived: Entry) -> None:
         self._archived.append(archived)
@@ -109,6 +127,10 @@ class Draft:
             require_room(topic, before)
             self.write(topic_path(name), topic.text)
         return topic
+
+    def set_topic(self, topic: Topic) -> None:
+        require_room(topic, self.topic(topic.name))
+        self.write(topic_path(topic.name), topic.text)
 
     def change_topic(self, name: str, change: Callable[[Topic], Topic]) -> None:
         self.write(topic_path(name), change(self.topic(name)).text)

@@ -1,38 +1,57 @@
 """Brings the changes between two commits into a draft, for undo and sync."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
 
+from memctl.search.cache import Cache
 from memctl.store import history
-from memctl.store.index import is_index_path
-from memctl.store.tree_merge import Tree, entries_by_id, merge_trees
+from memctl.store.layout import Store
+from memctl.store.lineage import added_between
+from memctl.store.tree_merge import Merged, Tree, entries_of, merge_trees
 from memctl.writing.draft import Draft
-
-
-class Merged(NamedTuple):
-    base: Tree
-    ours: Tree
-    theirs: Tree
-    result: Tree
 
 
 def merge_commits(draft: Draft, old: str, new: str) -> Merged:
     """Make in the draft the changes that lead from one commit to another. The index is left to be generated."""
-    base: dict[str, str] = {}
-    theirs: dict[str, str] = {}
-    for path, versions in history.changed_files(draft.store, old, new).items():
-        for tree, data in zip((base, theirs), versions, strict=True):
-            if data is not None and not is_index_path(path):
-                # Bytes that are not UTF-8 are marked, so that one badly saved file stops no other.
-                tree[path] = data.decode(errors="replace").replace("\0", "")
-    touched = {*entries_by_id(base), *entries_by_id(theirs)}
-    # One of these entries may have moved to another topic since, or have a copy there.
-    paths = {*base, *theirs}
-    for path in {entry.path for entry in draft.workspace.topics.with_text_ids(touched)} - paths:
-        paths.add(path)
-        if text := draft.store.git.show(old, path).encode(errors="replace").decode():
+    # What this machine has removed may be what the other has judged worth keeping.
+    also = [path for tree in history.changed_trees(draft.store, old, "HEAD") for path in tree]
+    merged = plan_merge(draft.store, draft.workspace.topics, old, new, "HEAD", draft.read, also)
+    for path in {*merged.ours, *merged.result}:
+        draft.write(path, merged.result.get(path))
+    for fate in merged.survey.fates:
+        for version in fate:
+            if version and fate.result and version.place != fate.result.place:
+                draft.follow(version, fate.result)
+    return merged
+
+
+def plan_merge(
+    store: Store,
+    topics: Cache,
+    old: str,
+    new: str,
+    onto: str,
+    read: Callable[[str], str | None],
+    also: Iterable[str] = (),
+) -> Merged:
+    """What those changes make of the commit `onto`, whose files `read` gives. `also` brings in more files."""
+    base, theirs = history.changed_trees(store, old, new)
+    they_changed = _changed_texts(base, theirs)
+    # One of these entries may have moved to another topic since.
+    elsewhere = {*also, *(entry.path for entry in topics.with_words(*they_changed))} - {*base, *theirs}
+    for path in elsewhere:
+        if text := history.text_at(store, old, path):
             base[path] = theirs[path] = text
-    ours = {path: current for path in paths if (current := draft.read(path)) is not None}
-    result = merge_trees(base, ours, theirs)
-    for path in paths:
-        draft.write(path, result.get(path))
-    return Merged(base, ours, theirs, result)
+    ours = {path: now for path in {*base, *theirs, *elsewhere} if (now := read(path)) is not None}
+    # Whether a side's entry is the base's own matters only if the other side changed that.
+    we_added = added_between(store, old, onto, they_changed)
+    they_added = added_between(store, old, new, _changed_texts(base, ours))
+    return merge_trees(base, ours, theirs, we_added, they_added)
+
+
+def _changed_texts(base: Tree, side: Tree) -> set[str]:
+    """The texts of the base's entries that this side has removed, moved or retagged."""
+
+    def states(tree: Tree) -> Iterable[tuple[str, object]]:
+        return ((entry.text, (entry.place, entry.tags, entry.copy)) for entry in entries_of(tree))
+
+    return {text for text, _ in set(states(base)) - set(states(side))}

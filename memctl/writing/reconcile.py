@@ -1,129 +1,133 @@
 """What merging by entry cannot see: that the changes of two machines concern the same fact."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 
-from memctl.store.archive import archived_entries, revived
-from memctl.store.entry import Entry
+from memctl.store.archive import archived_entries, cause_of
+from memctl.store.entry import BY_TEXT, Entry
+from memctl.store.fates import UNCHANGED, follow
 from memctl.store.layout import ARCHIVE
-from memctl.store.merge import in_several_places, merge_tags
-from memctl.store.records import REVIEW
-from memctl.store.tree_merge import entries_by_id
+from memctl.store.records import DECISIONS, REVIEW, Decisions, parse_records
+from memctl.store.tags import merge_tags
+from memctl.store.tree_merge import Tree
 from memctl.writing.draft import Draft
-from memctl.writing.merging import Merged
+from memctl.writing.restoring import bring_back
 
-ById = dict[str, list[Entry]]
-Edits = Iterator[tuple[Entry, list[Entry | None]]]
 _EDIT_LIKENESS = 60
 _LIFE = ("persistent", "temporal", "expires", "derivable", "stale")
-_BY_A_PERSON = r"(?:forgotten|replaced|edited|finished|block \w+|.* by review)$"
+
+
+class Machine:
+    """What one side has done since the base."""
+
+    def __init__(self, base: Tree, tree: Tree, added: Sequence[Entry]) -> None:
+        before, after = (archived_entries(side.get(ARCHIVE, "")) for side in (base, tree))
+        _, records = follow(before, after, UNCHANGED)
+        self._records, self._added = defaultdict(list), defaultdict(list)
+        self._added_to: dict[str, list[Entry]] = defaultdict(list)
+        self._preferred = {record.tags.by for record in records if not cause_of(record).by_a_person}
+        for record in records:
+            self._records[record.text].append(record)
+        for entry in added:
+            self._added[entry.text_id].append(entry)
+            self._added_to[entry.topic].append(entry)
+        self._decisions = Decisions(parse_records(tree.get(DECISIONS, "")) - parse_records(base.get(DECISIONS, "")))
+
+    def record_of(self, entry: Entry, twins: Sequence[Entry]) -> Entry | None:
+        """Its record of removing the entry, which it may have moved first. A removal by hand leaves none."""
+        other_places = {twin.place for twin in twins} - {entry.place}
+        records = [record for record in self._records[entry.text] if record.place not in other_places]
+        return max(records, key=lambda r: (r.place == entry.place, r.tags.as_of == entry.tags.as_of), default=None)
+
+    def edit_of(self, entry: Entry, record: Entry | None) -> Entry | None:
+        """The archive names an edit. One by hand has to show by its likeness, which removes nothing."""
+        if record:
+            named = self._added[(record.tags.by or "")[:BY_TEXT]]
+            return max(named, key=lambda edit: edit.place == record.place, default=None)
+        beside = [edit for edit in self._added_to[entry.topic] if edit.place == entry.place and edit.text != entry.text]
+        texts = [edit.text for edit in beside]
+        found = process.extractOne(entry.text, texts, scorer=fuzz.ratio, score_cutoff=_EDIT_LIKENESS)
+        return beside[found[2]] if found else None
+
+    def wants(self, was: Entry, now: Entry) -> bool:
+        """Whether it has pinned or renewed the entry, or given a verdict that keeps it."""
+        if (was.tags.pinned, was.tags.as_of, was.tags.expires) != (now.tags.pinned, now.tags.as_of, now.tags.expires):
+            return True
+        return bool(self._decisions.about(now)) or not self._preferred.isdisjoint((*was.names, *now.names))
+
+
+class Version(NamedTuple):
+    """An entry of the base on one machine: still there, or removed and perhaps reworded."""
+
+    machine: Machine
+    kept: Entry | None
+    record: Entry | None = None
+    edit: Entry | None = None
 
 
 def reconcile(draft: Draft, merged: Merged) -> int:
-    """Correct the merged draft, and count the entries that both sides edited."""
-    was, now = entries_by_id(merged.base), entries_by_id(merged.result)
-    if not (gone := was.keys() - now.keys()):
+    """Correct the merged draft, and count the questions that this raises."""
+    survey = merged.survey
+    removed = [fate for fate in survey.fates if fate.result is None]
+    if not removed:
         return 0
-    ours, theirs = entries_by_id(merged.ours), entries_by_id(merged.theirs)
-    removals = _removals(draft, gone)
-    edited = _reconcile_edits(draft, _edits(was, ours, theirs, now, _successors(merged)), removals)
-    for entry in (*_lost_to_each_other(draft, removals), *_wanted_after_all(was, ours, theirs, removals)):
-        draft.append(revived(entry))
-    return edited
-
-
-def _by_a_rule(records: list[Entry]) -> bool:
-    return bool(records) and not re.match(_BY_A_PERSON, records[-1].tags.reason or "")
-
-
-def _removals(draft: Draft, gone: set[str]) -> ById:
-    """For each entry that the merge leaves removed, the archive's records of it."""
-    found: ById = {id: [] for id in gone}
-    for entry in archived_entries(draft.read(ARCHIVE) or ""):
-        if entry.text_id in gone:
-            found[entry.text_id].append(entry)
-    return found
-
-
-def _successors(merged: Merged) -> dict[str, set[str]]:
-    """What took each entry's place, by each side's own archive, since the merged one keeps one record of an entry."""
-    named = defaultdict(set)
-    for tree in (merged.ours, merged.theirs):
-        for entry in archived_entries(tree.get(ARCHIVE, "")):
-            named[entry.text_id].add(str(entry.tags.by)[:8])
-    return named
-
-
-def _edits(was: ById, ours: ById, theirs: ById, now: ById, named: dict[str, set[str]]) -> Edits:
-    """Each entry that is gone, and what each side had made of it: itself, an edit of it, or nothing."""
-    sides = [
-        (side, {id: now[id][0] for id in side.keys() & now.keys() - was.keys() - other.keys()})
-        for side, other in ((ours, theirs), (theirs, ours))
-    ]
-    for id in was.keys() - now.keys():
-        if not in_several_places(was[id]):
-            old = was[id][0]
-            yield old, [side[id][0] if id in side else _edit_of(old, named[id], fresh) for side, fresh in sides]
-
-
-def _reconcile_edits(draft: Draft, edits: Edits, removals: ById) -> int:
-    """Ask about entries that both sides reworded, and count them.
-
-    One side's rewording gets the other side's tags and place.
-    """
-    questions, revised = set(), {}
-    for old, versions in edits:
-        first, second = sorted(versions, key=lambda version: version is None or version.text_id == old.text_id)
-        if first and second and second.text_id != old.text_id:
-            questions.add(("edited", "two machines edited the same entry", *sorted((first.key, second.key))))
-        elif first and second and first.text_id != old.text_id and not _by_a_rule(removals[old.text_id]):
-            # What would end the old wording's life says nothing of the new one's.
-            changed = second.tags._replace(**{name: getattr(old.tags, name) for name in _LIFE})
-            new = first._replace(tags=merge_tags(old.tags, first.tags, changed))
-            if (first.topic, first.context) == (old.topic, old.context) != (second.topic, second.context):
-                new = second.moved(second.topic)._replace(text=new.text, tags=new.tags)
-            revised[first] = new
-    for entry, new in revised.items():
-        if (new.topic, new.headings, new.lead) != (entry.topic, entry.headings, entry.lead):
-            draft.replace(entry, None)
-            draft.append(new)
-        elif new != entry:
-            draft.replace(entry, new)
+    machines = Machine(merged.base, merged.ours, survey.our_new), Machine(merged.base, merged.theirs, survey.their_new)
+    twins = defaultdict(list)
+    for fate in survey.fates:
+        twins[fate.base.text].append(fate.base)
+    questions, returning, followed = set(), {}, set()
+    for old, *kept in removed:
+        assert old is not None
+        versions = [_version(machine, old, now, twins[old.text]) for machine, now in zip(machines, kept, strict=True)]
+        remover, other = sorted(versions, key=lambda version: version.kept is not None)
+        overruled = remover.record is not None and not cause_of(remover.record).by_a_person
+        if remover.edit and other.edit and remover.edit.text != other.edit.text:
+            questions.add(("edited", "two machines edited the same entry", *sorted((remover.edit.key, other.edit.key))))
+        elif remover.record and overruled and other.kept and other.machine.wants(old, other.kept):
+            returning[remover.record] = other.kept
+        elif remover.edit and other.kept and not overruled and remover.edit not in followed:
+            followed.add(remover.edit)
+            _carry_over(draft, old, other.kept, remover.edit)
+    for first, second in _preferred_to_each_other(returning):
+        if cause_of(first).merges and cause_of(second).merges:
+            del returning[second]  # Both say that it is one fact, so one copy is enough.
+        else:
+            keys = returning[first].key, returning[second].key
+            questions.add(("contradiction", "two machines judged it differently", *keys))
+    bring_back(draft, returning)
     draft.add_records(REVIEW, questions)
     return len(questions)
 
 
-def _wanted_after_all(was: ById, ours: ById, theirs: ById, removals: ById) -> Iterator[Entry]:
-    """Entries that a rule removed on one machine, not knowing that someone had pinned or renewed them on the other."""
-    for id, records in removals.items():
-        if _by_a_rule(records):
-            old = was[id][0].tags
-            for entry in (*ours.get(id, ()), *theirs.get(id, ()))[:1]:
-                if (entry.tags.pinned, entry.tags.as_of, entry.tags.expires) != (old.pinned, old.as_of, old.expires):
-                    yield entry
+def _version(machine: Machine, old: Entry, now: Entry | None, twins: Sequence[Entry]) -> Version:
+    if now:
+        return Version(machine, now)
+    record = machine.record_of(old, twins)
+    return Version(machine, None, record, machine.edit_of(old, record))
 
 
-def _edit_of(old: Entry, named: set[str], candidates: dict[str, Entry]) -> Entry | None:
-    """The archive names the edit. One by hand leaves no record, so likeness has to show it. That removes nothing."""
-    if recorded := named & candidates.keys():
-        return candidates[min(recorded)]
-    texts = {id: entry.text for id, entry in sorted(candidates.items()) if entry.topic == old.topic}
-    found = process.extractOne(old.text, texts, scorer=fuzz.ratio, score_cutoff=_EDIT_LIKENESS)
-    return candidates[found[2]] if found else None
+def _carry_over(draft: Draft, old: Entry, changed: Entry, edit: Entry) -> None:
+    """Give one machine's rewording the tags and place that the other gave the old wording."""
+    if not any((entry.place, entry.text) == (edit.place, edit.text) for entry in draft.topic(edit.topic).entries):
+        return
+    # What would end the old wording's life says nothing of the new one's.
+    lasting = changed.tags._replace(**{name: getattr(old.tags, name) for name in _LIFE})
+    new = edit._replace(tags=merge_tags(old.tags, edit.tags, lasting))
+    if edit.place == old.place != changed.place:
+        draft.move(edit, changed.moved(changed.topic)._replace(text=new.text, tags=new.tags))
+    elif new != edit:
+        draft.replace(edit, new)
 
 
-def _lost_to_each_other(draft: Draft, removals: ById) -> Iterator[Entry]:
-    """If each side kept a different one of a pair, both removals hold and the fact is gone. One comes back.
-
-    If each side judged the other's untrue, both do, with the question.
-    """
-    by_pair = {(id, str(entry.tags.by)[:8]): entry for id, records in removals.items() for entry in records}
-    for (id, other), entry in by_pair.items():
-        if id < other and (rival := by_pair.get((other, id))):
-            yield entry
-            if "judged replaced" in f"{entry.tags.reason} {rival.tags.reason}":
-                draft.add_records(REVIEW, [("contradiction", "two machines judged it differently", id, other)])
-                yield rival
+def _preferred_to_each_other(returning: dict[Entry, Entry]) -> list[tuple[Entry, Entry]]:
+    """The pairs of records of which each removes an entry in favour of the other's."""
+    by_key = {record.tags.id or record.text_id: record for record in returning}
+    pairs = []
+    for key, record in by_key.items():
+        rival = by_key.get(record.tags.by or "")
+        if rival and rival.tags.by == key and key < str(record.tags.by):
+            pairs.append((record, rival))
+    return pairs
