@@ -12,10 +12,11 @@ from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
-from memctl.errors import MemctlError, log
+from memctl.errors import MemctlError, explain, log
 from memctl.search.workspace import Workspace
 from memctl.settings import load_settings
 from memctl.store.layout import Store
+from memctl.store.reflog import unchecked_reverts
 from memctl.store.tags import make_tags
 
 if TYPE_CHECKING:
@@ -49,6 +50,7 @@ def _healing(method: Callable[Concatenate[Memory, P], T]) -> Callable[Concatenat
     def run(memory: Memory, /, *args: P.args, **kwargs: P.kwargs) -> T:
         try:
             try:
+                _correct_reverts(memory.workspace)
                 return method(memory, *args, **kwargs)
             except sqlite3.DatabaseError as error:
                 if getattr(error, "sqlite_errorcode", 0) & 0xFF in _NOT_DAMAGE:
@@ -61,6 +63,16 @@ def _healing(method: Callable[Concatenate[Memory, P], T]) -> Callable[Concatenat
             raise MemctlError(f"Cannot use {cache} ({error}). Check the free space, or delete that folder.") from None
 
     return run
+
+
+def _correct_reverts(workspace: Workspace) -> None:
+    if unchecked_reverts(workspace.store) or workspace.store.git.unmerged():
+        from memctl.writing.undo import correct_reverts
+
+        try:
+            correct_reverts(workspace)
+        except (MemctlError, OSError) as error:  # Reading must work where writing does not.
+            workspace.warn(f"The last `git revert` could not be checked: {explain(error)}")
 
 
 def _recording(method: Callable[Concatenate[Memory, P], T]) -> Callable[Concatenate[Memory, P], T]:
@@ -211,7 +223,7 @@ class Memory:
 
     @_healing
     def restore(self, id: str) -> Entry:
-        from memctl.writing.changes import restore
+        from memctl.writing.restoring import restore
 
         return restore(self.workspace, id)
 

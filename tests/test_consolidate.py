@@ -317,14 +317,12 @@ def test_a_revert_answers_no_question(memory, store):
     assert not memory.consolidate().changes and len(memory.review()) == 1
 
 
-def test_a_revert_that_stops_in_a_fresh_clone_is_finished_by_doctor(memory, store, tmp_path):
+def test_a_revert_that_stops_in_a_fresh_clone_is_finished_by_the_next_command(memory, store, tmp_path):
     write_topic(store, "ops", "Backups run nightly", "backups run nightly.")
     commit = memory.consolidate().commit
     memory.add("Coffee is free", "ops")
     git(tmp_path, "clone", store, clone := tmp_path / "clone")
     assert subprocess.run(["git", "revert", "--no-edit", commit], cwd=clone, capture_output=True).returncode == 1
-    assert "doctor --fix" in run("add", "Tea is hot", "--store", clone, status=1).stderr
-    run("doctor", "--fix", "--store", clone)
     assert sorted(texts(Memory(clone).entries())) == ["Backups run nightly", "Coffee is free", "backups run nightly."]
     assert is_clean(clone)
 
@@ -360,7 +358,6 @@ def test_what_a_revert_of_a_move_brings_back_is_corrected(memory, store):
     memory.edit(ids["Sessions"], "Tokens live here")
     memory.pin(ids["Keys"])
     git(store, "revert", "--no-edit", commit)
-    memory.consolidate()
     assert sorted((entry.text, entry.tags.pinned) for entry in memory.entries()) == [
         ("Keys carry a prefix", True),
         ("The replica is in Dublin", False),

@@ -1,6 +1,5 @@
 """Finds what is wrong with a store or its setup, and repairs what can be repaired without loss."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,10 +8,10 @@ from memctl.search import regression
 from memctl.search.models import find_model
 from memctl.search.wikilinks import resolve_links
 from memctl.search.workspace import Workspace
-from memctl.store import journal
+from memctl.store import conflicts, journal
 from memctl.store.entry import INDEX, topic_path
 from memctl.store.index import is_index_path, pointer_target
-from memctl.store.layout import TESTS, is_tracked
+from memctl.store.layout import TESTS
 from memctl.store.leaks import find_leaks
 from memctl.store.opening import locked
 from memctl.store.records import LINKS
@@ -20,29 +19,11 @@ from memctl.writing import health
 from memctl.writing.first_run import fetch_everything
 from memctl.writing.transaction import commit, writing
 
-_CONFLICT = r"(?ms)^<{7} [^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\r?\n(.*?)^>{7} [^\n]*\n?"
-
 
 class Finding(NamedTuple):
     problem: str
     fixable: bool = False
     fixed: bool = False
-
-
-def _without_markers(text: str) -> str:
-    """Both sides of each conflict. One inside a code fence is an example, and stays."""
-
-    def sides(found: re.Match[str]) -> str:
-        fenced = len(re.findall(r"(?m)^(?:```|~~~)", text[: found.start()])) % 2
-        return found[0] if fenced else found[1] + found[2]
-
-    return re.sub(_CONFLICT, sides, text)
-
-
-def _conflicted(workspace: Workspace) -> dict[str, str]:
-    found = workspace.store.git("grep", "--untracked", "-z", "-I", "-l", "-E", "^<{7} ", check=False)
-    texts = {path: workspace.store.read(path) or "" for path in filter(is_tracked, found.split("\0"))}
-    return {path: text for path, text in texts.items() if _without_markers(text) != text}
 
 
 def _store_findings(workspace: Workspace) -> Iterator[Finding]:
@@ -56,7 +37,7 @@ def _store_findings(workspace: Workspace) -> Iterator[Finding]:
             yield Finding(f"git left a lock behind: {lock}", True)
         if store.git.unmerged():
             yield Finding("A git revert has stopped at a conflict.", True)
-        for path in _conflicted(workspace):
+        for path in conflicts.conflicted(store):
             yield Finding(f"{path} holds conflict markers.", True)
         yield from map(Finding, find_leaks(store, store.uncommitted()).values())
     names = {found.name for found in workspace.topics.outlines().values() if found.size}
@@ -113,14 +94,7 @@ def repair(workspace: Workspace) -> list[Finding]:
     if store.exists() and any(finding.fixable for finding in before):
         with locked(store):
             journal.clear_git_locks(store, abandoned=True)
-            texts, unmerged = _conflicted(workspace), store.git.unmerged()
-            if texts or unmerged:
-                # Both sides are kept, and consolidation later asks about any that disagree.
-                store.git("merge", "--quit", check=False)
-                store.git("revert", "--quit", check=False)
-                changes = {path: (text, _without_markers(text)) for path, text in texts.items()}
-                edited = store.uncommitted() if unmerged else list(texts)  # The rest of the revert goes along.
-                journal.apply(store, changes, "Remove conflict markers, keeping both sides", also=edited)
+            conflicts.keep_both_sides(store)  # Consolidation later asks about any that disagree.
         with writing(workspace) as draft:
             names = {found.name for found in workspace.topics.outlines().values() if found.size}
             draft.set_records(LINKS, {link for link in draft.records(LINKS) if names.issuperset(link)})

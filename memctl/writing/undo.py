@@ -1,30 +1,124 @@
-"""Undoes one commit, as `git revert` does, and keeps all that was written since."""
+"""Undoes one commit and keeps all that was written since, and corrects what `git revert` makes of that job."""
+
+import re
 
 from memctl.errors import MemctlError
+from memctl.search.repeats import on_two_dates, plain_words
 from memctl.search.workspace import Workspace
-from memctl.store import history
+from memctl.store import conflicts, history, reflog
+from memctl.store.archive import Cause
+from memctl.store.entry import BY_COPY, Entry
+from memctl.store.fates import IN_PLACE, Survey, follow
 from memctl.store.history import Commit
 from memctl.store.layout import FORMAT_FILE
-from memctl.writing.merging import merge_commits
+from memctl.store.opening import locked
+from memctl.store.tree_merge import entries_of
+from memctl.writing import checks
+from memctl.writing.draft import Draft
+from memctl.writing.merging import merge_commits, plan_merge
 from memctl.writing.transaction import NOTES_MOVED, commit, writing
+
+# If more entries than this come back, looking for their contradictions is left to consolidation.
+_CHECKED_AT_ONCE = 50
 
 
 def undo(workspace: Workspace, name: str | None) -> Commit:
     store = workspace.store
     history.find_commit(store, name or "HEAD")  # A wrong name must not create a store.
     with writing(workspace) as draft:
-        found = [history.find_commit(store, name)] if name else history.commits(store, 1, f"^{history.POST}")
-        if not found:
-            raise MemctlError("No consolidation has changed anything yet. Name a change from `memctl log`.")
-        target = found[0]
-        if history.is_reverted(store, target.id):
-            raise MemctlError(f"{target.id[:8]} has been undone already. Name another change from `memctl log`.")
-        if not store.git("cat-file", "-t", f"{target.id}^:{FORMAT_FILE}", check=False):
-            raise MemctlError("The store's creation cannot be undone. Delete its folder instead.")
-        if target.subject == NOTES_MOVED:
-            raise MemctlError("The index is generated, so notes cannot go back into it. Forget or edit them instead.")
-        merge_commits(draft, target.id, f"{target.id}^")
-        if not commit(draft, f'Revert "{target.subject}"\n\nThis reverts commit {target.id}.'):
+        target = _target(draft, name)
+        survey = merge_commits(draft, target.id, f"{target.id}^").survey
+        _check_returning(draft, survey)
+        if not commit(draft, conflicts.revert_message(target.id, target.subject)):
             raise MemctlError(f"Nothing of {target.id[:8]} is left to undo. Name another change from `memctl log`.")
+        reflog.mark_checked(store)
     workspace.refresh_vectors()
     return target
+
+
+def _target(draft: Draft, name: str | None) -> Commit:
+    store = draft.store
+    found = [history.find_commit(store, name)] if name else history.commits(store, 1, f"^{history.POST}")
+    if not found:
+        raise MemctlError("No consolidation has changed anything yet. Name a change from `memctl log`.")
+    target = found[0]
+    if history.is_reverted(store, target.id):
+        raise MemctlError(f"{target.id[:8]} has been undone already. Name another change from `memctl log`.")
+    if not store.git("cat-file", "-t", f"{target.id}^:{FORMAT_FILE}", check=False):
+        raise MemctlError("The store's creation cannot be undone. Delete its folder instead.")
+    if target.subject == NOTES_MOVED:
+        raise MemctlError("The index is generated, so notes cannot go back into it. Forget or edit them instead.")
+    return target
+
+
+def _check_returning(draft: Draft, survey: Survey) -> None:
+    added_since = {(entry.place, entry.text): entry for entry in survey.our_new}
+    gone_since = _gone_since(survey)
+    leaving = [fate.ours for fate in survey.fates if fate.ours and not fate.theirs]
+    for entry in survey.their_new:
+        again = added_since.get((entry.place, entry.text))
+        if again:
+            # One of several dated copies is an event of its own, and on one date the merge has kept only one.
+            if again.tags.as_of != entry.tags.as_of and entry.id_length != BY_COPY:
+                draft.remove_if_there(entry)
+        elif entry in gone_since:
+            draft.remove_if_there(entry, Cause.FORGOTTEN)
+        elif len(survey.their_new) <= _CHECKED_AT_ONCE:
+            checks.question_conflicts(draft, entry, checks.nearest(draft.workspace, entry), leaving)
+
+
+def _gone_since(survey: Survey) -> set[Entry]:
+    """The repeats that would come back, though the entry that they were merged into has since been removed."""
+    removed = [fate.theirs for fate in survey.fates if fate.theirs and not fate.ours]
+    facts = {(entry.place, plain_words(entry.text)): entry for entry in removed}
+    return {
+        entry
+        for entry in survey.their_new
+        if (kept := facts.get((entry.place, plain_words(entry.text)))) and not on_two_dates(kept, entry)
+    }
+
+
+def correct_reverts(workspace: Workspace) -> None:
+    """Git merges file by file, so it cannot follow an entry that has moved, and stops at a topic that was deleted."""
+    store = workspace.store
+    if store.git.unmerged() and not (store.git.folder / "sequencer").exists():
+        with locked(store):
+            conflicts.keep_both_sides(store)
+        workspace.warn("Finished the `git revert` that had stopped at a conflict.")
+    if not reflog.unchecked_reverts(store):
+        return
+    with writing(workspace) as draft:
+        for revert in reflog.unchecked_reverts(store):
+            message = store.git("log", "-1", "--format=%B", revert, check=False)
+            target = re.search(r"This reverts commit (\w+)", message)
+            if target and store.git("cat-file", "-t", f"{target[1]}^", check=False):  # A rebase may have dropped it.
+                _correct(draft, revert, target[1])
+        if draft.has_changes():
+            commit(draft, "Keep the later changes that a revert overwrote")
+        reflog.mark_checked(store)
+
+
+def _correct(draft: Draft, revert: str, target: str) -> None:
+    store, before = draft.store, f"{revert}^"
+
+    def read(path: str) -> str | None:
+        return history.text_at(store, before, path) or None
+
+    right = plan_merge(store, draft.workspace.topics, target, f"{target}^", before, read)
+    _, changed = history.changed_trees(store, before, revert)
+    made = {path: changed.get(path) or history.text_at(store, revert, path) for path in {*right.ours, *right.theirs}}
+    actual = entries_of(made)
+    should_be, missing = follow(actual, entries_of(right.result), IN_PLACE)
+    # Any other text was typed by whoever settled a conflict.
+    known = {entry.text for tree in (right.ours, right.theirs) for entry in entries_of(tree)}
+    now, _ = follow(actual, entries_of({path: draft.read(path) or "" for path in made}), IN_PLACE)
+    for entry, live in now.items():
+        if entry not in should_be:
+            if entry.text in known:
+                draft.replace(live, None)
+        elif should_be[entry].tags != entry.tags == live.tags:
+            draft.replace(live, live._replace(tags=should_be[entry].tags))
+    for entry in missing:
+        draft.append(entry.moved(entry.topic))
+    for entry in _gone_since(right.survey):
+        draft.remove_if_there(entry, Cause.FORGOTTEN)
