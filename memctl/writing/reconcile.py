@@ -12,7 +12,7 @@ from memctl.store.fates import UNCHANGED, follow
 from memctl.store.layout import ARCHIVE
 from memctl.store.records import DECISIONS, REVIEW, Decisions, parse_records
 from memctl.store.tags import merge_tags
-from memctl.store.tree_merge import Tree
+from memctl.store.tree_merge import Merged, Tree
 from memctl.writing.draft import Draft
 from memctl.writing.restoring import bring_back
 
