@@ -75,24 +75,23 @@ def sandbox_advice() -> str:
 
 def require_out_of_reach(store: Path, folder: Path) -> None:
     """Whoever can write in a store can make its git run a program, or make its files links to others."""
-    if within_reach(store, folder):
+    if _inside(store, [folder, *filter(checkout_in, store.parents)]):
         raise MemctlError(
             f"The store {store} is inside a project, where an agent can change what its git runs. "
             "Choose another with `memctl setup CLIENT --store PATH`, or give that command --no-grant."
         )
 
 
-def within_reach(path: Path, folder: Path) -> bool:
-    """Whether a path is in this working folder or in any checkout. The home folder counts as neither."""
-    home = Path.home().resolve()
-    projects = [parent for parent in path.parents if checkout_in(parent)]
-    return any(path.is_relative_to(place) and not home.is_relative_to(place) for place in (folder, *projects))
+def _inside(path: Path, projects: Sequence[Path]) -> bool:
+    """The home folder counts as no project: an agent that can write all over it needs no way out."""
+    return any(path.is_relative_to(place) and not Path.home().resolve().is_relative_to(place) for place in projects)
 
 
 def _confine_process() -> None:
     # The hooks start these instead, at the end of the session.
     os.environ.update(MEMCTL_AUTO_CONSOLIDATE="0", MEMCTL_MODEL_COMMAND="none", HF_HUB_OFFLINE="1")
     # An active virtual environment puts a folder of the project's on PATH, where `git` could be anything.
+    projects = [Path.cwd(), *filter(checkout_in, Path.cwd().parents)]
     folders = [Path(folder) for folder in os.get_exec_path()]
-    safe = [str(path) for path in folders if path.is_absolute() and not within_reach(path.resolve(), Path.cwd())]
+    safe = [str(path) for path in folders if path.is_absolute() and not _inside(path.resolve(), projects)]
     os.environ["PATH"] = os.pathsep.join(safe) or os.defpath

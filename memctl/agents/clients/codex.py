@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
@@ -62,7 +63,8 @@ class Codex(Client):
 
     def refine(self, event: Event, raw: Json) -> Event | None:
         if event.moment is Moment.SUBAGENT and raw.get("transcript_path"):
-            return _subagent(event, Path(raw["transcript_path"]))
+            with suppress(OSError, ValueError, LookupError):  # The format is private. The pins must not depend on it.
+                return _subagent(event, Path(raw["transcript_path"]))
         if raw.get("source") == "fork":
             return None
         if raw.get("source") == "resume":
@@ -82,7 +84,7 @@ class Codex(Client):
                 for path in (self.home / self.instructions_name, self.home / _OVERRIDE)
             ),
             Setting(SERVER_PART, config, _SERVER, server),
-            Setting(PERMISSION_PART, config, (*_SERVER, "tools"), approvals),
+            Setting(SERVER_PART, config, (*_SERVER, "tools"), approvals),
         ]
 
     def parts_in(self, project: Path) -> list[Part]:
