@@ -240,3 +240,21 @@ def test_json_with_comments_takes_any_change(seed):
         assert jsonc.loads(added) == old | {"new": new} and jsonc.patched(added, old).count("note") == text.count(
             "note"
         )
+
+
+def test_a_server_that_was_registered_by_hand_stays(home):
+    path = write(home / ".claude.json", text := json.dumps({"mcpServers": {"memctl": {"command": "mine"}}}))
+    run("doctor")
+    run("setup", "claude")
+    run("doctor")
+    assert path.read_text() == text
+
+
+def test_a_new_project_has_the_users_store_and_can_be_removed_once_it_is_gone(home, tmp_path, monkeypatch):
+    monkeypatch.delenv("MEMCTL_STORE")
+    run("setup", "claude", "--store", tmp_path / "work")
+    assert str(tmp_path / "work") in run("setup", "claude", "--project", cwd=checkout(tmp_path / "app")).stdout
+    assert str(tmp_path / "app") in run("setup", "claude", "--remove").stderr
+    (tmp_path / "app").rename(tmp_path / "moved")
+    run("setup", "claude", "--remove")
+    assert snapshot(home) == {}

@@ -6,7 +6,7 @@ from typing import Any
 
 from memctl import files
 from memctl.agents import jsonc
-from memctl.agents.parts import Items, OwnFile, Part, Section, Setting
+from memctl.agents.parts import Items, OwnFile, Part, Section, Setting, is_wanted
 from memctl.errors import MemctlError
 from memctl.importers.markdown import INSTRUCTION_MARKS
 
@@ -23,8 +23,7 @@ def edit(text: str, part: Part, takes_comments: bool) -> str:
         return part.text
     if isinstance(part, Section):
         return _with_section(text, part.text)
-    wanted = part.items if isinstance(part, Items) else part.value
-    if not wanted and "memctl" not in text:  # A file that has nothing to do with memctl need not even be readable.
+    if not is_wanted(part) and "memctl" not in text:  # Such a file need not even be readable.
         return text
     try:
         if isinstance(part, Setting) and part.path.suffix == ".toml":

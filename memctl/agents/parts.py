@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 Words = Sequence[str]
 
@@ -58,6 +58,16 @@ class Items(NamedTuple):
 
 Part = OwnFile | Section | Setting | Items
 INSTRUCTIONS_PART, PERMISSION_PART, SERVER_PART = "the instructions", "the permission", "the MCP server"
+
+
+def is_wanted(part: Part) -> bool:
+    if isinstance(part, Items):
+        return bool(part.items)
+    return bool(part.value if isinstance(part, Setting) else part.text)
+
+
+def is_hook(part: Part) -> TypeGuard[Items]:
+    return isinstance(part, Items) and part.keys[0] == "hooks"
 
 
 def command_line(words: Words, powershell: bool = False) -> str:

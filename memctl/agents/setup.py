@@ -20,7 +20,7 @@ from memctl.agents.editing import edit
 from memctl.agents.grant import require_out_of_reach
 from memctl.agents.instructions import instructions
 from memctl.agents.judge import judge_command, with_judge, without_judge
-from memctl.agents.parts import SERVER_PART, Install, Items, OwnFile, Part, Words
+from memctl.agents.parts import SERVER_PART, Install, OwnFile, Part, Words, is_hook, is_wanted
 from memctl.agents.record import EVERYWHERE, Place, Record, read_record
 from memctl.errors import MemctlError
 from memctl.processes import python_module
@@ -53,7 +53,7 @@ def plan_setup(client: Client, wishes: Wishes) -> Plan:
     if old is None and (earlier := earlier_setup(client, None)):
         places[EVERYWHERE] = earlier
     key = str(wishes.project or EVERYWHERE)
-    place = places.get(key) or earlier_setup(client, wishes.project) or Place()
+    place = places.get(key) or earlier_setup(client, wishes.project) or places.get(EVERYWHERE, Place())
     if wishes.store:
         place = place._replace(store=str(wishes.store))
     places[key] = place._replace(mcp=place.mcp or wishes.mcp)
@@ -63,6 +63,8 @@ def plan_setup(client: Client, wishes: Wishes) -> Plan:
     for folder, store in stores.items() if record.grant else ():
         require_out_of_reach(store, Path.home() if folder == EVERYWHERE else Path(folder))
     parts = _parts(client, record, wishes.project)
+    if not record.serves_mcp:  # A server that someone has registered by hand stays.
+        parts = [part for part in parts if part.what != SERVER_PART]
     if wishes.judge:
         parts.append(OwnFile("the judge", settings_path(), with_judge(_read(settings_path()), judge_command(client))))
     return Plan(_edits(client, parts), record, stores[key])
@@ -73,7 +75,11 @@ def plan_removal(client: Client, project: Path | None) -> Edits:
     if record is None and project:  # Any hooks of the user's are from memctl 0.1, and stay.
         return _edits(client, client.parts_in(project))
     if record:
-        record.places.pop(str(project or EVERYWHERE), None)
+        # Nobody could go to a folder that is gone, to remove its setup there.
+        staying = {key for key in record.places if key == EVERYWHERE or Path(key).is_dir()} - {
+            str(project or EVERYWHERE)
+        }
+        record = record._replace(places={key: record.places[key] for key in staying})
     if record and record.places:
         return _edits(client, _parts(client, record, project))
     judge = OwnFile("the judge", settings_path(), without_judge(_read(settings_path()), client))
@@ -98,7 +104,7 @@ def earlier_setup(client: Client, project: Path | None) -> Place | None:
     if project and project / client.folder_name == client.home:
         return None
     found = [part for part in parts if _differs(client, part)]
-    hooks = [part for part in found if isinstance(part, Items) and part.keys[0] == "hooks"]
+    hooks = [part for part in found if is_hook(part)]
     if not hooks:
         return None
     items = jsonc.loads(_read(hooks[0].path))["hooks"][hooks[0].keys[1]]
@@ -125,7 +131,7 @@ def setup_problems(client: Client, project: Path) -> list[str]:
         problems.append(f"{client.title} was set up in {project} by an earlier memctl. Run `{again} --project` there.")
     record = read_record(client.record_file)
     if record is None:
-        if any(_differs(client, part) for part in client.parts(Install())):
+        if any(is_hook(part) and _differs(client, part) for part in client.parts(Install())):
             problems.append(f"{client.title} was set up by an earlier memctl, or only in part. Run `{again}`.")
         return problems
     if client.takes_grants and not record.grant:
@@ -134,7 +140,7 @@ def setup_problems(client: Client, project: Path) -> list[str]:
     if not Path(record.program[0]).exists():
         problems.append(f"{client.title} calls {record.program[0]}, which is gone. {remedy}")
     for part in _parts(client, record, None):
-        if part.path != client.record_file and _edits(client, [part]):
+        if is_wanted(part) and part.path != client.record_file and _edits(client, [part]):
             problems.append(f"{client.title}: {part.what} in {part.path} is missing or out of date. {remedy}")
     return problems
 

@@ -41,6 +41,7 @@ def setup(
         edits = plan_removal(chosen, here if project else None)
         if not dry_run:
             apply_setup(chosen, edits)
+            _note_remaining(chosen)
         return _report(edits, dry_run)
     wishes = Wishes(here if project else None, _chosen_store(memory), mcp, not no_grant, judge)
     plan = plan_setup(chosen, wishes)
@@ -51,6 +52,17 @@ def setup(
     for problem in setup_problems(chosen, here):
         note(problem)
     return _report(plan.edits, dry_run, *_consequences(chosen, wishes, plan))
+
+
+def _note_remaining(client: "Client") -> None:
+    from memctl.agents.record import EVERYWHERE, read_record
+
+    record = read_record(client.record_file)
+    for key in record.places if record else ():
+        if key == EVERYWHERE:
+            note(f"{client.title} is still set up for all projects. --remove without --project takes that out.")
+        else:
+            note(f"{client.title} is still set up in {key}. --remove --project there takes that out.")
 
 
 def _chosen_store(memory: Memory) -> Path | None:

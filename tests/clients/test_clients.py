@@ -152,11 +152,12 @@ def test_without_a_grant_nothing_is_saved(name, agent, store):
     assert "Lint with ruff" not in texts(Memory(store).entries())
 
 
-def test_the_judge_settles_an_item_with_no_tools_and_no_hooks(name, agent, store):
-    write_topic(store, "vague", "I think the config is somewhere in etc")
+@pytest.mark.parametrize("server", [[], ["--mcp"]], ids=["alone", "server"])
+def test_the_judge_settles_an_item_with_no_tools_and_no_hooks(name, agent, store, server):
+    write_topic(store, "vague", "I think the config is somewhere in @shop/etc")
     Memory(store).consolidate()
     [item] = [item for item in Memory(store).review() if item.kind == "vague"]
-    agent.memctl("setup", name, "--store", store, "--mcp", "--judge")
+    agent.memctl("setup", name, "--store", store, "--judge", *server)
     # memctl's own hook would stay silent by itself, so another program takes its place.
     mark = script(agent.home / "mark", f"open('{agent.home}/hooked', 'w')")
     for path in agent.home.rglob("*.js*"):
