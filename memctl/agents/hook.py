@@ -17,13 +17,14 @@ from memctl.agents.record import Record, read_record
 from memctl.errors import MemctlError, explain, log
 from memctl.processes import in_background
 from memctl.settings import GUARD
+from memctl.store.switch import off_by_variable
 
 _DEADLINE_SECONDS = 3
 
 
 def run_hook(arguments: Sequence[str]) -> None:
     """Arguments are read leniently: to a client, a usage error's exit status means "block the prompt"."""
-    if os.environ.get(GUARD):
+    if os.environ.get(GUARD) or off_by_variable():
         return
     log.setLevel(logging.ERROR)
     try:
@@ -55,6 +56,8 @@ def _answer(arguments: Sequence[str]) -> Json | None:
 
     store = _option(arguments, "--store") or (place.store if place else None)
     memory = Memory(store, cwd=event.folder, download=False)
+    if memory.workspace.off:
+        return None
     folder = memory.workspace.checkout or Path(event.folder or ".")
     session = Session(memory, client, event, lambda: _missing_instructions(client, event, record, folder))
     text = session.handle()
