@@ -93,6 +93,26 @@ def test_nothing_is_recorded_or_injected_where_it_is_off(acme, store, tmp_path, 
     assert texts(memory.forget(pin.id)) == [PIN]
 
 
+def test_a_conversation_that_passes_through_is_kept_without_that_part(acme, store, tmp_path):
+    Memory(cwd=acme).switch(on=False)
+    said = [(tmp_path, "Before the visit"), (acme, HIDDEN), (tmp_path, "After the visit")]
+    rows = [json.dumps({"role": "user", "content": text, "cwd": str(folder)}) for folder, text in said]
+    assert Memory().add_transcripts(write(tmp_path / "chat.jsonl", "\n".join(rows))).new_messages == 2
+    assert not holders(store, HIDDEN)
+
+
+@pytest.mark.parametrize("client", ["claude", "cursor"])
+def test_hooks_are_silent_where_it_is_off(acme, store, client):
+    def start(**env):
+        name = {"claude": "SessionStart", "cursor": "sessionStart"}[client]
+        event = {"hook_event_name": name, "session_id": "s", "cwd": str(acme), "workspace_roots": [str(acme)]}
+        return run("hook", client, stdin=json.dumps(event), env=env).stdout
+
+    assert start(MEMCTL_OFF="1") == "" and PIN in start(MEMCTL_OFF="0")
+    run("project", "off", cwd=acme)
+    assert start() == ""
+
+
 @pytest.mark.parametrize(
     ("text", "public"),
     [

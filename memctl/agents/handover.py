@@ -18,15 +18,17 @@ _WAIT_SECONDS = 600
 
 def hand_over(memory: Memory, client: str, event: Event) -> None:
     workspace = memory.workspace
+    # A conversation that does not say where it took place belongs to the folder in which it is captured.
+    folder = workspace.folder if workspace.folder.is_dir() else None
     if event.messages:
         rows = [{"cwd": event.folder}, *event.messages]
         source = workspace.store.cache / f"{client}-{slug(event.session)}.jsonl"
         with tempfile.TemporaryFile() as unnamed:
             unnamed.writelines(f"{json.dumps(row)}\n".encode() for row in rows)
             unnamed.seek(0)
-            detach(str(memory.path), str(source), module=__name__, folder=workspace.checkout, stdin=unnamed)
+            detach(str(memory.path), str(source), module=__name__, folder=folder, stdin=unnamed)
     elif event.transcript and Path(event.transcript).is_file():
-        detach("capture", str(Path(event.transcript).resolve()), "--store", str(memory.path), folder=workspace.checkout)
+        detach("capture", str(Path(event.transcript).resolve()), "--store", str(memory.path), folder=folder)
     consolidate_if_due(workspace)
 
 

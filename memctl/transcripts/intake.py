@@ -90,8 +90,12 @@ def add_transcripts(workspace: Workspace, paths: Sequence[str | Path]) -> Taken:
         for source in sources:
             id = short_hash(ascii(str(source).removesuffix(".zst")))
             old = next(shelf.load_transcripts(store, id), None)
+            # Release 0.1 kept the conversations of all folders outside git together. Added again, each gets its own.
+            unfiled = old if old and not old.project else None
             try:
-                transcripts.append(new := _take(workspace, source, id, old, write))
+                transcripts.append(new := _take(workspace, source, id, None if unfiled else old, write))
+                if unfiled:
+                    shelf.delete_transcript(store, unfiled)
                 new_messages += max(new.messages - (old.messages if old else 0), 0)
             except (MemctlError, OSError) as error:
                 skipped.append(explain(error))
@@ -123,10 +127,10 @@ def _public(messages: Iterable[Message]) -> Iterator[Message]:
         yield message._replace(text=without_private(message.text).strip())
 
 
-def _parts(reader: Reader, saved: date) -> Iterator[list[Message]]:
+def _parts(messages: Iterable[Message], saved: date) -> Iterator[list[Message]]:
     part: list[Message] = []
     size, day = 0, saved
-    for message in _public(reader):
+    for message in _public(messages):
         if not message.text:
             continue
         day = message.day or day
@@ -150,7 +154,7 @@ def _take(workspace: Workspace, source: Path, id: str, old: Transcript | None, w
     transcript, digests, count = old, [], 0
     saved = date.fromisoformat(old.started) if old and old.started else date.fromtimestamp(status.st_mtime)
     days = []
-    for number, part in enumerate(_parts(reader, saved)):
+    for number, part in enumerate(_parts(_where_on(workspace, reader), saved)):
         folder = _recorded_folder(workspace, reader)
         if transcript is None:
             transcript = Transcript(id, _project(workspace, folder), str(source), folder=str(folder))
@@ -178,12 +182,27 @@ def _take(workspace: Workspace, source: Path, id: str, old: Transcript | None, w
     return transcript
 
 
+def _as_path(cwd: str) -> Path:
+    return Path(os.path.realpath(cwd.encode(errors="replace").decode().replace("\0", "")))
+
+
+def _where_on(workspace: Workspace, reader: Reader) -> Iterator[Message]:
+    """Without what was said while the conversation had moved into a folder where memctl is off."""
+    off: dict[str, bool] = {}
+    for message in reader:
+        if (cwd := reader.latest_cwd) and cwd != reader.cwd:
+            if cwd not in off:
+                off[cwd] = bool(why_off(workspace.projects, _as_path(cwd)))
+            if off[cwd]:
+                continue
+        yield message
+
+
 def _recorded_folder(workspace: Workspace, reader: Reader) -> Path:
     """Where the conversation took place. It is refused if memctl is off there."""
-    if reader.cwd is None:
-        folders = [workspace.folder, reader.path.parent]  # Either may be the place.
-    else:
-        folders = [Path(os.path.realpath(reader.cwd.encode(errors="replace").decode().replace("\0", "")))]
+    folders = [workspace.folder, reader.path.parent]  # If it does not say, either may be the place.
+    if reader.cwd is not None:
+        folders = [_as_path(reader.cwd)]
     for folder in folders:
         if reason := why_off(workspace.projects, folder):
             raise MemctlError(f"{reader.path} is from a folder where memctl is off, since {reason}.")
@@ -195,8 +214,7 @@ def _project(workspace: Workspace, folder: Path) -> str:
         # The folder is gone or on another machine. Its conversations must still not pass for this project's.
         return f"elsewhere-{short_hash(ascii(str(folder)))}"
     workspace.projects.note_write(folder)
-    project = workspace.projects.at(folder)
-    return "" if project.is_plain else project.name
+    return workspace.projects.at(folder).name
 
 
 def remove_transcripts(workspace: Workspace, references: Sequence[str]) -> list[Transcript]:

@@ -28,6 +28,7 @@ class Reader:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.cwd = self._folder_noted_nearby()  # Where the conversation took place. A record may say so instead.
+        self.latest_cwd: str | None = None  # Where it had moved to by the last message that was read.
         self.garbled: list[int] = []  # Lines of messages that are not UTF-8.
         self.damaged: list[int] = []  # Lines that are not valid JSON.
 
@@ -36,7 +37,8 @@ class Reader:
         for line, whole in dialects.without_gemini_summaries(self._objects()):
             if dialects.is_subagents(whole):
                 return
-            self.cwd = self.cwd or dialects.folder_of(whole)
+            self.latest_cwd = dialects.folder_of(whole) or self.latest_cwd
+            self.cwd = self.cwd or self.latest_cwd
             for item in whole["messages"] if isinstance(whole.get("messages"), list) else [whole]:
                 record = dialects.as_said(item) if isinstance(item, dict) else None
                 if not record or not (message := read_message(record)) or not message.is_speech:

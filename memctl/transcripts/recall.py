@@ -13,7 +13,7 @@ def retrieve_excerpts(workspace: Workspace, query: str, limit: int, budget: int,
         workspace.catch_up()
     here = workspace.here
     # No conversation is global: one without a project is from some folder that release 0.1 did not record.
-    scope = None if all_projects else here.scope if here.is_plain else set(here.folders)
+    scope = None if all_projects else set(here.folders)
     ranked, elsewhere = search(workspace, workspace.transcripts, query, limit, scope)
     matches = fit(ranked[:limit], budget, here.name)
     ids = {bare_name(match.topic) for match in matches}
