@@ -225,7 +225,8 @@ def test_offline_it_works_by_keyword_then_fetches_the_model_once(tmp_path, hub, 
     online = bare | {"HF_ENDPOINT": address, "HTTPS_PROXY": address}
     assert "peanuts" in run("retrieve", "nut allergy", env=online).stdout and requests
     requests.clear()
-    assert run("retrieve", "nut allergy", env=online).stderr == "" and run("add", "Uses uv", env=online).stderr == ""
+    assert run("retrieve", "nut allergy", env=online).stderr == ""
+    assert run("add", "Uses uv", "--global", env=online).stderr == ""
     assert requests == []
 
 

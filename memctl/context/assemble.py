@@ -10,6 +10,7 @@ from memctl.context.turns import conversation, last_turns
 from memctl.errors import MemctlError
 from memctl.search.cache import DEFAULT_PRIORITY, FILE_SHIFT, PINNED_STANDING
 from memctl.search.disputes import open_disputes, rival_of
+from memctl.search.overrides import overridden
 from memctl.search.ranking import rank
 from memctl.search.relevance import UNASKED, Ranked, above_chance
 from memctl.search.retrieve import passage_of, show_line, warning_for
@@ -48,11 +49,14 @@ def assemble(
     plain = {no for no, found in outlines.items() if not found.limit}
     searched = plain | {no for (no,) in cache.query("SELECT no FROM files WHERE name = ''")}  # Notes in the index.
     in_scope = f"no >> {FILE_SHIFT} IN (SELECT value FROM json_each(?))"
-    today = date.today()
+    today, hidden = date.today(), overridden(workspace, scope)
+
+    def holds(entry: Entry) -> bool:
+        return not entry.tags.expired(today) and not (hidden and entry.full_id in hidden)
 
     def entries(where: str, limit: int = -1) -> list[Entry]:
         found = cache.entries(f"{where} AND {in_scope} ORDER BY standing DESC LIMIT {limit}", searched)
-        return [entry for entry in found if not entry.tags.expired(today)]
+        return list(filter(holds, found))
 
     def line(entry: Entry, text: str = "", disputed_by: str = "") -> Line:
         warning = warning_for(entry, disputed_by or rival_of(entry, disputes))
@@ -63,13 +67,12 @@ def assemble(
     disputes = open_disputes(workspace, pinned[:100])
     if said:
         keyed = [entry for entry in cache.entries("instr(tags, '[keys:')") if entry.project in scope]
-        fired = triggered(
-            [e for e in keyed if not e.tags.expired(today)], said, workspace.settings.context_turns, workspace.warn
-        )
+        fired = triggered(list(filter(holds, keyed)), said, workspace.settings.context_turns, workspace.warn)
         relevant = {entry: line(entry) for entry in fired}
         for match in _relevant(workspace, said, searched):
             text = passage_of(match) if len(match.entry.text) > (budget // 2 if in_bytes else _WHOLE_CHARS) else ""
-            if not is_gated(match.entry.tags._replace(delay=0)) and len(said) >= (match.entry.tags.delay or 0):
+            tags = match.entry.tags
+            if holds(match.entry) and not is_gated(tags._replace(delay=0)) and len(said) >= (tags.delay or 0):
                 relevant.setdefault(match.entry, line(match.entry, text, match.disputed_by))
         fresh = [found for entry, found in relevant.items() if entry not in pinned and entry.id not in (given or ())]
         lines = list({found.text: found for found in fresh}.values())
@@ -92,7 +95,7 @@ def assemble(
         sections = [
             *first,
             *sections,
-            conversation_section(workspace, ["_"] if here.is_plain else here.folders),
+            conversation_section(workspace, here.folders),
             index_section(workspace, outlines.values(), budget),
         ]
     context = fit_sections(workspace, sections, budget, apart, count_bytes if in_bytes else count_each)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from memctl.errors import MemctlError
 from memctl.search.cache import Cache
+from memctl.search.overrides import overridden
 from memctl.search.question import completed
 from memctl.search.ranking import rank
 from memctl.search.relevance import Ranked
@@ -98,6 +99,8 @@ def retrieve(
     else:
         files = set(workspace.topics_named(topic)) if topic else None
         ranked, elsewhere = search(workspace, cache, query, limit, scope, files)
+        if scope and ranked and (hidden := overridden(workspace, scope)):
+            ranked = [match for match in ranked if match.entry.full_id not in hidden]
     matches = fit(ranked[:limit], budget, workspace.here.name)
     matches.elsewhere = elsewhere
     if not browsing and not workspace.off:

@@ -8,9 +8,10 @@ from memctl.store.entry import Entry
 
 LINKS = ".meta/links.jsonl"  # [topic, topic]
 REVIEW = ".meta/review.jsonl"  # [kind, reason, key, ...], the older entry first
-DECISIONS = ".meta/decisions.jsonl"  # ["keep", key], ["still-true", key] or ["keep-both", key, key, ...]
+# ["keep", key], ["still-true", key], ["keep-both", key, key, ...] or ["overrides", a project's key, a global key]
+DECISIONS = ".meta/decisions.jsonl"
 
-KEEP, KEEP_BOTH, STILL_TRUE = "keep", "keep-both", "still-true"
+KEEP, KEEP_BOTH, STILL_TRUE, OVERRIDES = "keep", "keep-both", "still-true", "overrides"
 
 # The kinds of review record whose entries are shown as disputed.
 DISPUTES = ("contradiction", "edited")

@@ -11,7 +11,7 @@ from memctl.search.workspace import Workspace
 from memctl.store import secrets
 from memctl.store.archive import Cause
 from memctl.store.entry import Entry, bare_name, clean_text, in_project, one_line, project_of
-from memctl.store.records import DECISIONS, keep_both
+from memctl.store.records import DECISIONS, OVERRIDES, keep_both
 from memctl.store.tags import Tags
 from memctl.writing import checks, health, placement
 from memctl.writing.changes import as_stored
@@ -21,6 +21,8 @@ from memctl.writing.draft import Draft
 from memctl.writing.transaction import commit, writing
 
 _INHERITED = ("pinned", "priority", "kind", "keys")
+EVERYWHERE = "This folder is outside git, so the fact is global: it will hold everywhere."
+_EXCEPTION = "in this project only: the global entry stays for the others, unless you replace it with --global"
 
 
 class Related(NamedTuple):
@@ -38,6 +40,7 @@ class Added(NamedTuple):
     related: list[Related]
     derivable_from: str | None = None
     warning: str = ""
+    everywhere: bool = False  # It became global only because the folder is no project.
 
     def to_json(self) -> dict[str, Any]:
         return {**self._asdict(), "related": [related._asdict() for related in self.related]}
@@ -73,7 +76,18 @@ def add(workspace: Workspace, text: str, tags: Tags, choices: Choices) -> Added:
         result = _add(draft, Entry(text, tags._replace(derivable=bool(source))), project, choices)
     for warning in health.warnings(workspace):
         workspace.warn(warning)
-    return result
+    here = workspace.here
+    if here.is_plain and not choices.global_ and result.status == "added" and not project_of(result.topic or ""):
+        workspace.warn(EVERYWHERE)
+        result = result._replace(everywhere=True)
+    return result._replace(related=[_as_seen(related, here.scope) for related in result.related])
+
+
+def _as_seen(related: Related, scope: set[str]) -> Related:
+    """A caller may file under another project's topic, but is not shown what that holds."""
+    if project_of(related.topic) in scope:
+        return related
+    return Related(related.id, "(an entry of that project)", related.topic, "it is close to the new one")
 
 
 def stamped(tags: Tags) -> Tags:
@@ -108,19 +122,22 @@ def _add(draft: Draft, given: Entry, project: str, choices: Choices) -> Added:
         draft.append(new)
         commit(draft, f"Add {_described(new)}")
     new = as_stored(workspace, new)
-    return Added(status, new.id, new.topic, related, None, _warning(new, given.tags, status))
+    warning = _EXCEPTION if _is_exception(new, old) else _warning(new, given.tags, status)
+    return Added(status, new.id, new.topic, related, None, warning)
 
 
 def _placed(workspace: Workspace, new: Entry, old: Entry | None, project: str, choices: Choices) -> Entry:
     """The entry in the place that the caller chose. If there is none, its topic holds only its project."""
     if choices.topic:
         topic = placement.named_topic(workspace, choices.topic, project)
-    elif old and choices.global_:
-        topic = placement.named_topic(workspace, bare_name(old.topic), "")
+    elif old and (choices.global_ or not old.project):
+        topic = placement.named_topic(workspace, bare_name(old.topic), project)
     else:
         topic = old.topic if old else in_project(project, "")
     if old and old.topic == topic:
         return new._replace(topic=topic, headings=old.headings, lead=old.lead)
+    if old and not choices.topic and not old.project:
+        return new._replace(topic=topic, headings=old.moved(topic).headings)
     return new._replace(topic=topic)
 
 
@@ -135,7 +152,7 @@ def _renew(draft: Draft, known: Entry, given: Tags, old: Entry | None) -> Entry:
     new = known._replace(tags=checks.renewed(known.tags, given))
     if old:
         new = _inheriting(new, old)
-        draft.archive(old, Cause.REPLACED, by=new)
+        _retire(draft, old, new)
     if new != known:
         draft.replace(known, new)
     if old or new != known:
@@ -148,10 +165,22 @@ def _replace(draft: Draft, old: Entry, new: Entry) -> Entry:
     if old.topic == new.topic:
         draft.archive(old, Cause.REPLACED, by=new, in_place=new)
     else:
-        draft.archive(old, Cause.REPLACED, by=new)
+        _retire(draft, old, new)
         draft.append(new)
     commit(draft, f"Replace {old.id} with {_described(new)}")
     return new
+
+
+def _is_exception(new: Entry, old: Entry | None) -> bool:
+    """Whether a project's fact takes the place of a global one, which may still be true everywhere else."""
+    return old is not None and bool(new.project) and not old.project
+
+
+def _retire(draft: Draft, old: Entry, new: Entry) -> None:
+    if _is_exception(new, old):
+        draft.add_records(DECISIONS, [(OVERRIDES, new.key, old.key), keep_both((old, new))])
+    else:
+        draft.archive(old, Cause.REPLACED, by=new)
 
 
 def _inheriting(new: Entry, old: Entry) -> Entry:
