@@ -246,12 +246,20 @@ class Memory:
         return consolidate(self.workspace, dry_run)
 
     @_healing
-    def review(self, all_projects: bool = False) -> list[Item]:
-        """The open questions about this project and the global topics, or about all."""
+    def review(self, all_projects: bool | None = None) -> list[Item]:
+        """The open questions about this project and the global topics, or about all.
+
+        By default, outside any project they are about all stored entries, but not other folders' conversations.
+        """
         from memctl.consolidation.review import open_items
 
         items = open_items(self.workspace)
-        return items if all_projects else self._own(items)
+        if all_projects:
+            return items
+        if all_projects is None and self.workspace.here.is_plain:
+            stored = [item for item in items if item.kind != "proposal"]
+            return stored + self._own([item for item in items if item.kind == "proposal"])
+        return self._own(items)
 
     def _own(self, items: list[Item]) -> list[Item]:
         scope = self.workspace.here.scope
@@ -388,6 +396,13 @@ class Memory:
         from memctl.writing.projects import identify
 
         return identify(self.workspace)
+
+    @_healing
+    def use_project(self, name: str, *, new: bool = False) -> Identity:
+        """Merge this folder's project into the named one, or with `new`, give this checkout an empty one."""
+        from memctl.writing.projects import start_anew, use
+
+        return start_anew(self.workspace, name) if new else use(self.workspace, name)
 
     @_healing
     def switch(self, on: bool) -> Identity:

@@ -124,7 +124,7 @@ def test_a_store_of_format_1_opens_whole(tmp_path, store):
         if [other["text"] for other in old].count(row["text"]) > 1:
             row["id"] = row["id"][:8]  # Twins shared one id.
     assert new == old
-    assert memory.review(all_projects=True)[0].kind == "contradiction" and memory.blocks()[0].name == "human"
+    assert memory.review()[0].kind == "contradiction" and memory.blocks()[0].name == "human"
     assert not any(outcome.missing for outcome in memory.test()) and is_clean(store)
     memory.add("Noor rows on Sundays")
     memory.consolidate()

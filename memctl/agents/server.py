@@ -17,6 +17,7 @@ from pydantic import ValidationError
 from memctl import __version__, reports
 from memctl.errors import MemctlError, explain
 from memctl.memory import Memory
+from memctl.writing.add import EVERYWHERE
 
 _INDEX_URI = "memctl://index"
 _TEXT, _FLAG, _COUNT = {"type": "string"}, {"type": "boolean"}, {"type": "integer"}
@@ -44,7 +45,8 @@ class Tool(NamedTuple):
 def _add(memory: Memory, text: str, **options: Any) -> str:
     result = memory.add(text, global_=options.pop("global", False), **options)
     if result.status != "conflict":
-        return reports.added(result, "call forget with id")
+        text = reports.added(result, "call forget with id")
+        return f"{text}\n{EVERYWHERE}" if result.everywhere else text
     ways = f'replace="{result.related[0].id}" or keep_both=true' if result.related else "force=true"
     return f"{reports.not_added(result)}\nTo store it, call add again with {ways}."
 
@@ -58,7 +60,7 @@ def _retrieve(memory: Memory, query: str, **options: Any) -> str:
 
 def _review(memory: Memory, verdicts: list[dict[str, Any]] | None = None) -> str:
     applied = [f"{len(memory.resolve(verdicts))} applied"] if verdicts else []
-    items = memory.review()
+    items = memory.review(all_projects=False)
     shown = [f"{reports.item(item)}\n  verdicts: {', '.join(item.verdicts)}" for item in items[:_REVIEW_ITEMS]]
     return "\n".join([*applied, f"{len(items)} open", *shown])
 

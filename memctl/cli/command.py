@@ -21,7 +21,7 @@ COMMANDS = {
         *(f"block {action}" for action in ("show", "append", "replace", "rewrite")),
         *(f"work {action}" for action in ("list", "note", "done")),
     ),
-    "project": tuple(f"project {action}" for action in ("show", "off", "on")),
+    "project": tuple(f"project {action}" for action in ("show", "use", "off", "on")),
     "transcripts": (*(f"transcripts {action}" for action in ("add", "list", "show", "remove")), "capture"),
     "tidy": ("consolidate", "review", "log", "undo", "test", "schedule"),
     "store": ("init", "status", "doctor", "encode", "import", "export", "sync", "ui"),

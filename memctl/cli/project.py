@@ -1,8 +1,8 @@
 """This folder's project."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from memctl.cli.command import Report
+from memctl.cli.command import Argument, Option, Report
 from memctl.memory import Memory
 from memctl.store.entry import printable
 
@@ -34,6 +34,24 @@ def project_show(memory: Memory) -> Report:
       memctl project show
     """
     return _described(memory.project())
+
+
+def project_use(
+    memory: Memory,
+    name: Annotated[str, Argument("A project's name, with or without its key.")],
+    new: Annotated[bool, Option("Start an empty project of that name for this checkout, and merge nothing.")] = False,
+) -> Report:
+    """Say which project this folder is, and merge what it has into that one. `memctl undo` takes a merge back.
+
+    Examples:
+      memctl project use api-7kq2m9xa
+      memctl project use billing --new
+    """
+    before = memory.project().project
+    report = _described(found := memory.use_project(name, new=new))
+    if new or found.project == before:
+        return report
+    return report._replace(text=f"{report.text}\nTo undo it: memctl undo {memory.log(1)[0].id[:8]}")
 
 
 def project_off(memory: Memory) -> Report:

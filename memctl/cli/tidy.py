@@ -87,6 +87,7 @@ def review(
       memctl review 3fd1 replaces
       echo '[{"id": "3fd1", "verdict": "keep-both"}]' | memctl review --batch -
     """
+    scope = all_projects or None
     if batch:
         given = files.load_json(file_or_stdin(batch), "The batch")
         verdicts = given.get("verdicts", [given]) if isinstance(given, dict) else given
@@ -94,9 +95,9 @@ def review(
     elif item:
         applied = memory.resolve([{"id": item, "verdict": verdict, "text": text, "keep": keep}])
     elif interactive:
-        applied = [done for answer in _interview(memory, all_projects) for done in memory.resolve([answer])]
+        applied = [done for answer in _interview(memory, scope) for done in memory.resolve([answer])]
     else:
-        items = memory.review(all_projects)
+        items = memory.review(scope)
         if others := len(memory.review(all_projects=True)) - len(items):
             note(f"{plural(others, 'item')} in other projects. `--all-projects` shows them.")
         lines = [reports.item(item) for item in items[: limit or None]]
@@ -105,7 +106,7 @@ def review(
         verdicts = [f"  {name}: {meaning}" for name, meaning in _VERDICTS.items() if name in offered]
         lines += ["Answer with `memctl review ITEM VERDICT`:", *verdicts, _BATCH] if items else ["Nothing to review."]
         return Report({"items": [item.to_json() for item in items]}, "\n".join(lines))
-    remaining = len(memory.review(all_projects))
+    remaining = len(memory.review(scope))
     data = {
         "applied": [{"id": done.id, "verdict": done.verdict, "archived": done.archived} for done in applied],
         "open": remaining,
@@ -115,11 +116,11 @@ def review(
     return Report(data, f"{plural(len(applied), 'verdict')} applied, {remaining} still open{gone}")
 
 
-def _interview(memory: Memory, all_projects: bool) -> Iterator[dict[str, Any]]:
+def _interview(memory: Memory, scope: bool | None) -> Iterator[dict[str, Any]]:
     if not at_terminal():
         raise MemctlError("--interactive needs a terminal. Use `memctl review ITEM VERDICT` or --batch.")
     seen = set()
-    while item := next((item for item in memory.review(all_projects) if item.id not in seen), None):
+    while item := next((item for item in memory.review(scope) if item.id not in seen), None):
         seen.add(item.id)
         note(reports.item(item))
         choices = (*item.verdicts, "next", "quit")

@@ -12,10 +12,9 @@ from typing import Any
 
 from memctl import files
 from memctl.store.checkout import Checkout, created, fingerprint
-from memctl.store.entry import project_key
 from memctl.store.project import LEARNED, NOTES, Project, Projects, read_note
 from memctl.store.records import Record, render_records
-from memctl.store.registry import FORK, LEFT, REMOTE, ROOT, Registry
+from memctl.store.registry import FORK, LEFT, REMOTE, ROOT, Registry, key_in, label
 from memctl.store.signs import Signs, folder_key, key_of, label_of, read_signs
 
 _MAX_CLONES_OF_CLONES = 3
@@ -30,10 +29,6 @@ def plain_folder(root: Path, folder: Path) -> Project:
     if (name := known.head(own)) == own:
         return Project(name, sorted(known.group(own)), "it is outside git", {}, is_plain=True)
     return Project(name, sorted(known.group(own)), "`memctl project use` said so", {})
-
-
-def _label(name: str) -> str:
-    return name.removesuffix(f"-{project_key(name)}")
 
 
 class Recognition:
@@ -130,7 +125,7 @@ class Recognition:
             return ""
         names = {name for name in self.known.owners(self.signs.root, ROOT) if not self._has_remote(name)}
         if len({self.known.head(name) for name in names}) > 1:
-            names = {name for name in names if _label(name) == self.signs.label}
+            names = {name for name in names if label(name) == self.signs.label}
         if len({self.known.head(name) for name in names}) != 1:
             return ""
         writers = self._writers(min(names))
@@ -142,7 +137,7 @@ class Recognition:
         """A project folder with no records, as in a store of release 0.1, has only its name to go by."""
         labels = (self.signs.label, label_of(self.checkout.home.name))
         for name in self.known.owners(self.signs.root):
-            if _label(name) in labels and not self.known.about(name, ROOT):
+            if label(name) in labels and not self.known.about(name, ROOT):
                 return name
         for name in self.known.owners(key_of(self.checkout.home)):
             folders = [self.root / parent / name for parent in ("topics", "transcripts")]
@@ -172,7 +167,7 @@ class Recognition:
                 other for key in signs.remotes + signs.forked_from + signs.others for other in known.owners(key, REMOTE)
             ],
             "it was in this folder": [plain_name(home), *known.owners(key_of(home))],
-            "it has the same name": [other for other in unrecorded if _label(other) == signs.label],
+            "it has the same name": [other for other in unrecorded if label(other) == signs.label],
         }
         group, doubts = known.group(name), {}
         for reason, others in reversed(reasons.items()):
@@ -209,7 +204,7 @@ class Recognition:
         self.known.add(news)
         head = self.known.head(name)
         shown = why
-        if project_key(head) != project_key(name):
+        if key_in(head) != key_in(name):
             shown = f"it was merged with {name}, and {why}"
         wrote = sorted({*self.wrote, name}) if writes else self.wrote
         note = {

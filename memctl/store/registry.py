@@ -1,12 +1,12 @@
 """What a store knows of its projects: the keys that each is known by, and which of them are one."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from memctl.store.entry import project_key
 from memctl.store.project import LEARNED, PROJECTS
 from memctl.store.records import Record, parse_records
 
@@ -21,6 +21,15 @@ def read_records(path: Path) -> set[Record]:
         return parse_records(path.read_text("utf-8", "replace"))
     except OSError:
         return set()
+
+
+def key_in(name: str) -> str:
+    """The key that ends a name. No key has an i, l, o or u, so most words that end a hand-made name are none."""
+    return name[-8:] if re.search(r"-[0-9a-hjkmnp-tv-z]{8}$", name) else name
+
+
+def label(name: str) -> str:
+    return name.removesuffix(f"-{key_in(name)}")
 
 
 def _is_name(name: str) -> bool:
@@ -52,6 +61,9 @@ class Registry:
         self.names = set(self.folders)
         self.records: set[Record] = set()
         self._joined: dict[str, set[str]] = defaultdict(set)
+        self._named: dict[str, set[str]] = defaultdict(set)  # The names that end in each key.
+        for name in self.names:
+            self._named[key_in(name)].add(name)
         self.add(read_records(root / PROJECTS) | read_records(root / LEARNED))
 
     def add(self, records: Iterable[Record]) -> None:
@@ -61,14 +73,15 @@ class Registry:
             kind, name, key = record[:3]
             self.records.add(record)
             self.names.add(name)
+            self._named[key_in(name)].add(name)
             if kind in (REMOTE, MERGED) and key:
-                self._joined[project_key(name)].add(key)
-                self._joined[key].add(project_key(name))
+                self._joined[key_in(name)].add(key)
+                self._joined[key].add(key_in(name))
 
     def keys(self, name: str) -> set[str]:
         """The project's own key, and those of its remotes and of the projects that it was merged with."""
         found: set[str] = set()
-        reached = {project_key(name)}
+        reached = {key_in(name)}
         while reached:
             found |= reached
             reached = {other for key in reached for other in self._joined.get(key, ())} - found
@@ -76,15 +89,21 @@ class Registry:
 
     def group(self, name: str) -> set[str]:
         """All the names of one project."""
-        keys = self.keys(name)
-        return {name, *(other for other in self.names if project_key(other) in keys)}
+        return {name, *(other for key in self.keys(name) for other in self._named.get(key, ()))}
 
     def head(self, name: str) -> str:
         """The one name under which every machine files the project's facts."""
         group = self.group(name)
-        merged = {project_key(record[1]) for record in self.records if record[0] == MERGED}
+        merged = {key_in(record[1]) for record in self.records if record[0] == MERGED}
         known = group & self.names or group
-        return min(known, key=lambda other: (project_key(other) in merged, other not in self.with_topics, other))
+        return min(known, key=lambda other: (key_in(other) in merged, other not in self.with_topics, other))
+
+    def strays(self) -> dict[str, str]:
+        """The folders of topics that belong in another, as when two machines gave one project two labels."""
+        shared = [folder for folder in self.with_topics if len(self.group(folder)) > 1]
+        # Without a record, what looks like one key may be one word that ends two names.
+        heads = {folder: self.head(folder) for folder in shared if self.about(folder, REMOTE, ROOT, MERGED)}
+        return {folder: head for folder, head in heads.items() if head != folder}
 
     def about(self, name: str, *kinds: str) -> list[Record]:
         group = self.group(name)
@@ -92,8 +111,8 @@ class Registry:
 
     def owners(self, key: str, *kinds: str) -> list[str]:
         """The projects that are named after a key, or have a record of it."""
-        named = {name for name in self.names if project_key(name) == key}
-        return sorted(named | {record[1] for record in self.records if record[0] in kinds and record[2] == key})
+        recorded = {record[1] for record in self.records if record[0] in kinds and record[2] == key}
+        return sorted(recorded.union(self._named.get(key, ())))
 
     def left(self, name: str, key: str) -> int:
         """When the project moved away from a remote, or 0 if it has not, or has come back."""

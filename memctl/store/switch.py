@@ -30,7 +30,7 @@ def why_off(projects: Projects, folder: Path) -> str:
         return f"{VARIABLE} is set"
     if not (off := off_keys(projects.root)):
         return ""
-    from memctl.store.entry import project_key
+    from memctl.store.registry import key_in
     from memctl.store.signs import folder_key
 
     folders = [folder, *folder.parents]
@@ -39,7 +39,7 @@ def why_off(projects: Projects, folder: Path) -> str:
     for candidate in dict.fromkeys(folders):
         keys = {folder_key(candidate)}
         if checkout_in(candidate):
-            keys.update(map(project_key, projects.at(candidate).folders))
+            keys.update(map(key_in, projects.at(candidate).folders))
         if keys & off:
             return f"`memctl project off` holds for {candidate}"
     return ""

@@ -11,8 +11,9 @@ from memctl import files
 from memctl.search.terms import WEAK, stem, terms
 from memctl.search.wording import wording
 from memctl.search.workspace import Workspace
-from memctl.store.entry import Entry, project_key, short_hash
+from memctl.store.entry import Entry, short_hash
 from memctl.store.layout import Store
+from memctl.store.registry import key_in
 from memctl.store.secrets import REDACTED
 from memctl.store.switch import off_keys, why_off
 from memctl.store.tags import Tags
@@ -114,7 +115,7 @@ def settle(workspace: Workspace, entries: Sequence[Entry] = (), removed: Sequenc
 
 def _is_off(workspace: Workspace, transcript: Transcript) -> bool:
     """Whether memctl was switched off for a conversation's project or folder after it was stored."""
-    if project_key(transcript.project) in off_keys(workspace.store.root):
+    if key_in(transcript.project) in off_keys(workspace.store.root):
         return True
     return bool(why_off(workspace.projects, Path(transcript.folder or transcript.source)))
 

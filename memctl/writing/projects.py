@@ -1,13 +1,22 @@
 """Says which project a folder is, corrects that, and switches memctl off or on there."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from memctl.errors import MemctlError
 from memctl.search.workspace import Workspace
-from memctl.store.entry import project_key
-from memctl.store.signs import folder_key
+from memctl.store.checkout import fingerprint
+from memctl.store.names import slug
+from memctl.store.project import PROJECTS
+from memctl.store.recognition import Recognition
+from memctl.store.registry import APART, MERGED, Registry, key_in, label
+from memctl.store.signs import folder_key, key_of, label_of
 from memctl.store.switch import OFF
+from memctl.writing.draft import Draft
+from memctl.writing.folding import fold
 from memctl.writing.transaction import commit, writing
+
+_LISTED = 20
 
 
 class Identity(NamedTuple):
@@ -27,11 +36,61 @@ def identify(workspace: Workspace) -> Identity:
     return Identity(workspace.project or None, str(folder), here.why, here.doubts, workspace.off)
 
 
+def use(workspace: Workspace, name: str) -> Identity:
+    """Merge this folder's project into the named one. Naming its own says that it is none of those it resembles."""
+    _find(workspace, name)  # A wrong name must not create a store.
+    with writing(workspace) as draft:
+        target = _find(workspace, name)
+        workspace.projects.note_write(workspace.folder)
+        here = workspace.here
+        if target == here.name:
+            _set_apart(draft, here.name, here.doubts)
+        else:
+            draft.add_records(PROJECTS, [(MERGED, folder, key_in(target)) for folder in here.folders])
+            moved = fold(draft, dict.fromkeys(here.folders, target))
+            commit(draft, f"Merge the project {here.name} into {target}\n\nEntries moved: {moved}")
+    workspace.refresh_vectors()
+    return identify(workspace)
+
+
+def start_anew(workspace: Workspace, name: str) -> Identity:
+    """Give a checkout an empty project of its own, when it was wrongly taken for another."""
+    if not (checkout := workspace.projects.checkout_at(workspace.folder)):
+        raise MemctlError("This folder is outside git, so it cannot be a project of its own. Run `git init` first.")
+    with writing(workspace) as draft:
+        chosen = f"{label_of(name)}-{key_of(fingerprint(checkout.repository), label_of(name))}"
+        Recognition(workspace.projects, checkout).settle(writes=True, chosen=chosen)
+        _set_apart(draft, chosen, workspace.here.doubts)
+    return identify(workspace)
+
+
+def _set_apart(draft: Draft, name: str, others: Iterable[str]) -> None:
+    draft.add_records(PROJECTS, [(APART, name, key_in(other)) for other in others])
+    commit(draft, f"Keep the project {name} apart")
+
+
+def _find(workspace: Workspace, name: str) -> str:
+    """The project with that name, or with that label. The folder's own comes last, since both may have one label."""
+    known, own = Registry(workspace.store.root), workspace.here.name
+    names, wanted = known.names | {own}, slug(name.removeprefix("topics/"))
+    found = {known.head(other) for other in names if slug(other) == wanted}
+    if not found:
+        found = {known.head(other) for other in names if slug(label(other)) == wanted}
+    if len(found) > 1:
+        found.discard(own)
+    if len(found) == 1:
+        return found.pop()
+    if found:
+        raise MemctlError(f"Several projects are named {name!r}. Give one of: {', '.join(sorted(found))}.")
+    listed = ", ".join(sorted(known.with_topics)[:_LISTED]) or "none yet"
+    raise MemctlError(f"No project is named {name!r}. The store has: {listed}. To start one here, add --new.")
+
+
 def switch_off(workspace: Workspace) -> Identity:
     with writing(workspace) as draft:
         workspace.projects.note_write(workspace.folder)  # So that the switch follows the project as its facts would.
         place = folder_key(workspace.checkout or workspace.folder)
-        draft.add_records(OFF, [(project_key(workspace.here.name), place)])
+        draft.add_records(OFF, [(key_in(workspace.here.name), place)])
         commit(draft, "Switch memctl off for a project")
     return identify(workspace)
 
@@ -39,7 +98,7 @@ def switch_off(workspace: Workspace) -> Identity:
 def switch_on(workspace: Workspace) -> Identity:
     if workspace.store.records(OFF):
         with writing(workspace) as draft:
-            keys = set(map(project_key, workspace.here.folders))
+            keys = set(map(key_in, workspace.here.folders))
             place = folder_key(workspace.checkout or workspace.folder)
             others = [record for record in draft.records(OFF) if record[0] not in keys]
             # A project that was switched off in this folder, and has moved since, stays off.

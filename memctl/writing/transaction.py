@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from memctl.errors import MemctlError
 from memctl.search.workspace import Workspace
 from memctl.store import journal, secrets
 from memctl.store.layout import Store
 from memctl.store.opening import open_for_writing
 from memctl.store.project import LEARNED, PROJECTS
-from memctl.store.registry import read_records
+from memctl.store.registry import Registry, read_records
 from memctl.writing import health
 from memctl.writing.draft import Draft
 
@@ -27,7 +28,21 @@ def writing(workspace: Workspace) -> Iterator[Draft]:
             commit(draft, NOTES_MOVED)
             workspace.fresh()
             draft = Draft(workspace, workspace.store.uncommitted())
+        if strays := Registry(workspace.store.root).strays():
+            _gather(draft, strays)
+            workspace.fresh()
+            draft = Draft(workspace, workspace.store.uncommitted())
         yield draft
+
+
+def _gather(draft: Draft, strays: dict[str, str]) -> None:
+    from memctl.writing.folding import fold
+
+    try:
+        fold(draft, strays)
+        commit(draft, f"Gather the topics of {', '.join(sorted(set(strays.values())))} in one folder")
+    except MemctlError as error:
+        draft.workspace.warn(str(error))  # The project sees all its folders meanwhile.
 
 
 def commit(draft: Draft, message: str) -> bool:
