@@ -116,9 +116,11 @@ def sync(tmp_path, store):
 def test_what_another_machine_adds_meanwhile_follows_the_merge(original, fork, store, tmp_path, sync):
     laptop = Memory(tmp_path / "laptop", cwd=fork)
     laptop.add("Uses uv", "tools")
+    wrong = laptop.add("The ferry hums", "tools")
     sync()
     name = Memory(cwd=fork).use_project("api").project
     laptop.add("Lints with ruff", "tools")
+    laptop.forget(wrong.id)
     sync()
     assert "ruff" in original.context() and PIN in laptop.context()
     laptop.add("Tests with pytest", "tools")

@@ -276,6 +276,12 @@ def test_project_folders_of_release_0_1_are_found_by_their_keys(tmp_path, store,
     assert Memory().entries()[0].id == short_hash(short_hash(key), FACT)
 
 
+def test_the_clones_of_a_bare_repository_keep_their_folder_of_release_0_1(tmp_path, store):
+    bare = clone(app := checkout(tmp_path / "app"), tmp_path / "served.git", None, "--bare")
+    write_topic(store, f"app-{short_hash(git(app, 'rev-parse', 'HEAD'))}/notes", FACT)
+    assert sees(clone(bare, tmp_path / "one")) and sees(clone(bare, tmp_path / "two"))
+
+
 def test_a_remote_renamed_before_the_upgrade_is_a_doubt(tmp_path, store):
     write_topic(store, f"acme-{short_hash('example.com/old/acme')}/notes", FACT)
     assert not sees(acme := checkout(tmp_path / "acme", ACME)) and doubts(acme)

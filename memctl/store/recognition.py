@@ -71,7 +71,7 @@ class Recognition:
         if name := self._by_root():
             return name, "it has that project's root commit, and neither has a remote"
         if name := self._unrecorded():
-            return name, "it has that project's name, and its root commit or path"
+            return name, "that project is named after its root commit or path"
         return self._new()
 
     def _at_remote(self, keys: list[str]) -> str:
@@ -137,7 +137,9 @@ class Recognition:
         """A project folder with no records, as in a store of release 0.1, has only its name to go by."""
         labels = (self.signs.label, label_of(self.checkout.home.name))
         for name in self.known.owners(self.signs.root):
-            if label(name) in labels and not self.known.about(name, ROOT):
+            # A clone of a bare repository on this machine had that one's label, which may be any.
+            is_bare_clone = self.signs.is_local and not self.signs.source
+            if (label(name) in labels or is_bare_clone) and not self.known.about(name, ROOT):
                 return name
         for name in self.known.owners(key_of(self.checkout.home)):
             folders = [self.root / parent / name for parent in ("topics", "transcripts")]
@@ -205,7 +207,7 @@ class Recognition:
         head = self.known.head(name)
         shown = why
         if key_in(head) != key_in(name):
-            shown = f"it was merged with {name}, and {why}"
+            shown = f"it was {name}, which has been merged into it"
         wrote = sorted({*self.wrote, name}) if writes else self.wrote
         note = {
             "version": self.version,

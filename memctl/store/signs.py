@@ -22,6 +22,7 @@ class Signs(NamedTuple):
     others: list[str]  # Those of the remaining remotes.
     root: str
     source: str  # The checkout on this machine that it is a clone of.
+    is_local: bool = False  # Whether the main remote is a path.
 
 
 def label_of(name: str) -> str:
@@ -53,9 +54,10 @@ def read_signs(checkout: Checkout) -> Signs:
     if "upstream" in others and label_of(others["upstream"].rpartition("/")[2]) == label:
         forked_from = _keys(others.pop("upstream"), root)
     rest = [key_of(other) for other in others.values()]
-    if (folder := _local_folder(checkout, url)) and checkout_in(folder):
-        return Signs(label_of(checkout.home.name), key_of(address), [], forked_from, rest, root, str(folder))
-    return Signs(label, key_of(address), _keys(address, root), forked_from, rest, root, "")
+    folder = _local_folder(checkout, url)
+    if folder and checkout_in(folder):
+        return Signs(label_of(checkout.home.name), key_of(address), [], forked_from, rest, root, str(folder), True)
+    return Signs(label, key_of(address), _keys(address, root), forked_from, rest, root, "", folder is not None)
 
 
 def _ask(checkout: Checkout, *arguments: str) -> str:
