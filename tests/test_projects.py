@@ -308,3 +308,6 @@ def test_the_common_case_needs_no_git_and_few_imports(tmp_path, store):
         print(projects.at(folder).name, repr(why_off(projects, folder)), *{"subprocess", "hashlib"} & set(sys.modules))
     """
     assert subprocess.check_output([sys.executable, "-c", code, store, acme], text=True).split() == [name, "''"]
+    Memory().switch(on=False)
+    said = subprocess.check_output([sys.executable, "-c", code, store, tmp_path / "cwd"], text=True)
+    assert "project off" in said and "subprocess" not in said

@@ -4,7 +4,6 @@ Its full id has three parts, which stand for its text, its place, and which copy
 only as much is printed as tells it from every other entry.
 """
 
-import hashlib
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ from typing import Any, NamedTuple
 
 from memctl import files
 from memctl.errors import MemctlError
+from memctl.store.keys import short_hash as short_hash
 from memctl.store.tags import Tags, split_tags
 
 INDEX = "MEMORY.md"
@@ -24,8 +24,6 @@ LIST_MARKER = rf" {{0,3}}(?:[-*+{FANCY_BULLETS}]|\d{{1,9}}[.)]) "
 _LEAD_CHARS = 120
 # Where each part of a full id ends.
 BY_TEXT, BY_PLACE, BY_COPY = 8, 12, 16
-# A digit for each byte value. Letters that look like digits are left out.
-_ID_DIGITS = b"0123456789abcdefghjkmnpqrstvwxyz" * 8
 
 
 # A topic, and the headings and lead-in above an entry.
@@ -102,11 +100,6 @@ class Entry(NamedTuple):
     def to_json(self) -> dict[str, Any]:
         place = {"topic": self.topic, "path": self.path, "line": self.line, "headings": list(self.context)}
         return {"id": self.id, "text": self.text, **place, "tags": self.tags.to_json(), "warning": self.tags.warning()}
-
-
-def short_hash(*parts: str) -> str:
-    digest = hashlib.blake2b("\0".join(parts).encode(), digest_size=8).digest()
-    return digest.translate(_ID_DIGITS).decode()
 
 
 @lru_cache(maxsize=1024)

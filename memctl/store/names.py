@@ -3,11 +3,9 @@
 import re
 import unicodedata
 
-from memctl.store.entry import bare_name
-
 
 def default_title(name: str) -> str:
-    words = " ".join(re.split(r"[-_\s]+", bare_name(name)))
+    words = " ".join(re.split(r"[-_\s]+", name.rpartition("/")[2]))
     return words[:1].upper() + words[1:]
 
 

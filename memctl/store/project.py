@@ -50,15 +50,16 @@ class Projects:
 
     def at(self, folder: Path) -> Project:
         """The project of a folder, which is given as an absolute path without links."""
-        if checkout := self.checkout_at(folder):
-            path = self.note_path(checkout)
-            note = self._notes.get(path) or read_note(path)
-            if note.get("version") == self.version(checkout, note.get("had_root", False)):
-                return Project(*note["project"])
-        from memctl.store.recognition import Recognition, plain_folder
+        if (checkout := self.checkout_at(folder)) is None:
+            from memctl.store.registry import Registry
 
-        if checkout is None:
-            return plain_folder(self.root, folder)
+            return Registry(self.root).plain_folder(folder)
+        path = self.note_path(checkout)
+        note = self._notes.get(path) or read_note(path)
+        if note.get("version") == self.version(checkout, note.get("had_root", False)):
+            return Project(*note["project"])
+        from memctl.store.recognition import Recognition
+
         self._notes[path] = Recognition(self, checkout, note).settle()
         return Project(*self._notes[path]["project"])
 

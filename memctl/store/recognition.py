@@ -12,23 +12,13 @@ from typing import Any
 
 from memctl import files
 from memctl.store.checkout import Checkout, created, fingerprint
+from memctl.store.keys import as_label, key_in, key_of, label_in, plain_name
 from memctl.store.project import LEARNED, NOTES, Project, Projects, read_note
 from memctl.store.records import Record, render_records
-from memctl.store.registry import FORK, LEFT, REMOTE, ROOT, Registry, key_in, label
-from memctl.store.signs import Signs, folder_key, key_of, label_of, read_signs
+from memctl.store.registry import FORK, LEFT, REMOTE, ROOT, Registry
+from memctl.store.signs import Signs, read_signs
 
 _MAX_CLONES_OF_CLONES = 3
-
-
-def plain_name(folder: Path) -> str:
-    return f"{label_of(folder.name)}-{folder_key(folder)}"
-
-
-def plain_folder(root: Path, folder: Path) -> Project:
-    known, own = Registry(root), plain_name(folder)
-    if (name := known.head(own)) == own:
-        return Project(name, sorted(known.group(own)), "it is outside git", {}, is_plain=True)
-    return Project(name, sorted(known.group(own)), "`memctl project use` said so", {})
 
 
 class Recognition:
@@ -125,7 +115,7 @@ class Recognition:
             return ""
         names = {name for name in self.known.owners(self.signs.root, ROOT) if not self._has_remote(name)}
         if len({self.known.head(name) for name in names}) > 1:
-            names = {name for name in names if label(name) == self.signs.label}
+            names = {name for name in names if label_in(name) == self.signs.label}
         if len({self.known.head(name) for name in names}) != 1:
             return ""
         writers = self._writers(min(names))
@@ -135,11 +125,11 @@ class Recognition:
 
     def _unrecorded(self) -> str:
         """A project folder with no records, as in a store of release 0.1, has only its name to go by."""
-        labels = (self.signs.label, label_of(self.checkout.home.name))
+        labels = (self.signs.label, as_label(self.checkout.home.name))
         for name in self.known.owners(self.signs.root):
             # A clone of a bare repository on this machine had that one's label, which may be any.
             is_bare_clone = self.signs.is_local and not self.signs.source
-            if (label(name) in labels or is_bare_clone) and not self.known.about(name, ROOT):
+            if (label_in(name) in labels or is_bare_clone) and not self.known.about(name, ROOT):
                 return name
         for name in self.known.owners(key_of(self.checkout.home)):
             folders = [self.root / parent / name for parent in ("topics", "transcripts")]
@@ -169,7 +159,7 @@ class Recognition:
                 other for key in signs.remotes + signs.forked_from + signs.others for other in known.owners(key, REMOTE)
             ],
             "it was in this folder": [plain_name(home), *known.owners(key_of(home))],
-            "it has the same name": [other for other in unrecorded if label(other) == signs.label],
+            "it has the same name": [other for other in unrecorded if label_in(other) == signs.label],
         }
         group, doubts = known.group(name), {}
         for reason, others in reversed(reasons.items()):

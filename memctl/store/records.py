@@ -1,10 +1,14 @@
 """The JSON Lines files in .meta/. Each is a set of records, so that git can always merge it."""
 
+from __future__ import annotations
+
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
-from memctl.store.entry import Entry
+if TYPE_CHECKING:
+    from memctl.store.entry import Entry
 
 LINKS = ".meta/links.jsonl"  # [topic, topic]
 REVIEW = ".meta/review.jsonl"  # [kind, reason, key, ...], the older entry first

@@ -1,13 +1,13 @@
 """What a store knows of its projects: the keys that each is known by, and which of them are one."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from memctl.store.project import LEARNED, PROJECTS
+from memctl.store.keys import key_in, plain_name
+from memctl.store.project import LEARNED, PROJECTS, Project
 from memctl.store.records import Record, parse_records
 
 # A record is [kind, project, key], and for a remote also the time in nanoseconds from which it holds.
@@ -21,15 +21,6 @@ def read_records(path: Path) -> set[Record]:
         return parse_records(path.read_text("utf-8", "replace"))
     except OSError:
         return set()
-
-
-def key_in(name: str) -> str:
-    """The key that ends a name. No key has an i, l, o or u, so most words that end a hand-made name are none."""
-    return name[-8:] if re.search(r"-[0-9a-hjkmnp-tv-z]{8}$", name) else name
-
-
-def label(name: str) -> str:
-    return name.removesuffix(f"-{key_in(name)}")
 
 
 def _is_name(name: str) -> bool:
@@ -104,6 +95,12 @@ class Registry:
         # Without a record, what looks like one key may be one word that ends two names.
         heads = {folder: self.head(folder) for folder in shared if self.about(folder, REMOTE, ROOT, MERGED)}
         return {folder: head for folder, head in heads.items() if head != folder}
+
+    def plain_folder(self, folder: Path) -> Project:
+        own = plain_name(folder)
+        if (name := self.head(own)) == own:
+            return Project(name, sorted(self.group(own)), "it is outside git", {}, is_plain=True)
+        return Project(name, sorted(self.group(own)), "`memctl project use` said so", {})
 
     def about(self, name: str, *kinds: str) -> list[Record]:
         group = self.group(name)

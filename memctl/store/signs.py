@@ -8,10 +8,7 @@ from typing import NamedTuple
 from memctl.errors import MemctlError
 from memctl.store.checkout import Checkout, checkout_in
 from memctl.store.checkout_git import read_checkout
-from memctl.store.entry import short_hash
-from memctl.store.names import slug
-
-_LABEL_CHARS = 40
+from memctl.store.keys import as_label, key_of
 
 
 class Signs(NamedTuple):
@@ -25,18 +22,6 @@ class Signs(NamedTuple):
     is_local: bool = False  # Whether the main remote is a path.
 
 
-def label_of(name: str) -> str:
-    return slug(name.removesuffix(".git"))[:_LABEL_CHARS] or "project"
-
-
-def key_of(*parts: object) -> str:
-    return short_hash(*(str(part).encode(errors="replace").decode() for part in parts))
-
-
-def folder_key(folder: Path) -> str:
-    return key_of("folder", folder)
-
-
 def read_signs(checkout: Checkout) -> Signs:
     roots = _ask(checkout, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--").split()
     root = key_of(min(roots)) if roots else ""
@@ -45,18 +30,18 @@ def read_signs(checkout: Checkout) -> Signs:
         setting, _, url = row.partition("\n")
         urls.setdefault(setting.removeprefix("remote.").removesuffix(".url"), url)
     if not urls:
-        return Signs(label_of(checkout.home.name), "", [], [], [], root, "")
+        return Signs(as_label(checkout.home.name), "", [], [], [], root, "")
     url = urls.pop("origin" if "origin" in urls else min(urls))
     address = _address(checkout, url)
-    label = label_of(address.rpartition("/")[2])
+    label = as_label(address.rpartition("/")[2])
     others = {name: _address(checkout, other) for name, other in urls.items()}
     forked_from = []
-    if "upstream" in others and label_of(others["upstream"].rpartition("/")[2]) == label:
+    if "upstream" in others and as_label(others["upstream"].rpartition("/")[2]) == label:
         forked_from = _keys(others.pop("upstream"), root)
     rest = [key_of(other) for other in others.values()]
     folder = _local_folder(checkout, url)
     if folder and checkout_in(folder):
-        return Signs(label_of(checkout.home.name), key_of(address), [], forked_from, rest, root, str(folder), True)
+        return Signs(as_label(checkout.home.name), key_of(address), [], forked_from, rest, root, str(folder), True)
     return Signs(label, key_of(address), _keys(address, root), forked_from, rest, root, "", folder is not None)
 
 

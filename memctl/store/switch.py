@@ -30,8 +30,7 @@ def why_off(projects: Projects, folder: Path) -> str:
         return f"{VARIABLE} is set"
     if not (off := off_keys(projects.root)):
         return ""
-    from memctl.store.registry import key_in
-    from memctl.store.signs import folder_key
+    from memctl.store.keys import folder_key, key_in
 
     folders = [folder, *folder.parents]
     if checkout := projects.checkout_at(folder):

@@ -12,8 +12,8 @@ from memctl.search.terms import WEAK, stem, terms
 from memctl.search.wording import wording
 from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, short_hash
+from memctl.store.keys import key_in
 from memctl.store.layout import Store
-from memctl.store.registry import key_in
 from memctl.store.secrets import REDACTED
 from memctl.store.switch import off_keys, why_off
 from memctl.store.tags import Tags

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 from memctl.errors import MemctlError
 from memctl.search.workspace import Workspace
 from memctl.store.checkout import fingerprint
+from memctl.store.keys import as_label, folder_key, key_in, key_of, label_in
 from memctl.store.names import slug
 from memctl.store.project import PROJECTS
 from memctl.store.recognition import Recognition
-from memctl.store.registry import APART, MERGED, Registry, key_in, label
-from memctl.store.signs import folder_key, key_of, label_of
+from memctl.store.registry import APART, MERGED, Registry
 from memctl.store.switch import OFF
 from memctl.writing.draft import Draft
 from memctl.writing.folding import fold
@@ -58,7 +58,7 @@ def start_anew(workspace: Workspace, name: str) -> Identity:
     if not (checkout := workspace.projects.checkout_at(workspace.folder)):
         raise MemctlError("This folder is outside git, so it cannot be a project of its own. Run `git init` first.")
     with writing(workspace) as draft:
-        chosen = f"{label_of(name)}-{key_of(fingerprint(checkout.repository), label_of(name))}"
+        chosen = f"{as_label(name)}-{key_of(fingerprint(checkout.repository), as_label(name))}"
         Recognition(workspace.projects, checkout).settle(writes=True, chosen=chosen)
         _set_apart(draft, chosen, workspace.here.doubts)
     return identify(workspace)
@@ -75,7 +75,7 @@ def _find(workspace: Workspace, name: str) -> str:
     names, wanted = known.names | {own}, slug(name.removeprefix("topics/"))
     found = {known.head(other) for other in names if slug(other) == wanted}
     if not found:
-        found = {known.head(other) for other in names if slug(label(other)) == wanted}
+        found = {known.head(other) for other in names if slug(label_in(other)) == wanted}
     if len(found) > 1:
         found.discard(own)
     if len(found) == 1:
