@@ -226,6 +226,16 @@ def test_a_template_with_a_memory_keeps_it_to_itself(tmp_path):
     assert not sees(acme) and not sees(template, "Pays late")
 
 
+def test_conversations_alone_tie_a_checkout_to_its_project(tmp_path):
+    add(template := checkout(tmp_path / "template", TEMPLATE))
+    add(acme := clone(template, tmp_path / "acme", TEMPLATE), "Pays late")
+    set_remote(acme, ACME)
+    chat = write(tmp_path / "chat.jsonl", '{"role": "user", "content": "The kettle leaks"}')
+    Memory(cwd=acme).add_transcripts(chat)
+    set_remote(acme, BETA)
+    assert [bool(Memory(cwd=at).retrieve("kettle", transcripts=True)) for at in (acme, template)] == [True, False]
+
+
 def test_copied_folders_without_a_remote_are_in_doubt(tmp_path):
     template = checkout(tmp_path / "template")
     acme, beta = (shutil.copytree(template, tmp_path / name) for name in ("acme", "beta"))

@@ -65,6 +65,7 @@ class Projects:
 
     def note_write(self, folder: Path) -> None:
         """Say that the folder's project is getting something to remember, so that it is recognised from now on."""
+        self.at(folder)  # The note may still be of an earlier project.
         checkout = self.checkout_at(folder)
         if checkout and not read_note(self.note_path(checkout)).get("has_written"):
             from memctl.store.recognition import Recognition

@@ -76,27 +76,28 @@ class Recognition:
     def _other_notes(self) -> list[dict[str, Any]]:
         return [note for path in (self.root / NOTES).glob("*.json") if path != self.path and (note := read_note(path))]
 
-    def _writers(self, name: str) -> list[tuple[Signs, Path, bool]]:
+    def _writers(self, name: str) -> list[tuple[Signs, bool]]:
         """The other checkouts on this machine that have written to a project, and whether each is still there."""
         group, found = self.known.group(name), []
         for note in self._other_notes:
             if not group.isdisjoint(note["wrote"]):
-                repository = Path(note["repository"])
-                found.append((Signs(*note["signs"]), repository, fingerprint(repository) == note["fingerprint"]))
+                is_there = fingerprint(Path(note["repository"])) == note["fingerprint"]
+                found.append((Signs(*note["signs"]), is_there))
         return found
 
     def _keeps_project(self, before: Signs) -> bool:
         """Whether a change of remote is the project's move, and not one copy of a template going its own way."""
         signs = self.signs
         if before.origin and before.root and signs.root != before.root and before.label != signs.label:
-            return False
+            return False  # Another history under another name: the checkout has been put to a new use.
         if before.origin and self.known.left(self.tied, before.origin):
-            return False
+            return False  # Another checkout has taken the project from that remote already.
         has_written = not self.known.group(self.tied).isdisjoint(self.wrote)
-        for other, _, is_there in self._writers(self.tied):
+        for other, is_there in self._writers(self.tied):
             follows = (signs.origin and other.origin == signs.origin) or other.source == str(self.checkout.home)
             if not follows and (is_there or not has_written):
-                return False
+                return False  # The memory is that checkout's too, or that one's alone.
+        # A mere reader that gets its first remote cannot speak for a project that has one.
         return bool(before.origin) or has_written or not self._has_remote(self.tied)
 
     def _has_remote(self, name: str) -> bool:
@@ -119,7 +120,7 @@ class Recognition:
         if len({self.known.head(name) for name in names}) != 1:
             return ""
         writers = self._writers(min(names))
-        if any(is_there or other.label != self.signs.label for other, _, is_there in writers):
+        if any(is_there or other.label != self.signs.label for other, is_there in writers):
             return ""  # This is a copy, on the machine of the original.
         return min(names)
 
