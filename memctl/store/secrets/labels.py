@@ -22,35 +22,41 @@ class Kind(NamedTuple):
 
 PASSWORD = Kind("a password", Look.WORD, Look.WORD, Look.MIXED)
 _SECRET = Kind("a secret", Look.WORD, Look.NUMBERED, Look.MIXED)
-_PASS = Kind("a password", Look.WORD, Look.NUMBERED, Look.DISGUISED)
-_CODE = Kind("an access code", Look.NUMBER, Look.NUMBER, Look.DISGUISED)
+_PASS = Kind("a password", Look.WORD, Look.PHRASE, Look.DISGUISED)
+CODE = Kind("an access code", Look.NUMBER, Look.NUMBER, Look.DISGUISED)
 _TOKEN = Kind("a token", Look.NUMBERED, Look.NUMBERED, Look.OPAQUE)
 _KEY = Kind("a key", Look.MIXED, Look.MIXED, Look.OPAQUE)
+_LOGIN = Kind("a password", Look.NUMBERED, Look.PHRASE, Look.OPAQUE)
 _ACCOUNT = Kind("a password", Look.DISGUISED, Look.DISGUISED, Look.DISGUISED)
 
 # These count inside a longer word too, as in PGPASSWORD, Datenbankpasswort or a word with an ending.
 _STEMS = {
-    PASSWORD: """passw, passphrase, pass phrase, passcode, seed phrase, recovery phrase, mnemonic, kennwort, lösenord,
-        mot de passe, contraseña, contrasena, wachtwoord, adgangskode, passord, salasana, hasło, jelszó, şifre, парол,
-        kata sandi, mật khẩu, κωδικός, पासवर्ड, รหัสผ่าน, 密码, 密碼, 口令, パスワード, 비밀번호, 비번, 암호,
+    PASSWORD: """passw, pasw, passphrase, pass phrase, passcode, seed phrase, recovery phrase, mnemonic, kennwort,
+        lösenord, mot de passe, contraseña, contrasena, wachtwoord, adgangskode, passord, salasana, hasło, jelszó,
+        şifre, парол, kata sandi, mật khẩu, κωδικός, पासवर्ड, รหัสผ่าน, 密码, 密碼, 口令, パスワード,
+        비밀번호, 비번, 암호,
         סיסמ, كلمة المرور, كلمة السر""",
-    _SECRET: """secret, credential, credencia, apikey, community string, zugangsdaten, identifiants, секрет,
-        密钥, 密鑰, 秘密鍵, シークレット""",
-    _CODE: """access code, door code, gate code, alarm code, unlock code, security code, recovery code, recovery key,
-        backup code, 暗証番号""",
+    _SECRET: """secret, credential, credencia, apikey, community string, server community, zugangsdaten,
+        identifiants, секрет, 密钥, 密鑰, 秘密鍵, シークレット""",
+    CODE: """access code, door code, gate code, alarm code, unlock code, security code, recovery code, recovery key,
+        backup code, entry code, safe code, lock code, garage code, code for the, code to the, lockbox, keypad,
+        türcode, geheimzahl, digicode, 暗証番号""",
     _TOKEN: "authorization, authtoken, токен, 令牌, トークン, 토큰",
     _KEY: "schlüssel, ключ, キー, api 키",
-    _ACCOUNT: "unlock",
+    _LOGIN: """log in, logs in, log on, sign in, signs in, authenticate, unlock, decrypt, opens with, protected with,
+        anmelden, einloggen""",
 }
 # These count only as a whole word, or a whole part of a name such as DB_PASS or apiKey.
 _WORDS = {
-    PASSWORD: "pwd, pw, psk, senha, clave, heslo, haslo, parola, mdp, requirepass, storepass, keypass, sshpass",
+    PASSWORD: """pwd, pw, pswd, p/w, psk, senha, clave, heslo, haslo, parola, mdp, requirepass, storepass, keypass,
+        sshpass, bindpw, rootpw, authtok""",
     _SECRET: "creds",
     _PASS: "pass",
-    _CODE: "pin, cvv, cvc, combination",
+    CODE: "pin, puk, otp, cvv, cvc, combination",
     _TOKEN: "token, bearer, jeton, totp",
-    _KEY: "key, appid, auth, cookie, sig, salt, seed, pat, license, licence, webhook, clé, chave, chiave",
-    _ACCOUNT: "login, log in, sign in, user, username, admin, root, account, wifi, wi-fi, wlan, ssh, vpn",
+    _KEY: "key, appid, auth, cookie, sig, salt, seed, pat, webhook, clé, chave, chiave",
+    _LOGIN: "login, logon",
+    _ACCOUNT: "user, username, admin, root, account, wifi, wi-fi, wlan, ssh, vpn",
 }
 _ALL = {
     word.strip(): (kind, table is _WORDS)

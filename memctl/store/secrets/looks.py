@@ -8,8 +8,9 @@ from functools import lru_cache
 class Look(IntEnum):
     HARMLESS = auto()  # A placeholder, a path, an address, code or a technical term.
     WORD = auto()  # sunflower
-    NAME = auto()  # SunflowerMeadow, tls-wildcard-2024
+    NAME = auto()  # LastPass, prod/billing/stripe2
     NUMBER = auto()  # 482913
+    PHRASE = auto()  # SunflowerMeadow, velvet-otter-lantern, tls-wildcard-2024
     NUMBERED = auto()  # hunter2, Windows11
     MIXED = auto()  # Summer2024, BlueHarbour42
     OPAQUE = auto()  # Generated, but in the way of a hash, a UUID or a record's id.
@@ -37,10 +38,13 @@ _QUANTITY = (
 )
 # Names with digits in them, from the subjects that come up beside credentials.
 _TERM = (
+    r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))"
     r"(?i:1password|o?auth[0-2]|(?:sha|md|base|aes|rsa|utf|pkcs|tls|ssl|http|ipv|wpa|fido|u?int|float|win|arm|amd|x"
-    r"|[hre]s|ed|iso|rfc|crc)[-_]?\d{1,5}(?:\.\d)?|argon2i?d?|pbkdf2|[ikal]\d\d?[nsy]|[bpe]2[bcpe]|log4j|neo4j|ec2|s3(?![a-z])"
-    r"|[2m]fa)|(?<![A-Z\d])[vV]\d\d?(?![a-z\d])"
+    r"|[hre]s|ed|iso|rfc|crc)[-_]?\d{1,5}(?:\.\d)?|argon2i?d?|pbkdf2|[ikal]\d\d?[nsy]|[bpe]2[bcpe]|log4j"
+    r"|neo4j|ec2|s3|[2m]fa)(?![a-z])|(?<![A-Z\d])[vV]\d\d?(?![a-z\d])"
 )
+_PHRASE = r"(?=.{13})(?:[A-Z]?[a-z]+(?:[-.][A-Za-z][a-z]*){2,}|[A-Z][a-z]+(?:[-._]?[A-Z][a-z]+)+|[a-z]+[-.][A-Z][a-z]+)"
+_ABOUT_PASSWORDS = r"(?i)passw|secret|token|cred|auth|login|vault|manager|config|error|exception"
 _UUID = r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
 _IN_GROUPS = r"[A-Z\d]{4,6}(?:-[A-Z\d]{4,6}){2,}|[a-z\d]{4,6}(?:-[a-z\d]{4,6}){2,}"
 _SYMBOL = r"[!@#$%^&*?+~]"
@@ -79,10 +83,12 @@ def is_random(value: str) -> bool:
     if re.fullmatch(_IN_GROUPS, value):
         return sum(not part.isalpha() and not part.isdigit() for part in parts) > 1
     mixed = [part for part in parts if re.search(r"[a-z][A-Z]|[A-Z]{2}[a-z]", part) or _is_like_a_hash(part)]
-    if sum(map(len, mixed)) * 2 < size:
+    if sum(map(len, mixed)) < max(size / 2, _SHORTEST_KEY * 3 / 4):
         return False
     bare = re.sub(_TERM, "Term", value)
-    return _letters_in_words(bare) * 2 < size or len(re.findall(_PIECE, bare)) * _RANDOM_PIECE_CHARS > size
+    if _letters_in_words(bare) * 2 < size or len(re.findall(_PIECE, bare)) * _RANDOM_PIECE_CHARS > size:
+        return True
+    return len(re.findall(r"[a-z][A-Z]{2}", bare)) > 2  # A name has an acronym or two, at most.
 
 
 def _is_like_a_hash(part: str) -> bool:
@@ -110,7 +116,9 @@ def _made_by_hand(value: str) -> Look:
         if _has_both_cases(bare) and re.search(r"[A-Za-z]\d{1,2}[a-z]|\d[A-Z]+\d|\d!$", bare):
             return Look.DISGUISED
     if not has_digit:
-        return Look.WORD if re.fullmatch(r"[^\W\d_][^\W\d_A-Z]*|[A-Z]+", bare) else Look.NAME
+        if re.fullmatch(r"[^\W\d_][^\W\d_A-Z]*|[A-Z]+", bare):
+            return Look.WORD
+        return Look.PHRASE if re.fullmatch(_PHRASE, value) and not re.search(_ABOUT_PASSWORDS, value) else Look.NAME
     if re.search(r"[-_./:]", bare):
         return _joined(bare)
     if len(bare) >= _SHORTEST_PASSWORD and re.search(r"[^\W\d]\d{4}$|[a-z][A-Z][a-z]+\d\d|\d[a-z]+\d|^\d+[A-Z]", bare):
@@ -126,8 +134,6 @@ def _is_scrambled(value: str) -> bool:
 
 def _joined(value: str) -> Look:
     """Small words with a number are how things are named. Capitals, or digits within a word, are not."""
-    if re.search(r"[a-z]\d[a-z]{2}", value) or re.fullmatch(
-        r"(?:[A-Z][a-z]+[-_.]?)+[-_.]\d+(?:[-_.][A-Za-z]+)*", value
-    ):
-        return Look.MIXED
-    return Look.NAME
+    if re.search(r"[/:]|\d\.\d|^[a-z\d]+\.", value) or value.isupper():
+        return Look.NAME
+    return Look.MIXED if re.search(r"[A-Z][a-z]{2}|[a-z]\d[a-z]{2}", value) else Look.PHRASE

@@ -14,7 +14,9 @@ _SHORTEST = 6
 _LONG_ENOUGH = 8  # For most sites' rules, and longer than most hosts' numbered names.
 _CERTIFICATE_LINE = 64  # With no label, anything this long is data.
 _WORD_CHARACTERS = string.ascii_letters + string.digits + "!#$%&()*+-./:?@[\\]^_{}~äöüßéèàñ"
-_LINK_BEFORE = rf"(?i)(?:\b(?:{IS}|to|with|use|using|now|auf|mit|avec|con|value)|{SIGN}|/)\W{{0,4}}$|, ?[\"']$"
+_LINK_BEFORE = (
+    rf"(?i)(?:\b(?:{IS}|to|with|use|using|type|enter|now|nu|auf|mit|avec|con|value)|{SIGN}|/)\W{{0,4}}$|, ?[\"']$"
+)
 _LINK_AFTER = rf"(?i)\W{{0,2}} (?:{IS}|as|als|comme|como) "
 _PLACE_BEFORE = r"(?i)\b(?:in|at|from|under|via|by|on|of|for|the|since|see|named|called)\W{1,3}$"
 _IDENTITY_BEFORE = (
@@ -24,11 +26,15 @@ _IDENTITY_BEFORE = (
 )
 _NEXT_ENTRY = r"[^:\n]\n+ ?(?:[-*#]|\d+\.)"
 _ANOTHER_NAME = r"(?s)[,\n].*\w(?<!value)(?:=|[\"']:)\W{0,2}$"
-_DIGITS_FOR_LETTERS = r"(?:[A-Za-z]+[013457@$]{1,2}(?=[a-z])){2,}[A-Za-z]+\d*!?"
+_JOINED = r"(?<![^\s\"'`])[A-Za-z][a-z]+(?:[-.][A-Za-z][a-z]*|[A-Z][a-z]+)+(?=[\s\"'`,]|\.?\Z|\.\s)"
+# Digits in place of letters, or a word with a symbol and a number.
+_AS_PEOPLE_MAKE_THEM = (
+    r"(?:[A-Za-z]+[013457@$]{1,2}(?=[a-z])){2,}[A-Za-z]+\d*!?|[A-Z][a-z]+(?:[!@#$%&*]\d+|\d+[!@#$%&*])"
+)
 
 
 def find(text: str, labels: list[Label]) -> Iterator[Found]:
-    for start, end in _odd_words(text):
+    for start, end in {*_odd_words(text), *_joined_words(text, labels)}:
         at = bisect_right(labels, (start,))
         near = labels[max(at - _MOST_LABELS, 0) : at + _MOST_LABELS]
         near = [x for x in near if 0 <= start - x.end <= _REACH_BACK or 0 <= x.start - end <= _REACH_AHEAD]
@@ -47,9 +53,17 @@ def _odd_words(text: str) -> Iterator[tuple[int, int]]:
             yield trimmed(text, start, done)
 
 
+def _joined_words(text: str, labels: list[Label]) -> Iterator[tuple[int, int]]:
+    """Passwords of letters alone. Names look the same, so they are looked for only beside the word for a password."""
+    for label in labels:
+        if label.kind is PASSWORD:
+            reach = (max(label.start - _REACH_AHEAD * 2, 0), label.end + _REACH_BACK)
+            yield from (found.span() for found in re.compile(_JOINED).finditer(text, *reach))
+
+
 def _judge(text: str, start: int, end: int, near: list[Label]) -> str | None:
     value = text[start:end]
-    if (seen := look(value)) < (Look.NUMBERED if near else Look.DISGUISED):
+    if (seen := look(value)) < (Look.PHRASE if near else Look.DISGUISED):
         return None
     before = text[max(start - _REACH_BACK // 2, 0) : start]
     if re.search(_IDENTITY_BEFORE, before) or (seen < Look.DISGUISED and re.search(_PLACE_BEFORE, before)):
@@ -59,14 +73,14 @@ def _judge(text: str, start: int, end: int, near: list[Label]) -> str | None:
         if label.end <= start:
             least = _least_after_label(label.kind, text[label.end : start], value, linked)
         else:
-            least = _least_before_label(label.kind, text[end : label.start])
+            least = _least_before_label(label.kind, text[end : label.start], value)
         if least and seen >= least:
             return label.kind.name
     if not _LONG_ENOUGH <= len(value) < _CERTIFICATE_LINE:
         return None
     if seen is Look.RANDOM:
         return "a random string"
-    if seen is Look.DISGUISED and linked and re.fullmatch(_DIGITS_FOR_LETTERS, value):
+    if seen is Look.DISGUISED and linked and re.fullmatch(_AS_PEOPLE_MAKE_THEM, value):
         return PASSWORD.name
     return None
 
@@ -76,12 +90,16 @@ def _least_after_label(kind: Kind, between: str, value: str, linked: bool) -> Lo
         return None
     if re.search(_ANOTHER_NAME, between):
         return Look.DISGUISED
-    if "\n" in between or ". " in between or kind.is_everyday_word:
-        return kind.near
-    return kind.stated if linked or (kind is PASSWORD and len(value) >= _LONG_ENOUGH) else kind.near
+    if not linked or "\n" in between or ". " in between or kind.is_everyday_word:
+        return _least_untied(kind, value)
+    return kind.stated
 
 
-def _least_before_label(kind: Kind, between: str) -> Look | None:
+def _least_before_label(kind: Kind, between: str, value: str) -> Look | None:
     if "\n" in between:
         return None
-    return kind.stated if re.match(_LINK_AFTER, between) else kind.near
+    return kind.stated if re.match(_LINK_AFTER, between) else _least_untied(kind, value)
+
+
+def _least_untied(kind: Kind, value: str) -> Look:
+    return Look.NUMBERED if kind is PASSWORD and len(value) >= _LONG_ENOUGH else kind.near

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from memctl.store.secrets.labels import PASSWORD, Kind, Label
+from memctl.store.secrets.labels import CODE, PASSWORD, Kind, Label
 from memctl.store.secrets.looks import Look, look
 from memctl.store.secrets.words import CHARACTER, CLAUSE_END, IS, LONGEST, SIGN, Found, is_describing, trimmed
 
@@ -17,13 +17,13 @@ _STATEMENT = (
     rf"(?P<link>[ \t]{{0,40}}(?:{SIGN})|(?: (?:has|have|will|had)(?: been)?)? (?i:{IS}|(?:re)?set to|changed to)\b:?"
     r"|['’]s(?= )|(?<=[\"']),|\s{1,20}value ?[:=]))?"
     rf"(?P<gap>[ \t*]{{0,40}}(?:(?<=:)\s{{1,20}})?)(?:(?:{_FILLER}) ){{0,2}}\\?"
-    r"(?:(?P<quote>[\"'`“„«‘「])(?P<quoted>[^\n\"'`“”»’」]{1,200}?)\\?[\"'`“”»’」]"
+    r"(?:(?:[Nbr](?=['\"]))?(?P<quote>[\"'`“„«‘「])(?P<quoted>[^\n\"'`“”»’」]{1,200}?)\\?[\"'`“”»’」]"
     rf"|(?P<bare>{CHARACTER}{{1,{LONGEST}}}=*))"
 )
 # A variable, a path in a vault, or an adjective such as "case-sensitive".
 _NOT_A_PASSWORD = r"[a-z_]+(?:[._][a-z_]+|[A-Z][a-z]+)|[\w-]+(?:/[\w-]+)+|[a-z]+-[a-z]+|.*[pP]assw[a-z]+"
 _REST_OF_PASSPHRASE = rf"(?: [A-Z]?[a-z]{{2,12}}){{3,23}}(?={CLAUSE_END})"
-_ACCOUNT_LABEL = r"(?i)log ?in|sign in|cred|account|admin|root|auth|zugang|ident"
+_ACCOUNT_LABEL = r"(?i)log ?in|sign in|cred|account|admin|root|auth|wi-?fi|zugang|ident"
 _AFTER_ACCOUNT = rf"[\w`\"'](?: / |/|:|(?<=[\"']), ?(?=[\"']))[`\"']?({CHARACTER}{{4,200}})"
 _ACCOUNT_REACH = 120
 _HEADER = r"[^|]{0,40}(?P<bar>\|)[\w *`()/|-]{1,400}|\w[\w ]{0,40}(?P<sign>[,\t])(?:\w[\w ]{0,40}+[,\t]?){1,20}+(?<!,)"
@@ -69,9 +69,13 @@ def _least_look(value: str, kind: Kind, link: str, assigned: bool) -> Look:
     if assigned:
         return kind.assigned
     if link == ",":
-        return max(kind.stated, Look.NUMBERED)  # A name and its value as arguments, or just a list.
-    if not link:
-        return max(kind.stated, Look.NUMBER if re.fullmatch(r"[a-z]\D*", value) else Look.NAME)
+        return max(
+            kind.stated, Look.PHRASE if kind is PASSWORD else Look.NUMBERED
+        )  # A name and its value as arguments, or just a list.
+    if not link and kind is PASSWORD:
+        return Look.NUMBER if value[:1].islower() else Look.NAME
+    if not link and kind is CODE and look(value) is not Look.NUMBER:
+        return kind.near  # As in "pin react-dom-18".
     if link.isalpha() and link not in ("is", "was") and not value.istitle():
         return max(kind.stated, Look.NAME)  # Only the English words that describe a password are known.
     return kind.stated
@@ -111,7 +115,7 @@ def _after_account(text: str, label: Label) -> Iterator[Found]:
     line = text[label.start : label.start + _ACCOUNT_REACH].partition("\n")[0]
     for found in re.finditer(_AFTER_ACCOUNT, line):
         start, end = trimmed(text, label.start + found.start(1), label.start + found.end(1))
-        if look(text[start:end]) in (Look.NUMBERED, Look.MIXED, Look.DISGUISED) and "/" not in found[1]:
+        if look(text[start:end]) in (Look.PHRASE, Look.NUMBERED, Look.MIXED, Look.DISGUISED) and "/" not in found[1]:
             yield start, end, PASSWORD.name
 
 
