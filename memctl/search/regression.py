@@ -2,17 +2,21 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from memctl import files
 from memctl.errors import MemctlError
+from memctl.search.outline import phrases
 from memctl.search.ranking import rank
 from memctl.search.terms import fold
 from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, bare_name, topic_name
 from memctl.store.layout import TESTS
 from memctl.store.names import slug
+
+_SEEDED_WORDS = 6
 
 
 class RetrievalTest(NamedTuple):
@@ -50,6 +54,12 @@ def _strings(value: object) -> tuple[str, ...]:
     return tuple(item for item in (value if isinstance(value, list) else [value]) if item and isinstance(item, str))
 
 
+def seeded_test(text: str) -> RetrievalTest | None:
+    """The test that an import makes from an entry's own words."""
+    words = [word for run in phrases(text) for word in run][:_SEEDED_WORDS]
+    return RetrievalTest(" ".join(words), keywords=(max(words, key=len),)) if len(words) > 1 else None
+
+
 def is_topic(expected: str, topic: str) -> bool:
     return slug(topic_name(expected)) in (slug(topic), slug(bare_name(topic)))
 
@@ -79,15 +89,42 @@ def with_tests(text: str, tests: Sequence[RetrievalTest]) -> str:
     return text
 
 
+def _rows(text: str) -> list[Any]:
+    """Each test as a YAML node, which knows where in the text it stands."""
+    import yaml
+
+    root: Any = yaml.compose(text, yaml.BaseLoader)
+    lists = [root] if isinstance(root, yaml.SequenceNode) else [v for k, v in root.value if k.value.lower() == "tests"]
+    return [row for node in lists for row in node.value if isinstance(row, yaml.MappingNode) and row.value]
+
+
+def without_tests(text: str, unwanted: Collection[RetrievalTest | None]) -> str:
+    """The file without these tests, and with its comments and layout as they were where that can be done."""
+    known = parse_tests(text)
+    wanted = [test for test in known if test not in unwanted]
+    if wanted == known:
+        return text
+    text = files.plain(text)
+    lines = text.split("\n")
+    for test, row in reversed(list(zip(known, _rows(text), strict=True))):
+        if test in unwanted:
+            last = row.value[-1][1]
+            while isinstance(last.value, list) and last.value and not last.flow_style:
+                last = last.value[-1]
+            del lines[row.start_mark.line : last.end_mark.line + 1]
+    with suppress(MemctlError):
+        if parse_tests(shorter := "\n".join(lines)) == wanted:
+            return shorter
+    return with_tests("", wanted)
+
+
 def with_topics_renamed(text: str, renames: Mapping[tuple[str, str], str]) -> str:
     """The file with the expected topic of each (query, topic) changed in place."""
     import yaml
 
     text = files.plain(text)
     edits = []
-    root: Any = yaml.compose(text, yaml.BaseLoader)
-    lists = [root] if isinstance(root, yaml.SequenceNode) else [v for k, v in root.value if k.value.lower() == "tests"]
-    for row in (row for node in lists for row in node.value if isinstance(row, yaml.MappingNode)):
+    for row in _rows(text):
         fields = {key.value.lower().replace("-", "_"): value for key, value in row.value}
         topics = fields.get("expected_topics")
         for node in topics.value if isinstance(topics, yaml.SequenceNode) else filter(None, [topics]):
