@@ -19,6 +19,7 @@ from memctl.store.layout import stamp
 from memctl.store.lock import try_lock
 from memctl.store.opening import open_for_writing
 from memctl.store.private import split_private, without_private
+from memctl.store.purged import load_fingerprints
 from memctl.store.switch import off_by_variable, why_off
 from memctl.transcripts import shelf
 from memctl.transcripts.messages import Message
@@ -154,6 +155,11 @@ def _take(workspace: Workspace, source: Path, id: str, old: Transcript | None, w
     transcript, digests, count = old, [], 0
     saved = date.fromisoformat(old.started) if old and old.started else date.fromtimestamp(status.st_mtime)
     days = []
+    purged = load_fingerprints(store)
+
+    def safe(text: str) -> str:
+        return secrets.redact(purged.blanked(text, secrets.REDACTED))
+
     for number, part in enumerate(_parts(_where_on(workspace, reader), saved)):
         folder = _recorded_folder(workspace, reader)
         if transcript is None:
@@ -164,7 +170,7 @@ def _take(workspace: Workspace, source: Path, id: str, old: Transcript | None, w
         digests.append(digest("\0".join(f"{m.line} {m.role} {m.name} {m.day} {m.text}" for m in part)))
         path = transcript.file(store, f"{number}.jsonl")
         if list(transcript.parts[number : number + 1]) != digests[-1:] or not path.exists():
-            files.replace(path, shelf.render_part([m._replace(text=secrets.redact(m.text)) for m in part]))
+            files.replace(path, shelf.render_part([m._replace(text=safe(m.text)) for m in part]))
         count += len(part)
         days += [str(part[0].day), str(part[-1].day)]
     if reader.damaged:
