@@ -5,11 +5,22 @@ import string
 
 import pytest
 
+from memctl import MemctlError, Memory
 from memctl.store.secrets import find_secret, redact
+from tests.helpers import git, run, texts, write, write_topic
 
 KEY = "2hXnK4ynsZg5" + "ZbhKVaIs9RWU" + "PieGxKZt"
 HEX = "9f86d081884c7d65" + "9a2feaa0c55ad015"
-PASSWORDS = ("Tr0ub4dor9", "Winter2031", "x9$Lq#72vB", "hunter2!", "marzipan77", "P@ssw0rd!", "Blue-Falcon-42")
+PASSWORDS = (
+    "Tr0ub4dor9",
+    "Winter2031",
+    "x9$Lq#72vB",
+    "hunter2!",
+    "marzipan77",
+    "P@ssw0rd!",
+    "Blue-Falcon-42",
+    "Tiger_Lily04",
+)
 PASSWORD_FORMS = """
 password  = "{}"
 password:   {}
@@ -87,6 +98,10 @@ OTHERS = [
     ("JWT_SECRET={}", "velvetotter"),
     ("password: {}", "$ummer2024!x"),
     ("Grafana login: admin:{}", "marzipan77"),
+    ("I changed the Jenkins password to {} today", "MoonlitHarbourCat"),
+    ("You can sign in with kai@example.com and {}", "fig-marble-echo-9"),
+    ("When asked for the password, type {}", "snakeCharm3r"),
+    ("postgres://app:{}@db/app", f"p@{KEY}"),
     ("Datadog: {}", KEY),
     ("For the NAS, type {}", "x9$Lq#72vB"),
     ("The licence key is {}", "7KQ2M-X9PLD-44RTW-B8N3C"),
@@ -146,6 +161,9 @@ The task-runner-for-nightly-builds uses sk-learn-compatible-estimators2
 Call hf_hub_download_with_retries, not npm_config_registry_override
 Pin react@18.2.0 until the tests pass on Ubuntu2204
 Log in as kai@example.com on the admin page
+After a password change, NotificationService sends a mail
+License: Apache-2.0
+shop-ab3x9k2m/auth and shop-ab3x9k2m/passwords
 """
 
 
@@ -188,3 +206,51 @@ def test_what_is_redacted_holds_no_credential_and_keeps_its_place_among_other_te
     for _ in range(200):
         safe = redact("İİİ\n\n" + "\n\n".join(generator.sample(pieces, 4)))
         assert not any(value in safe for value in (*PASSWORDS, KEY)) and redact(safe) == safe
+
+
+DOUBTFUL = "Every test database has\npassword=" + "postgres"
+
+
+def test_a_refusal_writes_nothing_and_force_does_not_overrule_it(store):
+    refusal = run("add", DOUBTFUL, "--force", status=1).stderr
+    assert "--not-secret" in refusal and "postgres" not in refusal
+    assert "--not-secret" not in run("add", FORMATS[0], "--not-secret", status=1).stderr
+    assert not store.exists()
+
+
+def test_an_overruled_entry_stays_whole_but_out_of_the_index_the_log_and_topic_names(memory, store, tmp_path):
+    run("add", DOUBTFUL, "--not-secret")
+    memory.add("Winter2031 is the password of the demo", not_secret=True)
+    [entry] = [entry for entry in memory.entries() if entry.text == DOUBTFUL]
+    write(store / entry.path, (store / entry.path).read_text().replace("\n  password", "\n    password"))
+    memory.consolidate()
+    write(store / entry.path, (store / entry.path).read_text().replace("\n    password", "\n  password"))
+    memory.forget(entry.id)
+    memory.restore(entry.id)
+    memory.edit(memory.edit(entry.id, f"{DOUBTFUL} too").id, DOUBTFUL)
+    with pytest.raises(MemctlError, match="credential"):
+        memory.edit(entry.id, "The real password is " + PASSWORDS[0])
+    git(tmp_path, "init", "-q", "--bare", "-b", "main", "remote.git")
+    synced, imported = Memory(tmp_path / "synced"), Memory(tmp_path / "imported")
+    memory.sync(tmp_path / "remote.git")
+    synced.sync(tmp_path / "remote.git")
+    imported.import_(write(tmp_path / "export.jsonl", memory.export()))
+    assert all(DOUBTFUL in texts(other.entries()) for other in (memory, synced, imported))
+    elsewhere = git(store, "log", "--name-only") + git(store, "log", "-p", "--", "MEMORY.md")
+    assert "postgres" not in elsewhere.lower() and "winter" not in elsewhere.lower()
+
+
+def test_a_hand_edit_is_overruled_by_its_tag(memory, store):
+    memory.add("Uses uv")
+    write_topic(store, "demo", "The password is " + "swordfish", f"Deploy with {FORMATS[0]} [not-secret]")
+    assert "demo.md:3" in run("consolidate").stderr
+    write_topic(store, "demo", "The password is " + "swordfish [not-secret]", f"Deploy with {FORMATS[0]} [not-secret]")
+    assert "demo.md:4" in run("consolidate").stderr
+    write_topic(store, "demo", "The password is " + "swordfish [not-secret]")
+    memory.consolidate()
+    assert "swordfish" in git(store, "show", "HEAD:topics/demo.md")
+
+
+def test_an_id_beside_the_word_password_is_not_taken_for_one(memory, store):
+    id = memory.add("The password is required", "login").id
+    assert git(store, "log", "-1", "--format=%s") == f"Add {id} in login: The password is required"

@@ -123,3 +123,15 @@ def test_the_map_review_history_and_health(memory, page):
     expect(page.locator(".badge", has_text="undone")).to_be_visible()
     live = texts(memory.entries())
     assert live.count("Kai leads Orion") == 2 and "We use Clerk for auth" not in live
+
+
+def test_the_page_asks_before_it_stores_what_looks_like_a_credential(memory, page):
+    doubtful = "The demo password is " + "swordfish"
+    page.get_by_role("button", name="Edit").first.click()
+    page.get_by_label("Text").fill(doubtful)
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("#notice")).to_contain_text("Nothing was stored")
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator(".text", has_text=doubtful)).to_be_visible()
+    assert [entry.text for entry in memory.entries() if entry.tags.not_secret] == [doubtful]

@@ -29,6 +29,7 @@ Priority = Annotated[int | None, Option("Orders matches, and decides who gets a 
 Confidence = Annotated[float | None, Option("How sure it is.", min=0, max=1)]
 Kind = Annotated[str | None, Option("A category, such as decision.")]
 Keys = Annotated[str | None, Option("Trigger words.", metavar="A,B")]
+NotSecret = Annotated[bool, Option("What looks like a credential in it is not one.")]
 OtherTags = Annotated[list[str] | None, Option("Any other tag, such as sticky:4 or source:wiki.", "NAME:VALUE")]
 
 
@@ -55,6 +56,7 @@ def add(
     replace: Annotated[str | None, Option("Archive the entry that this one overturns.", metavar="ID")] = None,
     keep_both: Annotated[bool, Option("Store it beside an entry it seems to contradict.")] = False,
     force: Annotated[bool, Option("Store it even if the checkout already shows it.")] = False,
+    not_secret: NotSecret = False,
     as_json: bool = False,
 ) -> Report:
     """Remember one fact. Exit status 3 means that nothing was stored until you choose.
@@ -66,7 +68,7 @@ def add(
     """
     options: dict[str, Any] = {"temporal": temporal, "expires": expires, "pin": pin, "priority": priority}
     options |= {"confidence": confidence, "kind": kind, "keys": keys, "topic": topic, "global_": global_}
-    options |= read_tag_options(tag)
+    options |= {"not_secret": not_secret, **read_tag_options(tag)}
     fact = text_or_stdin(text)
     result = memory.add(fact, replace=replace, keep_both=keep_both, force=force, **options)
     if result.status == "conflict" and at_terminal() and not as_json:

@@ -222,5 +222,5 @@ def _answered(items: Sequence[Item], verdict: Verdict) -> Item:
         raise MemctlError(f"{verdict.verdict!r} does not answer {item.id}. Give one of: {', '.join(item.verdicts)}.")
     if verdict.verdict == "rewrite" and not verdict.text:
         raise MemctlError(f"Rewriting {item.id} needs the new text.")
-    secrets.refuse_secret(verdict.text or "")
+    secrets.refuse_secret(verdict.text or "", stored="\n".join(entry.text for entry in item.entries))
     return item

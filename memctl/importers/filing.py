@@ -10,12 +10,12 @@ from memctl.errors import MemctlError
 from memctl.importers.intake import Intake, take_in
 from memctl.importers.known import not_imported, not_restored
 from memctl.search import regression, vectors
-from memctl.search.outline import phrases
 from memctl.search.tokens import count_tokens
 from memctl.search.workspace import Workspace
-from memctl.store.entry import BY_TEXT, Entry, one_line, topic_path
+from memctl.store.entry import BY_TEXT, Entry, topic_path
 from memctl.store.layout import TESTS
 from memctl.store.records import REVIEW
+from memctl.store.secrets import excerpt
 from memctl.writing.blocks import DEFAULT_LIMIT
 from memctl.writing.draft import Draft, block_text
 from memctl.writing.transaction import commit, writing
@@ -65,7 +65,7 @@ def import_path(workspace: Workspace, path: Path, topic: str | None, global_: bo
         draft.add_records(REVIEW, conflicts)
         if is_new:
             _seed_tests(draft, fresh, {key[:BY_TEXT] for record in conflicts for key in record[2:]})
-        commit(draft, f"Import {len(fresh)} entries from {one_line(path.name)}")
+        commit(draft, f"Import {len(fresh)} entries from {excerpt(path.name)}")
         report = report._replace(to_review=len(conflicts), commit=workspace.store.git.head())
     workspace.topics.refresh()
     return report
@@ -114,10 +114,10 @@ def _seed_tests(draft: Draft, fresh: list[Entry], disputed: set[str]) -> None:
     lasting = [e for e in fresh if e.tags.lasting and not e.tags.archived]
     tests: list[regression.RetrievalTest] = []
     for entry in lasting[:: len(lasting) // (2 * _SEEDED_TESTS) + 1]:
-        words = [word for run in phrases(entry.text) for word in run][:6]
-        if len(words) >= 2 and entry.text_id not in disputed and len(tests) < _SEEDED_TESTS:
-            test = regression.RetrievalTest(" ".join(words), keywords=(max(words, key=len),))
-            tests += [test] * (not regression.run_test(draft.workspace, test).missing)
+        test = regression.seeded_test(entry.text)
+        is_wanted = entry.text_id not in disputed and len(tests) < _SEEDED_TESTS
+        if test and is_wanted and not regression.run_test(draft.workspace, test).missing:
+            tests.append(test)
     with suppress(MemctlError):  # The owner's own file is not for this to mend.
         if tests and not regression.parse_tests(text := draft.read(TESTS) or ""):
             draft.write(TESTS, regression.with_tests(text, tests))

@@ -15,6 +15,7 @@ from memctl.search.workspace import Workspace
 from memctl.store.archive import revived
 from memctl.store.entry import Entry, clean_text, one_line, topic_path
 from memctl.store.names import slug
+from memctl.store.purged import load_fingerprints
 from memctl.store.secrets import redact
 from memctl.store.tags import read_tags
 from memctl.writing.blocks import GLOBAL_BLOCKS
@@ -45,7 +46,7 @@ class Intake:
 
 def take_in(workspace: Workspace, path: Path, topic: str | None, global_: bool) -> Intake:
     intake, project = Intake(topic_chosen=bool(topic)), "" if global_ else workspace.project
-    batches = _read(workspace, path, intake)
+    batches, purged = _read(workspace, path, intake), load_fingerprints(workspace.store)
     places: dict[tuple[str, str], str] = {}
 
     def place(batch: Batch, hint: str, default: str) -> str:
@@ -61,7 +62,7 @@ def take_in(workspace: Workspace, path: Path, topic: str | None, global_: bool) 
     for source, default in _topic_names(list(batches), path.is_dir()).items():
         batch, exact = batches[source], batches[source].format == EXPORT
         if not topic and _holds_another_file(workspace, named_topic(workspace, default, project), source):
-            default = slug(str(source.with_suffix("")))
+            default = slug(redact(str(source.with_suffix(""))))
         homes = {hint: place(batch, hint, default) for hint in {entry.topic for entry in batch.entries}}
         for hint, home in homes.items():
             if (title := batch.titles.get(hint)) and not topic:
@@ -77,7 +78,9 @@ def take_in(workspace: Workspace, path: Path, topic: str | None, global_: bool) 
             except MemctlError as error:
                 intake.skip(f"{source}:{entry.line}", str(error))
                 continue
-            if exact:
+            if purged.has(entry.text):
+                intake.skip(f"{source}:{entry.line}", "it has been purged; `memctl add` stores it again")
+            elif exact:
                 intake.exact.append(entry)
             else:
                 sources = tuple(dict.fromkeys((*entry.tags.source, redact(str(source)))))
@@ -95,7 +98,7 @@ def _safe(entry: Entry, intake: Intake) -> Entry:
     tags = str(entry.tags)
     # Each tag by itself, or a credential at the end of one would take its bracket along.
     safe_tags = tags if redact(tags) == tags else re.sub(r"[^\[\]]+", lambda found: redact(found[0]), tags)
-    safe = entry._replace(text=redact(entry.text), headings=tuple(map(redact, entry.headings)))
+    safe = entry._replace(text=redact(entry.text, entry.tags.not_secret), headings=tuple(map(redact, entry.headings)))
     safe = safe if safe_tags == tags else safe._replace(tags=read_tags(safe_tags))
     if safe.text != entry.text:
         # A persona's keys are pieces of its text, and a piece by itself may not look like a credential.
@@ -145,7 +148,7 @@ def _topic_names(sources: list[PurePosixPath], in_folder: bool) -> dict[PurePosi
     """A name from each file's own and its folder's, with more folders where two would clash."""
 
     def name(source: PurePosixPath, depth: int) -> str:
-        stem = slug(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", source.stem))
+        stem = slug(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", redact(source.stem)))
         folders = [slug(part) for part in source.parts[:-1] if slug(part) not in _GENERIC_FOLDERS]
         if stem in _GENERIC and folders and (in_folder or stem != "notes"):
             return "-".join(folders[-depth:])

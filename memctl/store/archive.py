@@ -66,7 +66,8 @@ def as_archived(entry: Entry, cause: Cause, reason: str, by: Entry | None, spot:
         id=entry.key,
         spot=spot.as_tag() if spot else (),
     )
-    return entry._replace(text=secrets.redact(entry.text), tags=tags)
+    # Only what is certain. A doubtful value has been committed already, and a restore must bring back the same text.
+    return entry._replace(text=secrets.redact(entry.text, not_secret=True), tags=tags)
 
 
 def extended(text: str, entries: Sequence[Entry]) -> str:

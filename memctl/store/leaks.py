@@ -6,6 +6,7 @@ from memctl import files
 from memctl.store.layout import Store
 from memctl.store.private import holds_private
 from memctl.store.secrets import find_secret, find_secrets, redact
+from memctl.store.topic import read_topic
 
 
 def find_leaks(store: Store, paths: Iterable[str]) -> dict[str, str]:
@@ -30,15 +31,26 @@ def find_leaks(store: Store, paths: Iterable[str]) -> dict[str, str]:
 def _first_leak(store: Store, path: str, text: str) -> str | None:
     if find_secret(path, not_secret=True):
         return f"The name of {redact(path)} holds a credential, so it was not committed. Rename it."
-    if not (found := sorted(find_secrets(text))) and not holds_private(text):
+    # Records are made of ids and hashes, which only a known format can be told from.
+    if not (found := sorted(find_secrets(text, not_secret=path.endswith(".jsonl")))) and not holds_private(text):
         return None
     lines, committed = text.split("\n"), set(files.plain(store.git.show("HEAD", path)).split("\n"))
+    overruled = _overruled_lines(text)
     at = counted = 0
     for secret in found:
         at, counted = at + text.count("\n", counted, secret.start), secret.start
-        if lines[at] not in committed:
-            return f"{path}:{at + 1} looks like a credential ({secret.kind}) and was not committed. Remove it."
+        if lines[at] not in committed and (secret.certain or at + 1 not in overruled):
+            way_out = "Remove it." if secret.certain else "Remove it, or tag its entry [not-secret]."
+            return f"{path}:{at + 1} looks like a credential ({secret.kind}) and was not committed. {way_out}"
     for number, line in enumerate(lines, 1):
         if line not in committed and holds_private(line):
             return f"{path}:{number} holds <private> text and was not committed. Remove it."
     return None
+
+
+def _overruled_lines(text: str) -> set[int]:
+    if "not-secret" not in text.lower():
+        return set()
+    topic = read_topic("", text)
+    tagged = [entry.line for entry in topic.entries if entry.tags.not_secret]
+    return {line for first in tagged for line in range(first, topic.ends[first] + 1)}

@@ -21,6 +21,7 @@ class Tags(NamedTuple):
     derivable: bool = False
     pinned: bool = False
     stale: bool = False
+    not_secret: bool = False  # Someone has ruled that what looks like a credential in it is not one.
     priority: int | None = None
     confidence: float | None = None
     kind: str | None = None
@@ -111,7 +112,11 @@ def _position(text: str) -> str:
     return text.lower()
 
 
-_FLAGS = {"persistent": "persistent", "derivable": "derivable", "pinned": "pinned", "stale?": "stale"}
+_FLAGS = {name: name for name in ("persistent", "derivable", "pinned")} | {
+    "stale?": "stale",
+    "not-secret": "not_secret",
+}
+_FLAG_TAGS = {field: tag for tag, field in _FLAGS.items()}
 _MATCH_OPTIONS = frozenset(("any", "all", "none", "not-all", "case", "substring", "direct", "chained", "final"))
 _ARCHIVE_ONLY = ("topic", "under", "reason", "by", "id", "cause", "spot")
 _READERS: dict[str, Callable[[str], Any]] = {
@@ -245,6 +250,7 @@ def stronger(kept: Tags, other: Tags) -> Tags:
         derivable=kept.derivable and other.derivable,
         pinned=kept.pinned or other.pinned,
         stale=kept.stale and other.stale,
+        not_secret=kept.not_secret or other.not_secret,
         kind=kept.kind or other.kind,
         keys=tuple(dict.fromkeys(kept.keys + other.keys)),
         source=tuple(dict.fromkeys(kept.source + other.source)),
@@ -275,7 +281,7 @@ def _render(tags: Tags) -> str:
         elif name == "timed":
             continue
         elif value is True:
-            parts.append("stale?" if name == "stale" else name)
+            parts.append(_FLAG_TAGS[name])
         elif isinstance(value, tuple):
             parts.append(f"{name}:{_joined(value)}")
         else:

@@ -12,11 +12,14 @@ from memctl import files
 from memctl.errors import MemctlError, NotFoundError, explain
 from memctl.memory import Memory
 from memctl.store.entry import Entry
+from memctl.store.secrets import DoubtfulSecretError
 from memctl.store.tags import VALUE_TAGS
 
 _MAX_BODY_BYTES = 8 * 2**20
 _PAGE, _MAX_PAGE = 100, 1000
-_ADD_OPTIONS = {"topic": str, "replace": str} | dict.fromkeys(("pin", "global", "keep_both", "force"), bool)
+_ADD_OPTIONS = {"topic": str, "replace": str} | dict.fromkeys(
+    ("pin", "global", "keep_both", "force", "not_secret"), bool
+)
 
 
 class Given:
@@ -95,7 +98,7 @@ _ROUTES: dict[str, Callable[[Memory, Given], Any]] = {
     "POST /memories/{id:path}/restore": lambda memory, given: memory.restore(given.text("id")).to_json(),
     "GET /memories/{id:path}": lambda memory, given: _listed(memory.show(given.text("id"))),
     "PATCH /memories/{id:path}": lambda m, given: m.edit(
-        given.text("id"), given.get("text", str), **given.tags()
+        given.text("id"), given.get("text", str), not_secret=given.get("not_secret", bool), **given.tags()
     ).to_json(),
     "DELETE /memories/{id:path}": lambda memory, given: _listed(memory.forget(given.text("id"))),
     "GET /topics": lambda memory, _: memory.topics(),
@@ -126,6 +129,8 @@ def routes(memory: Memory) -> list[Route]:
         async def endpoint(request: Request) -> Response:
             try:
                 result = await run_in_threadpool(handle, memory, await _read(request))
+            except DoubtfulSecretError as error:
+                return JSONResponse({"error": explain(error), "doubtful": True}, 400)
             except (MemctlError, OSError) as error:
                 return JSONResponse({"error": explain(error)}, 404 if isinstance(error, NotFoundError) else 400)
             return result if isinstance(result, Response) else JSONResponse(result)

@@ -58,8 +58,9 @@ class Choices(NamedTuple):
 
 def add(workspace: Workspace, text: str, tags: Tags, choices: Choices) -> Added:
     text = clean_text(text)
-    for part in (text, str(tags), choices.topic or ""):
-        secrets.refuse_secret(part)
+    secrets.refuse_secret(text, tags.not_secret)
+    secrets.refuse_secret(str(tags))
+    secrets.refuse_secret(choices.topic or "")
     if choices.replace and choices.keep_both:
         raise MemctlError("--replace and --keep-both contradict each other. Give one.")
     project = "" if choices.global_ else workspace.project
@@ -189,7 +190,7 @@ def _inheriting(new: Entry, old: Entry) -> Entry:
 
 
 def _described(entry: Entry) -> str:
-    return f"{entry.id} in {entry.topic}: {one_line(entry.text, 50)}"
+    return f"{entry.id} in {entry.topic}: {secrets.excerpt(entry.text)}"
 
 
 def _warning(stored: Entry, given: Tags, status: str) -> str:

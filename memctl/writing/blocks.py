@@ -17,6 +17,7 @@ from memctl.writing.placement import named_topic
 from memctl.writing.transaction import commit, writing
 
 DEFAULT_LIMIT = 500
+BLOCK_REWRITTEN = "block rewritten"
 # The person and the agent are the same in every project.
 GLOBAL_BLOCKS = ("human", "persona")
 
@@ -57,7 +58,9 @@ def write_block(
     workspace: Workspace, name: str, text: str, old: str | None, whole: bool, limit: int | None, global_: bool
 ) -> Block:
     """Append `text`, or put it in place of `old`, or of the whole block."""
-    secrets.refuse_secret(f"{name} {text}")
+    secrets.refuse_secret(name)
+    stored = workspace.store.read(topic_path(_block_name(workspace, name, global_)))
+    secrets.refuse_secret(text, stored=stored or "")
     if limit is not None and limit < 1:
         raise MemctlError("A block's limit must be at least 1 token.")
     fresh = [clean_text(text)] if old is None and (text.strip() or not whole) else []
@@ -74,7 +77,7 @@ def write_block(
             _replace(draft, name, entries, old, text)
         for entry in entries if whole else ():
             if entry.text not in fresh:
-                draft.archive(entry, Cause.EDITED, "block rewritten", by=Entry(fresh[0], topic=name) if fresh else None)
+                draft.archive(entry, Cause.EDITED, BLOCK_REWRITTEN, by=Entry(fresh[0], topic=name) if fresh else None)
         for new in set(fresh) - {entry.text for entry in entries}:
             draft.append(Entry(new, Tags(date.today()), name))
         require_room(topic := draft.topic(name), Topic(name, "") if limit else before)
@@ -92,7 +95,7 @@ def _replace(draft: Draft, name: str, entries: list[Entry], old: str, new: str) 
         )
     [entry] = holders
     if (text := entry.text.replace(old, new)).strip():
-        secrets.refuse_secret(text)
+        secrets.refuse_secret(text, stored=entry.text)
         rewrite(draft, entry, entry.reworded(clean_text(text)), Cause.EDITED, "block edited")
     else:
         draft.archive(entry, Cause.EDITED, "block edited")

@@ -1,14 +1,17 @@
 """Changes to entries that exist: edit, forget, confirm and pin."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import date
 
 from memctl.errors import MemctlError
+from memctl.search import regression
 from memctl.search.lookup import live_entry
 from memctl.search.workspace import Workspace
 from memctl.store import secrets
 from memctl.store.archive import Cause
-from memctl.store.entry import Entry, clean_text, one_line, topic_path
+from memctl.store.entry import Entry, clean_text, topic_path
+from memctl.store.layout import TESTS
 from memctl.store.tags import Tags, stronger
 from memctl.writing import checks
 from memctl.writing.draft import Draft
@@ -24,7 +27,7 @@ def _revise(workspace: Workspace, reference: str, verb: str, change: Callable[[E
             new = _reword(draft, entry, new)
         elif new != entry:
             draft.replace(entry, new)
-        commit(draft, f"{verb} {entry.id} in {entry.topic}: {one_line(new.text, 50)}")
+        commit(draft, f"{verb} {entry.id} in {entry.topic}: {secrets.excerpt(new.text)}")
         return as_stored(workspace, new)
 
 
@@ -57,11 +60,16 @@ def rewrite(draft: Draft, entry: Entry, new: Entry, cause: Cause, reason: str = 
 
 def edit(workspace: Workspace, reference: str, text: str | None, tags: Tags) -> Entry:
     wording = None if text is None else clean_text(text)
-    secrets.refuse_secret(f"{wording} {tags}")
     given = tags.given()
     if tags.temporal or tags.expires:
         given |= {"persistent": False, "stale": False}
-    return _revise(workspace, reference, "Edit", lambda e: e.reworded(wording or e.text).retagged(**given))
+
+    def edited(entry: Entry) -> Entry:
+        secrets.refuse_secret(wording or "", tags.not_secret, stored=entry.text)
+        secrets.refuse_secret(str(tags))
+        return entry.reworded(wording or entry.text).retagged(**given)
+
+    return _revise(workspace, reference, "Edit", edited)
 
 
 def confirmed(entry: Entry) -> Entry:
@@ -111,7 +119,15 @@ def forget(
         for name in () if references else {entry.topic for entry in entries}:
             if not draft.topic(name).entries:
                 draft.write(topic_path(name), None)
+        _withdraw_seeded_tests(draft, entries)
         what = ", ".join(entry.id for entry in entries) if 0 < len(entries) < 5 else f"{len(entries)} entries"
         commit(draft, f"Forget {what}" + (f" in {topic}" if topic else ""))
     workspace.topics.refresh()
     return entries
+
+
+def _withdraw_seeded_tests(draft: Draft, entries: Sequence[Entry]) -> None:
+    """An import made them from these entries' words, so they would hold the text, and fail for ever."""
+    with suppress(MemctlError):  # The owner's own file is not for this to mend.
+        if text := draft.read(TESTS):
+            draft.write(TESTS, regression.without_tests(text, {regression.seeded_test(e.text) for e in entries}))

@@ -12,6 +12,7 @@ from memctl.search.terms import HAN, KATAKANA, terms
 from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, bare_name, in_project, project_of
 from memctl.store.names import slug
+from memctl.store.secrets import REDACTED, redact
 
 WORK_LOG = "work-log"
 _RESERVED = (WORK_LOG, "human", "persona", "context")
@@ -50,7 +51,7 @@ def best_topic(workspace: Workspace, text: str, project: str, near: Sequence[tup
             votes[found.name] += 0.1 * len(named)
     if open_to_it := sorted(votes.keys() - reserved):
         return max(open_to_it, key=votes.__getitem__)
-    name = named_topic(workspace, new_name(text), project)
+    name = named_topic(workspace, new_name(redact(text).replace(REDACTED, "…")), project)
     return f"{name}-notes" if name in reserved else name
 
 

@@ -8,10 +8,11 @@ from memctl.search.cache import Cache
 from memctl.search.lookup import archived_entry
 from memctl.search.workspace import Workspace
 from memctl.store.archive import archived_entries, revived
-from memctl.store.entry import BY_COPY, Entry, one_line
+from memctl.store.entry import BY_COPY, Entry
 from memctl.store.fates import UNCHANGED, follow
 from memctl.store.layout import ARCHIVE, is_tracked
 from memctl.store.records import DECISIONS, KEEP
+from memctl.store.secrets import excerpt
 from memctl.store.spots import Spot, line_mark, put_back, read_spot
 from memctl.store.topic import read_topic
 from memctl.writing import checks
@@ -38,7 +39,7 @@ def restore(workspace: Workspace, reference: str) -> Entry:
         entry = known or entry
         # The owner wants it, so no rule takes it away again.
         draft.add_records(DECISIONS, [(KEEP, entry.key)])
-        commit(draft, f"Restore {entry.id} in {entry.topic}: {one_line(entry.text, 50)}")
+        commit(draft, f"Restore {entry.id} in {entry.topic}: {excerpt(entry.text)}")
         return as_stored(workspace, entry)
 
 

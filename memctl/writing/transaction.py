@@ -56,7 +56,8 @@ def commit(draft: Draft, message: str) -> bool:
         changes = draft.changes()
     # Hand edits get a commit of their own, so that undoing this write does not undo them.
     commit_hand_edits(draft.store, [path for path in draft.uncommitted if path in changes])
-    journal.apply(draft.store, changes, secrets.redact(message))
+    # Quoted text has been judged as an `excerpt`. Judged here, an id beside "password" would pass for one.
+    journal.apply(draft.store, changes, secrets.redact(message, not_secret=True))
     health.count_write(workspace)
     return True
 

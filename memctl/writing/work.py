@@ -5,7 +5,8 @@ from datetime import date
 from memctl.errors import MemctlError
 from memctl.search.workspace import Workspace
 from memctl.store.archive import Cause
-from memctl.store.entry import Entry, in_project, one_line, topic_path
+from memctl.store.entry import Entry, in_project, topic_path
+from memctl.store.secrets import excerpt
 from memctl.store.tags import Tags
 from memctl.writing.add import Added, Choices, add
 from memctl.writing.placement import WORK_LOG
@@ -41,5 +42,5 @@ def finish_work(workspace: Workspace, reference: str) -> Entry:
     find()
     with writing(workspace) as draft:
         draft.archive(entry := find(), Cause.FINISHED)
-        commit(draft, f"Finish {entry.id}: {one_line(entry.text, 50)}")
+        commit(draft, f"Finish {entry.id}: {excerpt(entry.text)}")
     return entry

@@ -11,8 +11,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memctl.errors import MemctlError
+from memctl.store.entry import one_line
 
 REDACTED = "<redacted>"
+_EXCERPT_CHARS, _EXCERPT_REACH = 50, 4000
+
+
+class DoubtfulSecretError(MemctlError):
+    """A refusal that the caller can overrule."""
 
 
 class Secret(NamedTuple):
@@ -48,11 +54,22 @@ def find_secret(text: str, not_secret: bool = False) -> Secret | None:
     return next(find_secrets(text, not_secret), None)
 
 
-def refuse_secret(text: str, not_secret: bool = False) -> None:
-    if found := find_secret(text, not_secret):
-        raise MemctlError(
-            f"Nothing was stored: the text looks like a credential ({found.kind}). Say where it is kept instead."
-        )
+def refuse_secret(text: str, not_secret: bool = False, stored: str = "") -> None:
+    """A doubtful value passes if the `stored` text that this one rewords had it too: it has been ruled on."""
+    for found in find_secrets(text, not_secret):
+        advice = "Say where it is kept instead."
+        if found.certain:
+            raise MemctlError(f"Nothing was stored: the text holds a credential ({found.kind}). {advice}")
+        if text[found.start : found.end] not in (stored[old.start : old.end] for old in find_secrets(stored)):
+            raise DoubtfulSecretError(
+                f"Nothing was stored: the text looks like a credential ({found.kind}). {advice} If it is not one, "
+                "give --not-secret to `add` or `edit` (in MCP and Python, not_secret)."
+            )
+
+
+def excerpt(text: str) -> str:
+    """The start of a text, for a commit's subject. Cut first, a credential might no longer look like one."""
+    return one_line(redact(text[:_EXCERPT_REACH]), _EXCERPT_CHARS)
 
 
 def redact(text: str, not_secret: bool = False) -> str:

@@ -13,6 +13,10 @@ export async function api(method, path, body) {
     throw new Error("memctl is not answering. Run `memctl ui` again.");
   });
   const result = await response.json();
+  const canOverrule = result.doubtful && path.startsWith("/memories") && !body.not_secret;
+  if (canOverrule && confirm("This looks like a credential. Store it only if it is not one. Store it?")) {
+    return api(method, path, { ...body, not_secret: true });
+  }
   if (result.error) throw new Error(result.error);
   return result;
 }
