@@ -14,7 +14,7 @@ from memctl.processes import python_module
 
 # All that memctl ever commits. Other files in the folder are not its business.
 TRACKED = ("topics", "indexes", ".meta", "MEMORY.md", "archive.md", ".gitignore", ".gitattributes")
-_NAME, _EMAIL = "memctl", "memctl@localhost"
+NAME, _EMAIL = "memctl", "memctl@localhost"
 _BUSY_SECONDS = 5
 _OPTIONS = {
     "core.hooksPath": os.devnull,
@@ -69,7 +69,9 @@ class Git:
         for number, (key, value) in enumerate(_OPTIONS.items()):
             env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         for role in ("AUTHOR", "COMMITTER"):
-            env |= {f"GIT_{role}_NAME": _NAME, f"GIT_{role}_EMAIL": _EMAIL}
+            env |= {f"GIT_{role}_NAME": NAME, f"GIT_{role}_EMAIL": _EMAIL}
+        # A purge changes every commit's id. This lets two machines still tell which commits are the same one.
+        env["GIT_COMMITTER_EMAIL"] = _EMAIL.replace("@", f"+{os.urandom(4).hex()}@")
         return env if user_config else env | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 
     def __call__(self, *arguments: str, stdin: str = "", check: bool = True) -> str:
@@ -146,6 +148,6 @@ class Git:
         files.replace(self.folder / "info" / "exclude", "/transcripts/\n/.meta/cache/\n")
         if not run_git(self.root, "config", "user.email", env=self.environment(user_config=True)).stdout:
             # Without an identity, a person's plain `git revert` would stop before its commit.
-            self("config", "user.name", _NAME)
+            self("config", "user.name", NAME)
             self("config", "user.email", _EMAIL)
         self("config", "merge.memctl.driver", driver)

@@ -35,11 +35,7 @@ def apply(store: Store, changes: Changes, message: str, also: Sequence[str] = ()
         raise MemctlError(min(leaks.values()))
     folder = _folder(store)
     try:
-        folder.mkdir(exist_ok=True)
-        for number, (path, (_, new)) in enumerate(changes.items()):
-            target = store.inside(path)
-            if new is not None:
-                files.write_durably(folder / str(number), new, target.stat().st_mode if target.exists() else 0o600)
+        _stage(store, changes)
         files.replace(folder / "manifest", json.dumps({"message": message, "changes": changes, "merging": merging}))
         _install(store, changes)
         if merging:
@@ -53,6 +49,22 @@ def apply(store: Store, changes: Changes, message: str, also: Sequence[str] = ()
         shutil.rmtree(folder, ignore_errors=True)
         raise
     (folder / "manifest").unlink()
+
+
+def put_in_place(store: Store, changes: Changes) -> None:
+    """Write the changes and commit nothing. It is for the caller to do this again after a kill."""
+    _stage(store, changes)
+    _install(store, changes)
+    shutil.rmtree(_folder(store))
+
+
+def _stage(store: Store, changes: Changes) -> None:
+    folder = _folder(store)
+    folder.mkdir(exist_ok=True)
+    for number, (path, (_, new)) in enumerate(changes.items()):
+        target = store.inside(path)
+        if new is not None:
+            files.write_durably(folder / str(number), new, target.stat().st_mode if target.exists() else 0o600)
 
 
 def recover(store: Store) -> None:

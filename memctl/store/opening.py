@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memctl import files
 from memctl.errors import MemctlError
-from memctl.store import journal
+from memctl.store import journal, swap
 from memctl.store.layout import FORMAT_FILE, Store
 from memctl.store.lock import try_lock
 
@@ -38,6 +38,7 @@ def open_for_writing(store: Store) -> Iterator[None]:
         if not ready.exists():
             journal.clear_git_locks(store, abandoned=True)
             store.git("init", "--quiet", "--template=", "--initial-branch=main")
+        swap.finish(store)
         journal.recover(store)
         journal.clear_git_locks(store)
         if any((store.git.folder / name).exists() for name in ("MERGE_HEAD", "rebase-merge", "rebase-apply")):
