@@ -1,0 +1,251 @@
+"""What a purge does to one version of a file, or to one commit's message. It touches no disk."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
+
+from memctl.errors import MemctlError
+from memctl.search import regression
+from memctl.search.regression import RetrievalTest
+from memctl.store.archive import archived_entries
+from memctl.store.entry import BY_TEXT, Entry, is_topic_path, one_line, render, topic_name, topic_path
+from memctl.store.index import is_index_path, pointer_target
+from memctl.store.layout import ARCHIVE, LOG, TESTS
+from memctl.store.names import default_title
+from memctl.store.purged import WORD, Fingerprints, words
+from memctl.store.records import DECISIONS, LINKS, REVIEW
+from memctl.store.secrets import excerpt
+from memctl.store.spots import line_mark
+from memctl.store.topic import Topic
+from memctl.upkeep.past import archive_pieces
+from memctl.upkeep.texts import telling_words
+from memctl.upkeep.wordings import Fact, fact
+
+MARK = "<purged>"
+_ID = r"\b[0-9a-z]{8}(?:[0-9a-z]{4}){0,2}\b"
+_NO_LINE = "none"
+_VERDICT = r"- \w{8}: [\w-]+$"
+
+
+@dataclass
+class Erasure:
+    wordings: list[Entry]
+    spared: set[tuple[Fact, date | None]]  # The same words in the same place, on another date.
+    shared_ids: set[str]  # Those that a twin which stays has too.
+    telling: set[str]  # The texts' words, without the small ones.
+    private: set[str]  # Those of them that no entry which stays has.
+    phrases: Fingerprints  # The texts and their sentences, likewise.
+    dropped: set[str] = field(default_factory=set)  # The topics that have never held anything else.
+    renames: dict[str, str] = field(default_factory=dict)
+    # Successive versions of these files share nearly all their lines and records.
+    _seen: dict[tuple[str, str], str] = field(default_factory=dict)
+
+    @cached_property
+    def topics(self) -> set[str]:
+        return {entry.topic for entry in self.wordings}
+
+    @cached_property
+    def _facts(self) -> set[Fact]:
+        return set(map(fact, self.wordings))
+
+    @cached_property
+    def _ids(self) -> set[str]:
+        # An archived text may have been redacted, and then only its record has the id that it had.
+        return {name for entry in self.wordings for name in (*entry.names, (entry.tags.id or "")[:BY_TEXT])}
+
+    @cached_property
+    def _line_marks(self) -> set[str]:
+        """An archive record has a hash of the line that stood above it."""
+        return {line_mark(line) for entry in self.wordings for line in entry.text.split("\n") if line.strip()}
+
+    def takes(self, entry: Entry) -> bool:
+        return fact(entry) in self._facts and (fact(entry), entry.tags.as_of) not in self.spared
+
+    def path(self, path: str) -> str:
+        if is_topic_path(path) and topic_name(path) in self.renames:
+            return topic_path(self.renames[topic_name(path)])
+        return path
+
+    def file(self, path: str, text: str) -> str | None:
+        """The file as it should have been, or None if it should never have existed."""
+        if is_topic_path(path):
+            return self._topic(topic_name(path), text) if topic_name(path) in self.topics else self._comments(text)
+        if path == ARCHIVE:
+            return self._each(path, archive_pieces(text), self._archive_piece)
+        if is_index_path(path):
+            return self._each(path, _lines(text), self._index_line)
+        if path == LOG:
+            return self._each(path, _lines(text), self._log_line)
+        if path in (REVIEW, DECISIONS, LINKS):
+            return self._each(path, _lines(text), self._record)
+        if path == TESTS:
+            return self._tests(text)
+        return self.phrases.blanked(text, MARK) if path.lower().endswith((".md", ".txt")) else text
+
+    def _each(self, path: str, pieces: list[str], change: Callable[[str], str]) -> str:
+        for piece in pieces:
+            if (path, piece) not in self._seen:
+                self._seen[path, piece] = change(piece)
+        return "".join(self._seen[path, piece] for piece in pieces)
+
+    def message(self, text: str, by_memctl: bool, files_changed: bool) -> str:
+        subject, *body = _lines(text) or [""]
+        if files_changed:
+            body = [line for line in body if not re.match(_VERDICT, line)]  # An item's id is a hash of its entries'.
+        if by_memctl or subject.startswith(('Revert "', 'Reapply "')):
+            return self._subject(subject) + "".join(map(self._log_line, body))
+        return self._blanked(text)
+
+    def _blanked(self, text: str) -> str:
+        text = self.phrases.blanked(text, MARK)
+        return re.sub(f"{MARK}|{WORD}", lambda found: MARK if found[0].lower() in self.private else found[0], text)
+
+    def _renamed(self, text: str) -> str:
+        for old, new in self.renames.items():
+            text = re.sub(rf"(?<![\w/-]){re.escape(old)}(?![\w/-])", new.replace("\\", r"\\"), text)
+        return text
+
+    def _is_about_topic(self, text: str) -> bool:
+        return any(re.search(rf" in {re.escape(topic)}(?![\w/-])", text) for topic in self.topics)
+
+    def _named_ids(self, text: str) -> Iterator[str]:
+        for id in re.findall(_ID, text):
+            if id[:BY_TEXT] not in self.shared_ids:
+                if id[:BY_TEXT] in self._ids:
+                    yield id
+            elif self._is_about_topic(text) or (id in self._ids and len(id) > BY_TEXT):
+                yield id
+
+    def _subject(self, line: str) -> str:
+        """Such as "Add ID in TOPIC: the start of its text", perhaps in the quotes of a revert."""
+        head, colon, rest = line.partition(": ")
+        ids = list(self._named_ids(head))
+        if colon:
+            quotes = '"' * len(re.findall(r'(?:Revert|Reapply) "', head))
+            start = rest.rstrip("\n").removesuffix(quotes).removesuffix("…")
+            quoted = self._is_about_topic(head) and any(
+                _opens(entry.text, start, "…" in rest) for entry in self.wordings
+            )
+            rest = f"{MARK}{quotes}\n" if ids or quoted else self._blanked(rest)
+        else:
+            head = self.phrases.blanked(head, MARK)
+        for id in ids:
+            head = head.replace(id, MARK)
+        return self._renamed(head) + colon + rest
+
+    def _log_line(self, line: str) -> str:
+        """The key at the end of a change's line is a hash of its entries' ids, so such a line goes whole."""
+        if any(self._named_ids(line)):
+            return ""
+        if found := re.fullmatch(r"(?s)(- [^:]+: )(.*)( \[\w{8}\]\s*)", line):
+            if self._renamed(found[2]) != found[2] and not self.dropped.isdisjoint(re.split(r"[\s:]", found[2])):
+                return ""
+            return found[1] + self._blanked(self._renamed(found[2])) + found[3]
+        return line if line.startswith(("This reverts commit", "#")) else self._blanked(line)
+
+    def _record(self, line: str) -> str:
+        if any(self._named_ids(line)) or any(f'"{topic}"' in line for topic in self.dropped):
+            return ""
+        for old, new in self.renames.items():
+            line = line.replace(f'"{old}"', f'"{new}"')
+        return line
+
+    def _index_line(self, line: str) -> str:
+        if not (target := pointer_target(line)):
+            return self._renamed(line) if line.startswith("  ") else self.phrases.blanked(line, MARK)
+        topic, described = topic_name(target), line.rpartition(" → ")[0]
+        title, _, summary = described.partition(": ")
+        if topic in self.dropped:
+            return ""
+        if topic in self.renames:
+            return f"- {default_title(self.renames[topic])} → {self.path(target)}\n"
+        if not is_topic_path(target):
+            return f"{self._renamed(described)} → {target}\n"
+        # The next write generates the summary again, so none of it is worth picking apart.
+        if topic in self.topics and (self.telling.intersection(words(summary)) or summary.endswith("…")):
+            return f"{title} → {target}\n"
+        return line
+
+    def _comments(self, text: str) -> str:
+        if "<!--" not in text:
+            return text
+        return re.sub(r"(?m)^<!--(?s:.{0,10000}?)-->", lambda found: self.phrases.blanked(found[0], MARK), text)
+
+    def _topic(self, name: str, text: str) -> str | None:
+        topic = Topic(name, text)
+        topic = _without(topic, [entry for entry in topic.entries if self.takes(entry)])
+        if name in self.dropped and not topic.entries:
+            return None
+        places = [entry.place[1] for entry in self.wordings if entry.topic == name]
+        own = [place[:depth] for place in places for depth in range(1, len(place) + 1)]
+        topic = topic.without_sections([place for place in own if self.telling.intersection(words(place[-1]))])
+        lines = topic.lines.copy()
+        if name in self.renames and topic.title:
+            title = topic.sections[0]
+            lines[title.start : title.body] = [f"# {default_title(self.renames[name])}{topic.newline}"]
+        lines[: topic.header.length] = self._header(topic)
+        return self._comments(topic.bom + "".join(lines))
+
+    def _header(self, topic: Topic) -> list[str]:
+        """Without a model's summary, which may say the same in other words."""
+        kept = []
+        for value in re.split(r"(?m)^(?=\S)", "".join(topic.lines[: topic.header.length])):
+            key, colon, said = value.partition(":")
+            if key not in ("summary", "summarised") or not topic.header.text("summarised"):
+                kept.append(key + colon + (said if key in ("pinned", "limit") else self._blanked(said)))
+        return kept if len(kept) > len(("", "---", "---")) else []
+
+    def _archive_piece(self, piece: str) -> str:
+        records = archived_entries(piece)
+        if taken := [record for record in records if self.takes(record)]:
+            topic = Topic("archive", piece)
+            return _without(topic, [entry for entry in topic.entries if entry.line in {t.line for t in taken}]).text
+        if not records:
+            return self.phrases.blanked(piece, MARK)
+        old = records[0]
+        new = old.retagged(
+            topic=self.renames.get(old.topic, old.topic),
+            under=tuple(self.phrases.blanked(heading, MARK) for heading in old.tags.under),
+            by=None if any(self._named_ids(old.tags.by or "")) else old.tags.by,
+        )
+        if old.tags.spot and old.tags.spot[0] in self._line_marks and old.topic in self.topics:
+            new = new.retagged(spot=(_NO_LINE, *old.tags.spot[1:]))
+        if old.tags.by != new.tags.by:
+            new = new.retagged(reason=(old.tags.reason or "").partition(": ")[0])  # The rest compares their words.
+        return piece if new == old else piece.replace(render(old), render(new))
+
+    def _tests(self, text: str) -> str:
+        with suppress(MemctlError):  # A file that cannot be read as tests is still read as text.
+            tests = regression.parse_tests(text)
+            text = regression.without_tests(text, [test for test in tests if self.rests_on_it(test)])
+            if renames := {(t.query, old): self.renames[old] for t in tests for old in t.topics if old in self.renames}:
+                text = regression.with_topics_renamed(text, renames)
+        return self.phrases.blanked(text, MARK)
+
+    def rests_on_it(self, test: RetrievalTest) -> bool:
+        """Whether a retrieval test expects the text, or is made of its words."""
+        asked = telling_words(test.query)
+        if self.private.intersection(words(" ".join(test.keywords))) or self.dropped.intersection(test.topics):
+            return True
+        return bool(self.private & asked) and (not test.keywords or asked <= self.telling)
+
+
+def _lines(text: str) -> list[str]:
+    return re.findall(r".*\n|.+", text)
+
+
+def _opens(text: str, start: str, cut_short: bool) -> bool:
+    forms = (one_line(text, len(text)), excerpt(text))
+    return any(form.startswith(start) if cut_short else form == start for form in forms)
+
+
+def _without(topic: Topic, entries: list[Entry]) -> Topic:
+    try:
+        return topic.replaced({entry.line: None for entry in entries})
+    except MemctlError:
+        # An old version with, say, an open code fence. The text has to go all the same.
+        gone = {number for entry in entries for number in range(entry.line, topic.ends[entry.line] + 1)}
+        return Topic(topic.name, topic.bom + "".join(x for n, x in enumerate(topic.lines, 1) if n not in gone))

@@ -1,0 +1,54 @@
+"""Decides what has to go with an entry, by comparing its words with those of the entries that stay."""
+
+import os
+from collections.abc import Iterable, Sequence
+
+from memctl.store.entry import Entry, bare_name, in_project, project_of, topic_path
+from memctl.store.purged import Fingerprints, words
+from memctl.store.topic import Topic
+from memctl.upkeep.erasure import Erasure
+from memctl.upkeep.past import Past, Version
+from memctl.upkeep.texts import spaced, telling_words, with_sentences
+from memctl.upkeep.wordings import fact
+from memctl.writing.placement import new_name
+
+
+def all_versions(past: Past, tips: Sequence[str]) -> list[Version]:
+    return list(dict.fromkeys(version for step in past.steps(*tips, merges=True) for version in step.after))
+
+
+def plan_erasure(
+    past: Past, versions: Sequence[Version], wordings: Sequence[Entry], staying: Sequence[Entry]
+) -> Erasure:
+    texts = {entry.text for entry in wordings}
+    facts = {fact(entry) for entry in wordings}
+    said = "".join(spaced(" ".join((*entry.headings, entry.text))) for entry in staying)
+    telling = set().union(*map(telling_words, texts))
+    private = telling - set(said.split())
+    phrases = Fingerprints()
+    phrases.add(text for text in with_sentences(texts) if spaced(text) not in said)
+    erasure = Erasure(
+        wordings=list(wordings),
+        spared={(fact(entry), entry.tags.as_of) for entry in staying if fact(entry) in facts},
+        shared_ids={entry.text_id for entry in staying if entry.text in texts},
+        telling=telling,
+        private=private,
+        phrases=phrases,
+    )
+    for topic in erasure.topics:
+        own = [version for version in versions if version.path == topic_path(topic)]
+        if own and Topic(topic, past.text(own[0].blob)).limit:
+            continue  # A core block keeps its name and its limit, however empty.
+        others = [entry for entry in staying if entry.topic == topic]
+        others = others or [entry for entry in past.entries_of(own) if not erasure.takes(entry)]
+        if not others:
+            erasure.dropped.add(topic)
+        if not private.isdisjoint(words(bare_name(topic))) and (not others or _is_named_after(topic, texts, others)):
+            erasure.renames[topic] = in_project(project_of(topic), f"notes-{os.urandom(2).hex()}")
+    return erasure
+
+
+def _is_named_after(topic: str, texts: Iterable[str], others: Sequence[Entry]) -> bool:
+    """Whether memctl made up the name. One that a caller chose may be all that says whom the others are about."""
+    theirs = set().union(*(telling_words(entry.text) for entry in others))
+    return any(new_name(text) == bare_name(topic) and telling_words(text) & theirs for text in texts)
