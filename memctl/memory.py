@@ -33,10 +33,12 @@ if TYPE_CHECKING:
     from memctl.transcripts.intake import Taken
     from memctl.transcripts.shelf import Transcript
     from memctl.transcripts.summaries import Summary
+    from memctl.upkeep.purge import Purge
+    from memctl.upkeep.sync import Synced
+    from memctl.upkeep.traces import Holders
     from memctl.writing.add import Added
     from memctl.writing.blocks import Block
     from memctl.writing.projects import Identity
-    from memctl.writing.sync import Synced
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -217,9 +219,27 @@ class Memory:
         self, *ids: str, topic: str | None = None, everything: bool = False, dry_run: bool = False
     ) -> list[Entry]:
         """Move entries to the archive. Forgetting a topic, or everything, spares what is pinned."""
+        from memctl.upkeep.traces import withdraw_proposals
         from memctl.writing.changes import forget
 
-        return forget(self.workspace, ids, topic, everything, dry_run)
+        entries = forget(self.workspace, ids, topic, everything, dry_run)
+        if not dry_run:
+            withdraw_proposals(self.workspace, {entry.text for entry in entries})
+        return entries
+
+    @_healing
+    def holders(self, entries: Sequence[Entry]) -> Holders:
+        """The live entries and the transcripts that have these entries' text."""
+        from memctl.upkeep.traces import still_holding
+
+        return still_holding(self.workspace, entries)
+
+    @_healing
+    def purge(self, *ids: str, dry_run: bool = False) -> Purge:
+        """Erase live or archived entries for good, history included. A dry run says what would go, and what stays."""
+        from memctl.upkeep.purge import purge
+
+        return purge(self.workspace, ids, dry_run)
 
     @_healing
     def restore(self, id: str) -> Entry:
@@ -457,6 +477,6 @@ class Memory:
     @_healing
     def sync(self, remote: str | None = None) -> Synced:
         """Exchange changes with a git remote, which is recorded the first time."""
-        from memctl.writing.sync import sync
+        from memctl.upkeep.sync import sync
 
         return sync(self.workspace, remote and str(remote))

@@ -10,12 +10,14 @@ from memctl.store.entry import Entry, bare_name, one_line, printable
 if TYPE_CHECKING:
     from memctl.consolidation.review import Item
     from memctl.memory import Memory
+    from memctl.upkeep.traces import Holders
     from memctl.writing.add import Added, Related
     from memctl.writing.blocks import Block
 
 # With the command that follows it, the closest entry takes at most 60 tokens.
 _CLOSEST_TOKENS = 40
 _PLACE_CHARS = 24
+_NAMED = 3
 
 
 def plural(count: int, one: str, many: str = "") -> str:
@@ -62,13 +64,25 @@ def in_full(memory: Memory, entries: Sequence[Entry]) -> str:
     return printable("\n".join(texts))
 
 
-def forgotten(entries: Sequence[Entry]) -> str:
+def forgotten(entries: Sequence[Entry], holders: Holders) -> str:
     text = f"forgot {plural(len(entries), 'entry', 'entries')}"
     if not entries:
         return text
+    places = ["archive.md", "git history"]
+    if holders.entries:
+        places.append(_some([f"{e.id} in {e.topic}" for e in holders.entries], "other entry", "other entries"))
+    if holders.transcripts:
+        places.append(_some(holders.transcripts, "transcript", "transcripts"))
+    id = entries[0].id
     return (
-        f"{text}. The text remains in archive.md and in git history; `memctl restore {entries[0].id}` brings it back."
+        f"{text}. The text remains in {', '.join(places[:-1])} and {places[-1]}. "
+        f"`memctl restore {id}` brings it back, and `memctl purge {id}` erases it for good."
     )
+
+
+def _some(names: Sequence[str], one: str, many: str) -> str:
+    listed = ", ".join(names[:_NAMED]) + (", …" if len(names) > _NAMED else "")
+    return f"{plural(len(names), one, many)} ({listed})"
 
 
 def item(found: Item) -> str:

@@ -51,6 +51,11 @@ def _add(memory: Memory, text: str, **options: Any) -> str:
     return f"{reports.not_added(result)}\nTo store it, call add again with {ways}."
 
 
+def _forget(memory: Memory, id: str) -> str:
+    entries = memory.forget(id)
+    return reports.forgotten(entries, memory.holders(entries))
+
+
 def _retrieve(memory: Memory, query: str, **options: Any) -> str:
     matches = memory.retrieve(query, **options)
     if matches.elsewhere:
@@ -89,7 +94,7 @@ TOOLS = {
         "global: beyond this project. temporal: true only for now.",
         {"text": _TEXT},
         {"topic": _TEXT, "expires": _TEXT, "replace": _TEXT}
-        | dict.fromkeys(("global", "temporal", "pin", "keep_both", "force"), _FLAG),
+        | dict.fromkeys(("global", "temporal", "pin", "keep_both", "force", "not_secret"), _FLAG),
         _ADDS,
     ),
     "show": Tool(
@@ -99,9 +104,7 @@ TOOLS = {
         {},
         _READS,
     ),
-    "forget": Tool(
-        lambda memory, id: reports.forgotten(memory.forget(id)), "Archive a wrong entry.", {"id": _TEXT}, {}, _REMOVES
-    ),
+    "forget": Tool(_forget, "Archive a wrong entry.", {"id": _TEXT}, {}, _REMOVES),
     "review": Tool(
         _review,
         "List open questions about the memory, or answer them with [{id, verdict, text?}].",

@@ -16,6 +16,7 @@ from memctl.settings import GUARD
 COMMANDS = {
     "remember": ("add", "retrieve"),
     "entries": ("list", "show", "edit", "forget", "restore", "confirm", "pin"),
+    "purge": ("purge",),
     "context": (
         "context",
         *(f"block {action}" for action in ("show", "append", "replace", "rewrite")),

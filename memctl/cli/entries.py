@@ -11,7 +11,7 @@ from memctl.cli.command import (
     at_terminal,
     text_or_stdin,
 )
-from memctl.cli.remember import Confidence, Expires, Keys, Kind, OtherTags, Priority, read_tag_options
+from memctl.cli.remember import Confidence, Expires, Keys, Kind, NotSecret, OtherTags, Priority, read_tag_options
 from memctl.errors import MemctlError
 from memctl.memory import Memory
 from memctl.reports import plural
@@ -63,6 +63,7 @@ def edit(
     kind: Kind = None,
     keys: Keys = None,
     tag: OtherTags = None,
+    not_secret: NotSecret = False,
 ) -> Report:
     """Change an entry's text or tags. The old text goes to the archive, and the id changes with the text.
 
@@ -76,7 +77,7 @@ def edit(
         if not at_terminal():
             raise MemctlError(f'Give the new text, as in: memctl edit {id} "new text"')
         text = _in_editor(memory.show(id)[0].text)
-    entry = memory.edit(id, text and text_or_stdin(text), **tags)
+    entry = memory.edit(id, text and text_or_stdin(text), not_secret=not_secret, **tags)
     report = _done("edited", entry)
     return report if text is None else report._replace(text=f"edited {id}: it is now {entry.id} in {entry.topic}")
 
@@ -116,9 +117,9 @@ def forget(
         if not agrees(f"Forget {count}?"):
             raise MemctlError("Nothing was forgotten.")
     entries = memory.forget(*ids or (), topic=topic, everything=all_)
-    return Report(
-        {"status": "forgotten", "entries": [entry.to_json() for entry in entries]}, reports.forgotten(entries)
-    )
+    holders = memory.holders(entries)
+    data = {"status": "forgotten", "entries": [entry.to_json() for entry in entries], "holders": holders.to_json()}
+    return Report(data, reports.forgotten(entries, holders))
 
 
 def restore(memory: Memory, id: Id) -> Report:

@@ -170,7 +170,12 @@ def sync(
         silence()
     result = memory.sync(remote)
     text = f"synced with {result.remote}: received {plural(result.received, 'commit')}, sent {result.sent}"
-    text += f"\n{plural(result.to_review, 'question')} for `memctl review`" * bool(result.to_review)
+    if result.to_review:
+        text += f"\n{plural(result.to_review, 'question')} for `memctl review`"
+    if result.erased:
+        text += f"\nErased {plural(result.erased, 'entry', 'entries')} that another machine had purged."
+    if result.replaced_history:
+        text += "\nReplaced the remote's history. Its host keeps the old commits until it runs `git gc --prune=now`."
     return Report(result.to_json(), "" if quiet else text)
 
 

@@ -1,4 +1,4 @@
-"""Talks to the remote. It never waits for a password without a terminal, and never forces a push."""
+"""Talks to the remote. It never waits for a password without a terminal, and forces a push only with a lease."""
 
 import re
 import subprocess
@@ -13,6 +13,14 @@ _CONTACT_SECONDS, _TRANSFER_SECONDS = 10, 600
 _OPTIONS = ("transfer.fsckObjects=true", "protocol.ext.allow=never", "http.lowSpeedLimit=100", "http.lowSpeedTime=30")
 # What git says when someone else has pushed first.
 _LOST_RACE = r"fetch first|non-fast-forward|cannot lock ref|failed to update ref|incorrect old value|already exists"
+# The same for a push with a lease. There, "non-fast-forward" means that the server allows no forced push.
+_LOST_LEASE = r"stale info|cannot lock ref|failed to update ref|incorrect old value"
+# The remote's tip when this machine last agreed with it. Unlike a tracking ref, no plain `git fetch` moves it.
+SYNCED = "refs/memctl/synced"
+
+
+def tracking_ref(branch: str) -> str:
+    return f"refs/remotes/origin/{branch}"
 
 
 class Remote:
@@ -72,30 +80,55 @@ class Remote:
 
     def fetch(self, branch: str) -> str:
         """The commit at the tip of the remote's branch."""
-        tracking = f"refs/remotes/origin/{branch}"
+        tracking = tracking_ref(branch)
         quiet = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
         done = self._run(_TRANSFER_SECONDS, "fetch", *quiet, "--", self.address, f"+refs/heads/{branch}:{tracking}")
         if done.returncode:
             raise self._failure(done.stderr.decode(errors="replace"))
         return self._git("rev-parse", tracking).strip()
 
-    def push(self, commit: str, branch: str) -> bool:
-        """False if another machine pushed first."""
-        done = self._run(
-            _TRANSFER_SECONDS,
-            "push",
-            "--quiet",
-            "--no-follow-tags",
-            "--",
-            self.address,
-            f"{commit}:refs/heads/{branch}",
-        )
+    def push(self, commit: str, branch: str, replacing: str | None) -> bool:
+        """False if another machine pushed first. After a purge, `replacing` is the tip that may be thrown away."""
+        target = f"refs/heads/{branch}"
+        options = ["--quiet", "--no-follow-tags"]
+        if replacing:
+            options.append(f"--force-with-lease={target}:{replacing}")
+        done = self._run(_TRANSFER_SECONDS, "push", *options, "--", self.address, f"{commit}:{target}")
         reason = done.stderr.decode(errors="replace")
-        if done.returncode and not re.search(_LOST_RACE, reason):
-            raise self._failure(reason)
-        return not done.returncode
+        if not done.returncode:
+            self._git(
+                "update-ref", "--stdin", stdin=f"update {SYNCED} {commit}\nupdate {tracking_ref(branch)} {commit}\n"
+            )
+            return True
+        if re.search(_LOST_LEASE if replacing else _LOST_RACE, reason):
+            return False
+        if replacing and "rejected" in reason:
+            raise MemctlError(
+                f"{self.name} still holds the purged text: it refused to have its history replaced. "
+                f"Allow forced pushes to {branch} there, and sync again."
+            )
+        raise self._failure(reason)
 
-    def record(self) -> None:
+    def last_synced(self, branch: str) -> str:
+        """The commit on which this machine and this remote last agreed, if they have."""
+        if self.address != self._recorded:
+            return ""
+        # Release 0.1 kept only the tracking ref, which the next fetch will move.
+        for ref in (SYNCED, tracking_ref(branch)):
+            if commit := self._git("rev-parse", "--quiet", "--verify", ref, check=False).strip():
+                self._git("update-ref", SYNCED, commit)
+                return commit
+        return ""
+
+    def record(self, merged: str | None) -> None:
+        """Note the address, and the remote's commit that this machine now has."""
+        if merged:
+            self._git("update-ref", SYNCED, merged)
+        elif self.address != self._recorded:
+            # They were another remote's.
+            stale = self._git("for-each-ref", "--format=delete %(refname)", SYNCED, "refs/remotes/origin")
+            self._git("update-ref", "--no-deref", "--stdin", stdin=stale)
         if self.address != self._recorded:
             self._git("config", "remote.origin.url", self.address)
             self._git("config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*")
+            self._recorded = self.address

@@ -2,16 +2,20 @@
 
 import random
 import re
+import shlex
 import time
 from typing import Any, NamedTuple
 
 from memctl.errors import MemctlError
 from memctl.search.workspace import Workspace
 from memctl.store import journal
+from memctl.store.entry import Entry
 from memctl.store.index import is_index_path
 from memctl.store.layout import FORMAT_FILE, Store, require_format
-from memctl.store.lock import try_lock
-from memctl.store.remote import Remote
+from memctl.store.remote import SYNCED, Remote, tracking_ref
+from memctl.upkeep import histories
+from memctl.upkeep.purge import stored_entries, sync_lock
+from memctl.upkeep.texts import holders
 from memctl.writing.draft import Draft
 from memctl.writing.merging import merge_commits
 from memctl.writing.reconcile import reconcile
@@ -25,6 +29,8 @@ class Synced(NamedTuple):
     received: int  # Commits.
     sent: int
     to_review: int
+    erased: int = 0  # Entries, and their earlier wordings, that another machine had purged.
+    replaced_history: bool = False  # The remote's, after a purge here.
 
     def to_json(self) -> dict[str, Any]:
         return self._asdict()
@@ -40,26 +46,53 @@ def sync(workspace: Workspace, address: str | None) -> Synced:
         workspace.projects.at(workspace.folder)  # A remote that has just been renamed is news for the other machines.
         _commit_all(draft)
     received = to_review = 0
-    with try_lock(store.private / "sync.lock", 600) as held:
-        for attempt in range(_ATTEMPTS if held else 0):
-            theirs = remote.fetch(branch) if branch else None
-            if theirs and (behind := int(git("rev-list", "--count", f"HEAD..{theirs}"))):
+    erased: list[Entry] = []
+    with sync_lock(store):
+        for attempt in range(_ATTEMPTS):
+            name = branch or own or "main"
+            synced = remote.last_synced(name)
+            fetched = theirs = remote.fetch(branch) if branch else None
+            comparison = histories.compare(git, theirs) if theirs else histories.Comparison([])
+            if histories.is_rewritten_by_hand(git, comparison, synced, theirs):
+                raise _rewritten_by_hand(store, remote.name, name, is_empty=not theirs)
+            if theirs and git("rev-list", "-1", f"HEAD..{theirs}"):
                 _require_store(store, theirs, remote.name)
                 with writing(workspace) as draft:
                     _commit_all(draft)
-                    workspace.fresh()
-                    to_review += _merge(Draft(workspace), theirs)
-                received += behind
-            remote.record()
+                    if comparison.differs:
+                        theirs, wordings = histories.rejoin(workspace, theirs, tracking_ref(name))
+                        erased += wordings
+                    if behind := int(git("rev-list", "--count", f"HEAD..{theirs}")):
+                        workspace.fresh()
+                        to_review += _merge(Draft(workspace), theirs)
+                    received += behind
+            remote.record(theirs)
             head = git.head()
             sent = int(git("rev-list", "--count", f"{theirs}..{head}" if theirs else head))
-            if not sent or remote.push(head, branch or own or "main"):
-                if received:
+            replaced = fetched if fetched != theirs else None
+            if not (sent or replaced) or remote.push(head, name, replaced):
+                if received or erased:
                     workspace.complete_vectors(workspace.fresh())
-                return Synced(remote.name, received, sent, to_review)
+                for entry in holders({entry.text for entry in erased}, stored_entries(workspace) if erased else ()):
+                    workspace.warn(f"{entry.id} in {entry.topic} has the words of a purged entry, and is kept.")
+                return Synced(remote.name, received, sent, to_review, len(erased), bool(replaced))
             time.sleep(random.uniform(0, 0.2 * attempt))
             branch = branch or remote.branch(own)
     raise MemctlError(f"Other syncs with {remote.name} kept getting in first. Nothing is lost; try again.")
+
+
+def _rewritten_by_hand(store: Store, remote: str, branch: str, is_empty: bool) -> MemctlError:
+    git = shlex.join(["git", "-C", str(store.root)])
+    message = (
+        f"Not synced: someone has rewritten the history of {remote}, and this machine still has what they took out. "
+        f"To put it back: `{git} push --force origin HEAD:{branch}`."
+    )
+    if is_empty:
+        return MemctlError(f"{message} To erase something first, use `memctl purge`.")
+    return MemctlError(
+        f"{message} To take the remote's history, and keep what was added here since the last sync: "
+        f"`{git} rebase --onto origin/{branch} {SYNCED}`. Then sync again."
+    )
 
 
 def _commit_all(draft: Draft) -> None:

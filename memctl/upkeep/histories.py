@@ -1,0 +1,155 @@
+"""Brings this machine's history and the remote's back together, after a purge has rewritten either or both.
+
+A purge keeps every commit, with its parents, dates and committer, so each can be paired with its other version. What
+was purged is then what one version has and the other lacks. The remote needs no record of it, not even a hash: only a
+machine that has the text already can find out.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from memctl.search.workspace import Workspace
+from memctl.store.entry import Entry
+from memctl.store.git import Git
+from memctl.store.layout import ARCHIVE
+from memctl.upkeep import planning, rewriting
+from memctl.upkeep.erasure import MARK, Erasure
+from memctl.upkeep.past import Past, reading
+from memctl.upkeep.purge import PURGER, erase_outside_git, rebuild_index, stored_entries
+from memctl.upkeep.wordings import Fact, fact, with_later_wordings
+
+Pairs = Sequence[tuple[str, str]]
+
+
+class Commit(NamedTuple):
+    id: str
+    identity: int  # What a purge leaves as it is.
+    opening: tuple[str, ...]  # The first words of its subject.
+    is_purge: bool
+
+
+class Comparison(NamedTuple):
+    pairs: Pairs  # Each commit that both have: its id here, and there.
+    purged_here: bool = False
+    purged_there: bool = False
+
+    @property
+    def differs(self) -> bool:
+        return any(ours != theirs for ours, theirs in self.pairs)
+
+
+class Loss(NamedTuple):
+    """How the second commit of each pair differs from the first."""
+
+    gone: list[Entry]
+    spared: list[Entry]  # The same words in the same place, which the second still has.
+    renames: dict[str, str]
+
+
+def _commits(git: Git, tip: str) -> list[Commit]:
+    found: dict[str, Commit] = {}
+    rows = git("log", "--topo-order", "--reverse", "--format=%H%x00%P%x00%cn%x00%ce %ct %at%x00%s", tip)
+    for row in rows.split("\n")[:-1]:
+        id, parents, committer, stamp, subject = row.split("\0")
+        identity = hash((stamp, *(found[parent].identity for parent in parents.split())))
+        found[id] = Commit(id, identity, tuple(subject.split()[:2]), committer == PURGER)
+    return list(found.values())
+
+
+def compare(git: Git, theirs: str) -> Comparison:
+    if not git("rev-list", "-1", f"--committer=^{PURGER} ", "HEAD", theirs):
+        return Comparison([])
+    here, there = _commits(git, "HEAD"), _commits(git, theirs)
+    shared = {commit.id for commit in here} & {commit.id for commit in there}
+    alike = defaultdict(list)
+    for commit in there:
+        alike[commit.identity].append(commit)
+    pairs = []
+    for ours in here:
+        for other in alike[ours.identity]:
+            # Release 0.1 gave no commit a committer of its own, so two from the same second need their subjects.
+            same = ours.opening == other.opening or MARK in "".join((*ours.opening, *other.opening))
+            if ours.id == other.id or (same and not shared.issuperset((ours.id, other.id))):
+                pairs.append((ours.id, other.id))
+    ours_paired, theirs_paired = (Counter(pair[side] for pair in pairs) for side in (0, 1))
+    # A commit with two counterparts means that a plain `git pull` has brought the old history back on that side.
+    return Comparison(
+        pairs,
+        any(c.is_purge and c.id not in ours_paired for c in here) or max(ours_paired.values(), default=0) > 1,
+        any(c.is_purge and c.id not in theirs_paired for c in there) or max(theirs_paired.values(), default=0) > 1,
+    )
+
+
+def is_rewritten_by_hand(git: Git, comparison: Comparison, synced: str, theirs: str | None) -> bool:
+    """Whether the remote has lost something that this machine would push back, and no purge accounts for it."""
+    known = git("merge-base", "HEAD", synced, check=False).strip() if synced else ""
+    if known and known not in dict(comparison.pairs) and (not theirs or git("rev-list", "-1", f"{theirs}..{known}")):
+        return True
+    if not comparison.differs or comparison.purged_there:
+        return False
+    with reading(git) as past:
+        return not comparison.purged_here or bool(_loss(past, comparison.pairs).gone)
+
+
+def _loss(past: Past, pairs: Iterable[tuple[str, str]]) -> Loss:
+    gone: dict[Fact, Entry] = {}
+    spared: set[Entry] = set()
+    renames = {}
+    for difference in past.between(pair for pair in pairs if pair[0] != pair[1]):
+        before, after = map(past.entries_of, difference)
+        missing = Counter(entry.text for entry in before)
+        missing.subtract(entry.text for entry in after)
+        # Taking one step out of a numbered list can make the rest read as one entry. They are not gone.
+        joined = [text for text, count in missing.items() if count < 0]
+        left = {(fact(entry), entry.tags.as_of) for entry in after}
+        topics = {entry.text: entry.topic for entry in after}
+        paths = {version.path for version in difference.after}
+        for entry in before:
+            if missing[entry.text] > 0 and (fact(entry), entry.tags.as_of) not in left:
+                if not any(entry.text in text for text in joined):
+                    gone[fact(entry)] = entry
+            elif entry.path not in (*paths, ARCHIVE) and entry.text in topics:
+                renames[entry.topic] = topics[entry.text]
+        spared.update(entry._replace(line=0) for entry in after if fact(entry) in gone)
+    # Any other was renamed by a purge on the first side, and must not get its old name back.
+    affected = {entry.topic for entry in gone.values()}
+    return Loss(list(gone.values()), list(spared), {old: new for old, new in renames.items() if old in affected})
+
+
+def _erasure(workspace: Workspace, past: Past, loss: Loss, tips: Sequence[str], paired: Iterable[str]) -> Erasure:
+    """What the other side's purges take from these tips' own commits."""
+    own = [*tips, *(f"^{id}" for id in paired)]
+    wordings = with_later_wordings(past, own, loss.gone)
+    facts = set(map(fact, wordings))
+    entries = {*stored_entries(workspace), *past.entries_of(planning.all_versions(past, own))}
+    staying = [*(entry for entry in entries if fact(entry) not in facts), *loss.spared]
+    erasure = planning.plan_erasure(past, planning.all_versions(past, tips), wordings, staying)
+    # A topic that the other side still has keeps the name that it has there.
+    erasure.renames = {old: new for old, new in erasure.renames.items() if old in erasure.dropped} | loss.renames
+    return erasure
+
+
+def rejoin(workspace: Workspace, theirs: str, tracking: str) -> tuple[str, list[Entry]]:
+    """The remote's tip, rewritten if need be so that it can be merged, and the entries that have been erased here."""
+    store = workspace.store
+    comparison = compare(store.git, theirs)
+    erased: list[Entry] = []
+    if comparison.purged_there:
+        # With a purge of its own to keep, this machine cannot just take the remote's version of each commit.
+        onto: Mapping[str, str] = {} if comparison.purged_here else dict(comparison.pairs)
+        tips = [tip for name, tip in rewriting.named_commits(store.git).items() if name != tracking]
+        tips += rewriting.stashes(store.git)
+        with reading(store.git) as past:
+            erasure = _erasure(workspace, past, _loss(past, comparison.pairs), tips, dict(comparison.pairs))
+        erase_outside_git(workspace, erasure)
+        rewriting.adopt(store, erasure, rewriting.rewrite(store, erasure, tips, onto), {tracking: theirs})
+        erased = erasure.wordings
+    if comparison.purged_here:
+        onto = {other: ours for ours, other in compare(store.git, theirs).pairs}
+        with reading(store.git) as past:
+            erasure = _erasure(workspace, past, _loss(past, onto.items()), [theirs], onto)
+        theirs = rewriting.rewrite(store, erasure, [theirs], onto)[theirs]
+        rewriting.adopt(store, erasure, {}, {tracking: theirs})
+    rebuild_index(workspace)
+    return theirs, erased

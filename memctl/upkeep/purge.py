@@ -1,0 +1,170 @@
+"""Erases entries for good: from the files, the transcripts, the caches and all of history."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
+
+from memctl.errors import MemctlError, NotFoundError
+from memctl.search.lookup import archived_entry, live_entry, matching
+from memctl.search.regression import parse_tests
+from memctl.search.workspace import Workspace
+from memctl.store import swap
+from memctl.store.entry import BY_TEXT, Entry, bare_name
+from memctl.store.git import run_git
+from memctl.store.layout import TESTS, Store
+from memctl.store.lock import try_lock
+from memctl.store.opening import open_for_writing
+from memctl.store.purged import load_fingerprints, words
+from memctl.upkeep import planning, rewriting, traces
+from memctl.upkeep.erasure import Erasure
+from memctl.upkeep.past import reading
+from memctl.upkeep.texts import holders
+from memctl.upkeep.wordings import fact, gave_way_to, past_holders, with_earlier_wordings
+from memctl.writing import health
+from memctl.writing.draft import Draft
+from memctl.writing.transaction import commit, writing
+
+# The committer of the empty commit that records a purge. Nothing else tells other machines of one.
+PURGER = "memctl purge"
+
+
+class Purge(NamedTuple):
+    entries: Sequence[Entry] = ()
+    wordings: Sequence[Entry] = ()  # What they said before, or elsewhere before a move.
+    kept: Sequence[Entry] = ()  # Other facts, which have the same words or which these replaced.
+    topics_removed: Sequence[str] = ()
+    topics_renamed: Sequence[str] = ()
+    topics_kept: Sequence[str] = ()  # Their names have words that only the purged text had.
+    tests: Sequence[str] = ()
+    transcripts: Sequence[str] = ()
+    sources: Sequence[str] = ()  # Files outside the store that the text came from, which memctl leaves alone.
+    has_remote: bool = False
+
+    def to_json(self) -> dict[str, Any]:
+        listed = {name: [entry.to_json() for entry in getattr(self, name)] for name in ("entries", "wordings", "kept")}
+        return self._asdict() | listed
+
+
+@contextmanager
+def sync_lock(store: Store) -> Iterator[None]:
+    """A sync and a purge both work on commits that no ref holds yet, which a purge would destroy."""
+    with try_lock(store.private / "sync.lock", 600) as held:
+        if not held:
+            raise MemctlError("Another sync or purge has been running for ten minutes. Stop it and try again.")
+        yield
+
+
+def purge(workspace: Workspace, references: Sequence[str], dry_run: bool) -> Purge:
+    store = workspace.store
+    if not references:
+        raise MemctlError("Say what to purge, by id. `memctl list` and `memctl list --archived` show the ids.")
+    if swap.interrupted(store):
+        with open_for_writing(store):
+            workspace.warn("Finished a purge that had been interrupted.")
+    targets = _targets(workspace, references)  # A wrong id must not create a store.
+    if dry_run:
+        return _plan(workspace, targets)[0] if targets else Purge()
+    with writing(workspace):
+        pass  # A store that was made by hand gets its repository, in which the next lock lives.
+    result = Purge()
+    with sync_lock(store), writing(workspace):
+        if targets := _targets(workspace, references):
+            result, erasure = _plan(workspace, targets)
+            erase_outside_git(workspace, erasure)
+            new_ids = rewriting.rewrite(store, erasure, rewriting.all_tips(store.git), {})
+            recorded = _record(store, new_ids[store.git.head()], len(targets))
+            rewriting.adopt(store, erasure, new_ids, {rewriting.head_ref(store.git): recorded})
+        rebuild_index(workspace)
+    workspace.complete_vectors(workspace.fresh())
+    return result
+
+
+def erase_outside_git(workspace: Workspace, erasure: Erasure) -> None:
+    ids = {entry.text_id for entry in erasure.wordings} - erasure.shared_ids
+    traces.erase_traces(workspace, {entry.text for entry in erasure.wordings}, ids)
+    # It quotes failing tests.
+    with suppress(OSError):
+        if not erasure.private.isdisjoint(words(str(health.read_health(workspace.store)))):
+            workspace.store.inside(health.HEALTH).unlink()
+
+
+def rebuild_index(workspace: Workspace) -> None:
+    workspace.fresh()
+    commit(Draft(workspace), "Rebuild the index")
+
+
+def stored_entries(workspace: Workspace) -> list[Entry]:
+    workspace.archive.refresh()
+    return workspace.fresh().entries() + workspace.archive.entries()
+
+
+def _targets(workspace: Workspace, references: Sequence[str]) -> list[Entry]:
+    """A live entry before an archived one. An id that has been purged already is no mistake."""
+    topics, found = workspace.fresh(), []
+    workspace.archive.refresh()
+    for reference in references:
+        try:
+            found.append(live_entry(topics, reference))
+        except MemctlError as error:
+            if len(matching(topics, reference)) < 2 and matching(workspace.archive, reference):
+                found.append(archived_entry(workspace.archive, reference))
+            elif not isinstance(error, NotFoundError) or not load_fingerprints(workspace.store).has(
+                reference[:BY_TEXT]
+            ):
+                raise
+    return list(dict.fromkeys(found))
+
+
+def _plan(workspace: Workspace, targets: list[Entry]) -> tuple[Purge, Erasure]:
+    store, stored = workspace.store, stored_entries(workspace)
+    tips = rewriting.all_tips(store.git) if store.git.folder.is_dir() else []
+    with reading(store.git) as past:
+        wordings = with_earlier_wordings(past, tips, targets, stored)
+        staying = _staying(stored, targets, wordings)
+        versions = planning.all_versions(past, tips)
+        texts = {entry.text for entry in wordings}
+        kept = holders(texts, staying)
+        # Where nothing that stays has the text, no entry that is long gone may keep it in history.
+        unheld = [text for text in texts if not holders([text], kept)]
+        wordings = list({fact(entry): entry for entry in (*past_holders(past, versions, unheld), *wordings)}.values())
+        erasure = planning.plan_erasure(past, versions, wordings, staying)
+    kept += [record for record, _ in gave_way_to(wordings, staying) if record not in kept]
+    return _describe(store, erasure, targets, kept), erasure
+
+
+def _staying(stored: list[Entry], targets: list[Entry], wordings: list[Entry]) -> list[Entry]:
+    """The same words in the same place go too, unless they are live under another date: that may be another event."""
+    facts, dated = set(map(fact, wordings)), {(fact(entry), entry.tags.as_of) for entry in targets}
+    others = [entry for entry in stored if (fact(entry), entry.tags.as_of) not in dated]
+    return [entry for entry in others if fact(entry) not in facts or not entry.tags.archived]
+
+
+def _describe(store: Store, erasure: Erasure, targets: list[Entry], kept: list[Entry]) -> Purge:
+    texts = {entry.text for entry in targets}
+    wordings = {entry.text: entry for entry in erasure.wordings if entry.text not in texts}
+    transcripts = traces.in_transcripts(store, traces.Sayings([*texts, *wordings]))
+    tests = []
+    with suppress(MemctlError):
+        tests = [test.query for test in parse_tests(store.read(TESTS) or "") if erasure.rests_on_it(test)]
+    unchanged = erasure.topics - erasure.dropped - erasure.renames.keys()
+    return Purge(
+        targets,
+        list(wordings.values()),
+        kept,
+        sorted(erasure.dropped),
+        sorted(erasure.renames.keys() - erasure.dropped),
+        sorted(topic for topic in unchanged if erasure.private.intersection(words(bare_name(topic)))),
+        tests,
+        [transcript.id for transcript in transcripts],
+        sorted({*(t.source for t in transcripts), *(name for e in erasure.wordings for name in e.tags.source)}),
+        store.git.folder.is_dir() and bool(store.git("config", "remote.origin.url", check=False)),
+    )
+
+
+def _record(store: Store, parent: str, count: int) -> str:
+    message = f"Purge {count} {'entry' if count == 1 else 'entries'}"
+    env = store.git.environment() | {"GIT_COMMITTER_NAME": PURGER}
+    done = run_git(store.root, "commit-tree", f"{parent}^{{tree}}", "-p", parent, "-m", message, env=env)
+    if done.returncode:
+        raise MemctlError(f"Nothing was purged: git cannot write to {store.root}. Check the free space.")
+    return done.stdout.decode().strip()
