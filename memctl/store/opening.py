@@ -7,6 +7,7 @@ from pathlib import Path
 from memctl import files
 from memctl.errors import MemctlError
 from memctl.store import journal, swap
+from memctl.store.git_version import require_recent_git
 from memctl.store.layout import FORMAT_FILE, Store
 from memctl.store.lock import try_lock
 
@@ -22,6 +23,7 @@ def template() -> dict[str, str]:
 
 @contextmanager
 def locked(store: Store) -> Iterator[None]:
+    require_recent_git()
     store.check_format()
     if not store.private.is_dir():
         _claim(store)
