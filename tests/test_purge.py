@@ -10,7 +10,7 @@ import pytest
 from memctl import MemctlError, Memory
 from memctl.store.entry import Entry
 from memctl.store.spots import line_mark
-from tests.helpers import ago, git, is_clean, run, run_json, subjects, texts, write, write_topic
+from tests.helpers import TOKEN, ago, git, is_clean, run, run_json, subjects, texts, write, write_topic
 from tests.traces import SECRET, holding
 
 
@@ -89,6 +89,15 @@ def test_an_old_wording_can_go_while_the_entry_stays(memory, store):
     memory.edit(old.id, "Kai's locker has a code word")
     memory.purge(old.id)
     assert holding(store, "zebraf", old.id) == [] and texts(memory.entries()) == ["Kai's locker has a code word"]
+
+
+def test_a_token_that_was_committed_and_then_forgotten_is_purged(memory, store):
+    memory.add("Kai plays the oboe", "people")
+    write_topic(store, "people", "Kai plays the oboe", f"Deploy with {TOKEN} on Fridays")
+    git(store, "commit", "-qam", f"Note {TOKEN}")
+    [entry] = memory.forget(memory.entries()[1].id)
+    memory.purge(entry.id)
+    assert holding(store, TOKEN[4:], "Fridays") == [] and texts(memory.entries()) == ["Kai plays the oboe"]
 
 
 def test_the_same_words_elsewhere_are_other_facts(memory, store):

@@ -99,20 +99,27 @@ def stored_entries(workspace: Workspace) -> list[Entry]:
 
 
 def _targets(workspace: Workspace, references: Sequence[str]) -> list[Entry]:
-    """A live entry before an archived one. An id that has been purged already is no mistake."""
-    topics, found = workspace.fresh(), []
+    workspace.fresh()
     workspace.archive.refresh()
-    for reference in references:
-        try:
-            found.append(live_entry(topics, reference))
-        except MemctlError as error:
-            if len(matching(topics, reference)) < 2 and matching(workspace.archive, reference):
-                found.append(archived_entry(workspace.archive, reference))
-            elif not isinstance(error, NotFoundError) or not load_fingerprints(workspace.store).has(
-                reference[:BY_TEXT]
-            ):
-                raise
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys(entry for reference in references if (entry := _target(workspace, reference))))
+
+
+def _target(workspace: Workspace, reference: str) -> Entry | None:
+    """A live entry before an archived one. None if it has been purged already, which is no mistake."""
+    try:
+        return live_entry(workspace.topics, reference)
+    except MemctlError as error:
+        if len(matching(workspace.topics, reference)) > 1:
+            raise
+        if matching(workspace.archive, reference):
+            return archived_entry(workspace.archive, reference)
+        # A record whose text was redacted has another id than the one that `forget` printed.
+        for record in workspace.archive.entries():
+            if len(reference) >= BY_TEXT and (record.tags.id or "").startswith(reference):
+                return record
+        if isinstance(error, NotFoundError) and load_fingerprints(workspace.store).has(reference[:BY_TEXT]):
+            return None
+        raise
 
 
 def _plan(workspace: Workspace, targets: list[Entry]) -> tuple[Purge, Erasure]:

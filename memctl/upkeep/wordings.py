@@ -1,5 +1,6 @@
 """Which entries of the past are the one being purged: its earlier wordings, and the places that it was moved from."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 
 from rapidfuzz import fuzz
@@ -7,6 +8,7 @@ from rapidfuzz import fuzz
 from memctl.store.archive import Cause, cause_of
 from memctl.store.entry import Entry, Place, topic_path
 from memctl.store.layout import ARCHIVE
+from memctl.store.secrets import REDACTED, find_secret
 from memctl.upkeep.past import Difference, Past, Version
 from memctl.upkeep.texts import holders, longest_word, telling_words
 from memctl.writing.blocks import BLOCK_REWRITTEN
@@ -57,8 +59,23 @@ def with_earlier_wordings(
         for record, successor in gave_way_to(found.values(), archived):
             if fact(record) not in live and _is_same_fact(record, successor):
                 found.setdefault(fact(record), record)
+        for entry in _before_redaction(past, steps, found.values()):
+            if fact(entry) not in live:
+                found.setdefault(fact(entry), entry)
         _follow(past, steps, found, is_earlier)
     return list(found.values())
+
+
+def _before_redaction(past: Past, steps: Sequence[Difference], entries: Iterable[Entry]) -> list[Entry]:
+    """The archive takes a token out of an entry's text, but history has the text as it was."""
+    found = []
+    for record in entries:
+        if record.tags.archived and REDACTED in record.text:
+            pattern = ".+".join(map(re.escape, record.text.split(REDACTED)))
+            versions = {old for step in steps for old in step.before if old.path == topic_path(record.topic)}
+            alike = [entry for entry in past.entries_of(versions) if entry.place == record.place]
+            found += [entry for entry in alike if re.fullmatch(pattern, entry.text, re.S) and find_secret(entry.text)]
+    return found
 
 
 def with_later_wordings(past: Past, revisions: Sequence[str], targets: Sequence[Entry]) -> list[Entry]:
