@@ -5,7 +5,6 @@ from contextlib import suppress
 from datetime import date
 
 from memctl.errors import MemctlError
-from memctl.search import regression
 from memctl.search.lookup import live_entry
 from memctl.search.workspace import Workspace
 from memctl.store import secrets
@@ -128,6 +127,8 @@ def forget(
 
 def _withdraw_seeded_tests(draft: Draft, entries: Sequence[Entry]) -> None:
     """An import made them from these entries' words, so they would hold the text, and fail for ever."""
+    from memctl.search import regression  # Deferred, since `add` loads this module too.
+
     with suppress(MemctlError):  # The owner's own file is not for this to mend.
         if text := draft.read(TESTS):
             draft.write(TESTS, regression.without_tests(text, {regression.seeded_test(e.text) for e in entries}))
