@@ -254,3 +254,8 @@ def test_a_hand_edit_is_overruled_by_its_tag(memory, store):
 def test_an_id_beside_the_word_password_is_not_taken_for_one(memory, store):
     id = memory.add("The password is required", "login").id
     assert git(store, "log", "-1", "--format=%s") == f"Add {id} in login: The password is required"
+
+
+def test_an_imported_value_is_judged_under_its_heading(memory, tmp_path):
+    memory.import_(write(tmp_path / "home.md", "# Home\n\n## Wifi password\n\n- marzipan77\n- Ask Kai to change it\n"))
+    assert texts(memory.entries()) == ["<redacted>", "Ask Kai to change it"]

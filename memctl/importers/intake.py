@@ -98,13 +98,20 @@ def _safe(entry: Entry, intake: Intake) -> Entry:
     tags = str(entry.tags)
     # Each tag by itself, or a credential at the end of one would take its bracket along.
     safe_tags = tags if redact(tags) == tags else re.sub(r"[^\[\]]+", lambda found: redact(found[0]), tags)
-    safe = entry._replace(text=redact(entry.text, entry.tags.not_secret), headings=tuple(map(redact, entry.headings)))
+    safe = entry._replace(text=_redacted_text(entry), headings=tuple(map(redact, entry.headings)))
     safe = safe if safe_tags == tags else safe._replace(tags=read_tags(safe_tags))
     if safe.text != entry.text:
         # A persona's keys are pieces of its text, and a piece by itself may not look like a credential.
         safe = safe.retagged(keys=tuple(key for key in safe.tags.keys if key in safe.text or key not in entry.text))
     intake.redacted += safe != entry
     return safe
+
+
+def _redacted_text(entry: Entry) -> str:
+    """Judged under its heading, which may be all that says that it is a password."""
+    label = one_line(entry.context[-1]).rstrip(":") if entry.context else ""
+    _, _, text = redact(f"{label}:\n{entry.text}", entry.tags.not_secret).partition(":\n")
+    return text or redact(entry.text)
 
 
 def _read(workspace: Workspace, path: Path, intake: Intake) -> dict[PurePosixPath, Batch]:
