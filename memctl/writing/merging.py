@@ -42,9 +42,8 @@ def plan_merge(
         if text := history.text_at(store, old, path):
             base[path] = theirs[path] = text
     ours = {path: now for path in {*base, *theirs, *elsewhere} if (now := read(path)) is not None}
-    # Whether a side's entry is the base's own matters only if the other side changed that.
-    we_added = added_between(store, old, onto, they_changed)
-    they_added = added_between(store, old, new, _changed_texts(base, ours))
+    changed = they_changed | _changed_texts(base, ours)
+    we_added, they_added = (added_between(store, old, tip, changed) for tip in (onto, new))
     return merge_trees(base, ours, theirs, we_added, they_added)
 
 
