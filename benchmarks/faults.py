@@ -50,8 +50,8 @@ class Trial:
             self.other.add(new[0], "hand")
             self.other.sync()
             return ["sync"], new[:1]
-        for topic in ("hand", "twice"):
-            self.by_hand(new[0], topic)
+        for _ in range(2):
+            self.by_hand(new[0], "hand")
         return ["undo", self.memory.consolidate().commit] if name == "undo" else ["consolidate"], []
 
     def check(self, name):

@@ -21,7 +21,8 @@ from memctl.store.tags import make_tags
 
 if TYPE_CHECKING:
     from memctl.consolidation.doctor import Finding
-    from memctl.consolidation.review import Item, Verdict
+    from memctl.consolidation.questions import Item
+    from memctl.consolidation.review import Verdict
     from memctl.consolidation.run import Consolidation
     from memctl.context.fitting import Context
     from memctl.importers.filing import Imported

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from memctl.store.entry import Entry, bare_name, one_line, printable
 
 if TYPE_CHECKING:
-    from memctl.consolidation.review import Item
+    from memctl.consolidation.questions import Item
     from memctl.memory import Memory
     from memctl.upkeep.traces import Holders
     from memctl.writing.add import Added, Related
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _CLOSEST_TOKENS = 40
 _PLACE_CHARS = 24
 _NAMED = 3
+_GROUPS_SHOWN, _COPIES_SHOWN = 4, 6
 
 
 def plural(count: int, one: str, many: str = "") -> str:
@@ -86,8 +87,16 @@ def _some(names: Sequence[str], one: str, many: str) -> str:
 
 
 def item(found: Item) -> str:
-    rows = [f"  {e.id} {e.topic} {e.tags.as_of or 'undated'} {one_line(e.text, 300)}" for e in found.entries]
-    return "\n".join([f"{found.id} {found.kind}: {one_line(found.reason, 300)}", *rows])
+    lines = [f"{found.id} {found.to_json()['kind']}: {one_line(found.reason, 300)}"]
+    for group in found.groups[:_GROUPS_SHOWN]:
+        for entry in group[-_COPIES_SHOWN:]:
+            place = one_line(" > ".join((entry.topic, *entry.context)), 100)
+            lines.append(f"  {entry.id} {place} {entry.tags.as_of or 'undated'} {one_line(entry.text, 300)}")
+        if len(group) > _COPIES_SHOWN:
+            lines.append(f"  and {plural(len(group) - _COPIES_SHOWN, 'more copy', 'more copies')}")
+    if len(found.groups) > _GROUPS_SHOWN:
+        lines.append(f"  and {plural(len(found.groups) - _GROUPS_SHOWN, 'more text')}; --json lists all")
+    return "\n".join(lines)
 
 
 def block_size(block: Block) -> str:

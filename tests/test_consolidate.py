@@ -169,14 +169,22 @@ def test_a_large_topic_is_split_and_its_tests_follow(memory, store):
     assert not any(outcome.missing for outcome in memory.test()) and memory.consolidate().commit is None
 
 
-def test_tiny_overlapping_topics_are_joined(memory, store):
+def test_only_spellings_of_one_name_are_joined_without_a_judge(memory, store):
     write_topic(store, "Build Notes", "Builds use Bazel")
     write_topic(store, "build-notes", "The cache is remote")
     write_topic(store, "redis", "Keys expire after a day")
     write_topic(store, "redis-staging", "It has one replica")
     write_topic(store, "garden", "Water on Sundays")
+    write_topic(store, "andre", "Hates jazz")
+    write_topic(store, "andres", "Owes us 400 euros")
     memory.consolidate()
-    assert sorted(path.stem for path in (store / "topics").iterdir()) == ["build-notes", "garden", "redis"]
+    asked = {item.topics: item.id for item in memory.review()}
+    assert asked.keys() == {("andres", "andre"), ("redis-staging", "redis")} and len(memory.topics()["topics"]) == 6
+    run("review", asked["andres", "andre"], "keep-both")
+    run("review", asked["redis-staging", "redis"], "same")
+    assert memory.consolidate().open_items == 0
+    names = sorted(path.stem for path in (store / "topics").iterdir())
+    assert names == ["andre", "andres", "build-notes", "garden", "redis"]
     assert [entry.headings for entry in memory.entries("redis")] == [(), ("Redis-Staging",)]
 
 
@@ -352,7 +360,9 @@ def test_a_lead_in_sets_dated_entries_apart_and_gets_no_new_one(memory, store):
 def test_what_a_revert_of_a_move_brings_back_is_corrected(memory, store):
     write_topic(store, "redis-cache", "Eviction is by age", "Sessions live here", "Keys carry a prefix")
     write_topic(store, "redis", "The replica is in Dublin")
-    commit = memory.consolidate().commit
+    memory.consolidate()
+    memory.resolve([{"id": memory.review()[0].id, "verdict": "same"}])
+    commit = memory.log(1)[0].id
     ids = {entry.text.split()[0]: entry.id for entry in memory.entries("redis")}
     memory.forget(ids["Eviction"])
     memory.edit(ids["Sessions"], "Tokens live here")
@@ -363,4 +373,3 @@ def test_what_a_revert_of_a_move_brings_back_is_corrected(memory, store):
         ("The replica is in Dublin", False),
         ("Tokens live here", False),
     ]
-    assert memory.consolidate().commit is None

@@ -1,10 +1,12 @@
 """The same words in another place are another fact, with an id of its own."""
 
+from collections import Counter
+
 import pytest
 
 from memctl import MemctlError
 from memctl.search.repeats import plain_words
-from tests.helpers import ago, run, run_json, write, write_topic
+from tests.helpers import ago, run, run_json, unrelated_facts, write, write_topic
 
 TWINS = "# Ops\n\n## Staging\n\n- Port is 80\n\n## Production\n\n- Port is 80\n"
 
@@ -139,3 +141,38 @@ def test_an_accepted_proposal_that_contradicts_opens_a_dispute(memory, tmp_path)
     [item] = memory.capture(write(tmp_path / "t.jsonl", '{"role":"user","content":"Remember: we use Auth0 for auth"}'))
     memory.resolve([{"id": item.id, "verdict": "accept"}])
     assert all("disputed" in match.warning for match in memory.retrieve("auth")) and len(memory.entries()) == 2
+
+
+@pytest.mark.parametrize(
+    ("verdict", "left"),
+    [
+        (["same"], {"ops": 13}),
+        (["same", "--keep", "copy"], {"copy": 12, "ops": 1}),
+        (["keep-both"], {"copy": 12, "ops": 13}),
+    ],
+)
+def test_all_that_two_topics_share_is_one_question(memory, store, verdict, left):
+    facts = [*unrelated_facts(120)[::13], "Kai plays the oboe", "Noor rows on Sundays"]
+    write_topic(store, "copy", *(f"{fact} [priority:9]" for fact in facts))
+    write_topic(store, "ops", *facts, "Backups run nightly")
+    memory.consolidate()
+    [item] = run_json("review")["items"]
+    assert (item["kind"], len(item["entries"])) == ("repeats", 24) and run("review").stdout.count("\n") < 20
+    run("review", item["id"], *verdict)
+    memory.consolidate()
+    assert Counter(entry.topic for entry in memory.entries()) == left and memory.review() == []
+    assert sum(entry.tags.priority == 9 for entry in memory.entries()) == 12
+
+
+@pytest.mark.parametrize("topics", [("zebra", "apple"), ("apple", "zebra"), ("things", "things")])
+def test_the_later_of_one_day_stays_the_newer_wherever_it_is_filed(memory, store, topics):
+    write_topic(store, "things", *unrelated_facts(30))
+    for text, topic in zip(("We use Clerk for auth", "We use Auth0 for auth"), topics, strict=True):
+        memory.add(text, topic, force=True)
+        write(
+            path := store / "topics/things.md",
+            path.read_text() + "".join(f"- {f} {text[7:12]}\n" for f in unrelated_facts(15)),
+        )
+    memory.consolidate()
+    [item] = [item for item in memory.review() if "for auth" in item.entries[0].text]
+    assert [entry.text for entry in item.entries] == ["We use Clerk for auth", "We use Auth0 for auth"]

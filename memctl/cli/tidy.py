@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 Quiet = Annotated[bool, Option("Print nothing unless it fails, as cron likes.")]
 _SHOWN_CHANGES = 20
 _VERDICTS = {
-    "same": "one fact; the last entry stays, or the one given to --keep ID",
+    "same": "one fact, or one topic; the last stays, or the one given to --keep ID",
     "replaces": "the last entry, or --keep ID, makes the other untrue",
     "keep-both": "both are true",
     "still-true": "it holds as written",

@@ -4,17 +4,16 @@ import re
 from collections.abc import Callable
 
 from memctl.consolidation import neighbours, reshape
-from memctl.search.cache import file_range
+from memctl.consolidation.questions import Kind
+from memctl.search.cache import Outline, file_range
 from memctl.search.encoder import unit
 from memctl.search.wikilinks import resolve_links
 from memctl.store.entry import Entry, bare_name, topic_path
 from memctl.store.names import slug
-from memctl.store.topic import new_topic
+from memctl.store.records import Record
 from memctl.writing.draft import Draft
 from memctl.writing.placement import WORK_LOG
-
-# In the title of a topic that was split off, between the old title and the theme.
-_THEME = " · "
+from memctl.writing.refiling import THEME, can_be_joined, join_topics
 
 
 class Mover:
@@ -22,30 +21,43 @@ class Mover:
         self.draft, self.workspace, self.cache = draft, draft.workspace, draft.workspace.topics
         self._may_touch, self._record = may_touch, record
 
+    def _outlines(self) -> dict[int, Outline]:
+        outlines = self.cache.outlines().items()
+        return {no: o for no, o in outlines if o.size and self._may_touch(o.name) and bare_name(o.name) != WORK_LOG}
+
     def reshape(self) -> bool:
         """Make one round of moves, and say whether there were any."""
-        outlines = {
-            no: found
-            for no, found in self.cache.outlines().items()
-            if self._may_touch(found.name) and bare_name(found.name) != WORK_LOG
-        }
+        outlines, targets = self._outlines(), self._link_targets()
         large = {no: found for no, found in outlines.items() if found.size > reshape.MAX_ENTRIES}
-        targets = self._link_targets()
         for no, found in sorted(large.items(), key=lambda item: item[1].name):
             self._split(found.name, found.title, self.cache.numbered("no BETWEEN ? AND ?", *file_range(no)), targets)
-        tiny = {no: found for no, found in outlines.items() if 0 < found.size < reshape.MIN_ENTRIES}
+        sizes = {found.name: found.size for no, found in outlines.items() if no not in large}
+        for source, target in reshape.spelt_differently(sizes):
+            names = sorted((source, target))
+            joinable = self._may_join(source, target, sizes, targets)
+            if joinable and self._record("joined", f"{source} into {target}: the same name", *names):
+                join_topics(self.draft, source, target)
+        return self.draft.preview()
+
+    def similar_topics(self) -> list[Record]:
+        """Questions about topics that may be one. `andre` and `andres` may as well be two people."""
+        outlines = {no: found for no, found in self._outlines().items() if THEME not in found.title}
+        tiny = {no: found for no, found in outlines.items() if found.size < reshape.MIN_ENTRIES}
         numbers = [file_range(no)[0] + at for no, found in tiny.items() for at in range(found.size)]
         vectors, start, centres = neighbours.points(self.workspace, numbers).vectors, 0, {}
         for found in tiny.values():
             centres[found.name], start = unit(vectors[start : start + found.size].sum(axis=0)), start + found.size
-        sizes = {found.name: found.size for no, found in outlines.items() if found.size and no not in large}
-        used: set[str] = set()
-        for source, target, reason in reshape.joins(sizes, centres):
-            linked_to = any(name == slug(bare_name(source)) for name, _ in targets)
-            fits = sizes[source] + sizes[target] <= reshape.MAX_ENTRIES
-            if used.isdisjoint((source, target)) and fits and not linked_to and self._join(source, target, reason):
-                used |= {source, target}
-        return self.draft.preview()
+        sizes, targets = {found.name: found.size for found in outlines.values()}, self._link_targets()
+        return [
+            (Kind.TOPICS.value, reason, source, target)
+            for source, target, reason in reshape.joins(sizes, centres)
+            if self._may_join(source, target, sizes, targets)
+        ]
+
+    def _may_join(self, source: str, target: str, sizes: dict[str, int], targets: set[tuple[str, str]]) -> bool:
+        linked_to = any(name == slug(bare_name(source)) for name, _ in targets)
+        fits = sizes[source] + sizes[target] <= reshape.MAX_ENTRIES
+        return fits and not linked_to and can_be_joined(self.draft.topic(source))
 
     def _link_targets(self) -> set[tuple[str, str]]:
         """The (topic, heading) of every link in the store. The heading is "" for a link to a whole topic."""
@@ -68,7 +80,7 @@ class Mover:
             return
         for part, theme in zip(moving, reshape.themes(parts, title)[-len(moving) :], strict=True):
             new = self._free_name(name, theme)
-            self.draft.start_topic(new, title.partition(_THEME)[0] + _THEME + theme)
+            self.draft.start_topic(new, title.partition(THEME)[0] + THEME + theme)
             for entry in part:
                 self.draft.move(entry, entry.moved(new))
         emptied = {entry.headings for part in moving for entry in part}
@@ -80,19 +92,3 @@ class Mover:
         wanted = folder + slash + slug(f"{'-'.join(slug(stem).split('-')[:2])} {theme}")
         candidates = (wanted if number == 1 else f"{wanted}-{number}" for number in range(1, 10**6))
         return next(new for new in candidates if self.draft.read(topic_path(new)) is None)
-
-    def _join(self, source: str, target: str, reason: str) -> bool:
-        topic = self.draft.topic(source)
-        # Frontmatter and comments have no place in the other file.
-        plain = not topic.header.length and "<!--" not in topic.text
-        if not plain or not self._record("joined", f"{source} into {target}: {reason}", *sorted((source, target))):
-            return False
-        # The old name goes along as a heading, since it may be what an entry is about.
-        title = (topic.title or new_topic(source).title).partition(_THEME)[0]
-        shared = reshape.same_name(source, target) or title == self.draft.topic(target).title.partition(_THEME)[0]
-        heading = () if shared else (title,)
-        for entry in topic.entries:
-            self.draft.append(moved := entry.moved(target, *heading))
-            self.draft.follow(entry, moved)
-        self.draft.write(topic_path(source), None)
-        return True

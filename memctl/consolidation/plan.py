@@ -3,15 +3,16 @@
 from collections.abc import Iterable
 from datetime import date
 
-from memctl.consolidation import neighbours, review, rules
+from memctl.consolidation import neighbours, questions, review, rules
 from memctl.consolidation.links import propose_links
 from memctl.consolidation.moves import Mover
+from memctl.consolidation.questions import Item, Kind
 from memctl.consolidation.rules import Change, Revision
 from memctl.consolidation.vetoes import vetoed_keys
 from memctl.search.cache import Mentions
 from memctl.search.wikilinks import resolve_links
-from memctl.store.entry import short_hash, topic_path
-from memctl.store.records import DECISIONS, KEEP, KEEP_BOTH, LINKS, REVIEW, Decisions
+from memctl.store.entry import BY_TEXT, one_line, short_hash, topic_path
+from memctl.store.records import DECISIONS, KEEP, KEEP_BOTH, LINKS, REVIEW, Decisions, Record
 from memctl.writing.draft import Draft
 
 # One pass can open the way for another. They repeat, so that a second run finds nothing to do.
@@ -62,16 +63,20 @@ class Plan:
         return bool(applied)
 
     def tidy(self) -> None:
+        mover = Mover(self.draft, self.may_touch, self.record)
         for _ in range(_MAX_ROUNDS):
             self.revise(rules.repeats(self.cache.sharing_words()))
             dated = self.cache.entries("instr(tags, '[temporal:') OR instr(tags, '[expires:') OR instr(tags, '[deriv')")
             self.revise(rules.by_calendar(dated, date.today()))
             self.workspace.complete_vectors(self.cache)
             pairs = neighbours.related_pairs(self.workspace)
-            if not (self.revise(rules.overturned(pairs)) or Mover(self.draft, self.may_touch, self.record).reshape()):
+            if self.revise(rules.overturned(pairs)):
+                continue
+            # Before any move, so that a question records the order in which its entries stood.
+            self._ask(pairs, mover.similar_topics())
+            if not mover.reshape():
                 break
         self._link()
-        self._ask(pairs)
 
     def _link(self) -> None:
         rows = self.cache.query("SELECT name, entities, capitalised FROM mentions JOIN files USING (no) WHERE size")
@@ -87,19 +92,33 @@ class Plan:
                 links.add(pair)
         self.draft.set_records(LINKS, links)
 
-    def questions(self, pairs: review.Pairs) -> list[review.Item]:
+    def open_questions(self, pairs: questions.Pairs, topics: Iterable[Record]) -> list[Item]:
         """What is still open, and what is newly in doubt."""
-        undecided = [(old, new, r) for old, new, r in pairs if self.allows(Revision("", old, "", by=new))]
-        known = self.draft.records(REVIEW)
-        records = known | review.doubts(self.workspace, undecided)
-        items = review.items_of(self.workspace, records, self.draft.records(DECISIONS))
-        return [item for item in items if item.record in known or all(self.may_touch(e.topic) for e in item.entries)]
+        decided = Decisions(self.draft.records(DECISIONS))
+        sizes = {found.name: found.size for found in self.cache.outlines().values()}
+        twins = [entry for entry in self.cache.sharing_words() if self.may_touch(entry.topic)]
+        raised = [*topics, *questions.about_single_entries(self.cache), *questions.about_repeats(twins, sizes, decided)]
+        for old, new, relation in pairs:
+            if relation.kind != "replaces" and self.allows(Revision("", old, "", by=new)):
+                raised.append(questions.pair_record(old, new, relation))
+        standing = sorted(filter(_stands, self.draft.records(REVIEW)))
+        kept = {item.id for item in questions.items_of(self.cache, standing, decided)}
+        items = questions.items_of(self.cache, [*standing, *raised], decided)
+        return [item for item in items if item.id in kept or all(self.may_touch(e.topic) for e in item.entries)]
 
-    def _ask(self, pairs: review.Pairs) -> None:
-        known = self.draft.records(REVIEW)
-        items = [
-            item
-            for item in self.questions(pairs)
-            if item.record in known or self.record("to review", f"{item.kind} {item.ids}: {item.reason}", item.id)
-        ]
-        self.draft.set_records(REVIEW, {item.record for item in items})
+    def _ask(self, pairs: questions.Pairs, topics: Iterable[Record]) -> None:
+        known = {item.id for item in review.still_open(self.draft, self.draft.records(REVIEW))}
+        records = set()
+        for item in self.open_questions(pairs, topics):
+            description = f"{item.kind} {one_line(item.ids)}: {item.reason}"
+            if item.id in known or self.record("to review", description, item.id):
+                records.add(item.record)
+        self.draft.set_records(REVIEW, records)
+
+
+def _stands(record: Record) -> bool:
+    """Whether a question stays open until it is answered. The others are asked anew, or not, by each run."""
+    if record[0] == Kind.REPEATS:
+        return False  # Its batch may have grown.
+    # Format 1 named entries by their text alone, and took weak signs for a contradiction.
+    return record[0] in (Kind.EDITED, Kind.TOPICS) or len(record[-1]) > BY_TEXT

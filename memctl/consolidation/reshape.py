@@ -11,6 +11,7 @@ from memctl.search.outline import phrases
 from memctl.search.terms import terms
 from memctl.store.entry import Entry, bare_name, project_of
 from memctl.store.names import slug
+from memctl.writing.refiling import same_name
 
 MAX_ENTRIES, MIN_ENTRIES = 50, 5
 _OVERLAP_COSINE = 0.75
@@ -84,16 +85,27 @@ def _own_heading(entry: Entry, homes: Mapping[str, int]) -> str:
     return next((heading for heading in entry.headings if homes[heading] == 1), "")
 
 
-def same_name(first: str, second: str) -> bool:
-    return [terms(word) or word for word in slug(first).split("-")] == [terms(w) or w for w in slug(second).split("-")]
+def _ordered(sizes: Mapping[str, int], *names: str) -> list[str]:
+    """The topic that should take the others in comes last."""
+    return sorted(names, key=lambda name: (name == _spelt_plainly(name), sizes[name], -len(name), name))
+
+
+def _spelt_plainly(name: str) -> str:
+    return "/".join(map(slug, name.split("/")))
+
+
+def spelt_differently(sizes: Mapping[str, int]) -> Iterator[tuple[str, str]]:
+    """(topic, topic that takes it in), where `--topic` takes both for one, as `Build Notes` and `build-notes`."""
+    spellings = defaultdict(list)
+    for name in sizes:
+        spellings[_spelt_plainly(name)].append(name)
+    for names in spellings.values():
+        *sources, target = _ordered(sizes, *names)
+        yield from ((source, target) for source in sources)
 
 
 def joins(sizes: Mapping[str, int], centres: Mapping[str, Floats]) -> Iterator[tuple[str, str, str]]:
-    """(topic, topic that takes it in, reason). `centres` has the mean vector of each tiny topic."""
-
-    def ordered(*pair: str) -> list[str]:
-        return sorted(pair, key=lambda name: (name == "/".join(map(slug, name.split("/"))), sizes[name], -len(name)))
-
+    """(topic, topic that would take it in, reason). `centres` has the mean vector of each tiny topic."""
     by_name, by_word = defaultdict(list), defaultdict(list)
     words = {name: set(terms(slug(bare_name(name)).replace("-", " "))) for name in sorted(sizes)}
     for name in words:
@@ -102,17 +114,18 @@ def joins(sizes: Mapping[str, int], centres: Mapping[str, Floats]) -> Iterator[t
             by_word[project_of(name), word].append(name)
     for group in by_name.values():
         for a, b in combinations(group[:20], 2):
-            if same_name(a, b):
-                source, target = ordered(a, b)
-                yield source, target, "the same name"
+            if same_name(a, b) and _spelt_plainly(a) != _spelt_plainly(b):
+                source, target = _ordered(sizes, a, b)
+                yield source, target, "the two topics have similar names"
     for group in by_word.values():
         for a, b in combinations(group[:50], 2):
             if words[a] < words[b] or words[b] < words[a]:
-                yield (a, b, "a part of it by name") if words[a] > words[b] else (b, a, "a part of it by name")
+                source, target = (a, b) if words[a] > words[b] else (b, a)
+                yield source, target, "one topic's name is part of the other's"
     tiny = sorted(centres)
     matrix = np.array([centres[name] for name in tiny])
     for at, name in enumerate(tiny):
         for other in np.flatnonzero(matrix[:at] @ matrix[at] >= _OVERLAP_COSINE)[:3]:
             if project_of(tiny[other]) == project_of(name) and min(sizes[name], sizes[tiny[other]]) > 1:
-                source, target = ordered(name, tiny[other])
-                yield source, target, "the same theme"
+                source, target = _ordered(sizes, name, tiny[other])
+                yield source, target, "the two topics have one theme"

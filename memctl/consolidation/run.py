@@ -7,22 +7,24 @@ from typing import Any, NamedTuple
 
 from memctl import files
 from memctl.consolidation import judge, neighbours, review
+from memctl.consolidation.moves import Mover
 from memctl.consolidation.plan import Plan
-from memctl.consolidation.review import Item, Verdict
+from memctl.consolidation.questions import Item
+from memctl.consolidation.review import Verdict
 from memctl.consolidation.rules import Change
 from memctl.errors import MemctlError, explain
 from memctl.search import regression
 from memctl.search.regression import Outcome
 from memctl.search.workspace import Workspace
 from memctl.store import journal
-from memctl.store.entry import is_topic_path, short_hash, topic_name
+from memctl.store.entry import is_topic_path, one_line, short_hash, topic_name
 from memctl.store.history import POST
 from memctl.store.index import is_index_path
 from memctl.store.journal import Changes
 from memctl.store.layout import LOG, TESTS
 from memctl.store.leaks import find_leaks
 from memctl.store.lock import try_lock
-from memctl.store.records import DECISIONS, REVIEW, parse_records, render_records
+from memctl.store.records import REVIEW, parse_records, render_records
 from memctl.store.topic import new_topic, read_topic
 from memctl.transcripts.intake import retry_summaries
 from memctl.transcripts.shelf import FOLDER
@@ -75,7 +77,9 @@ def _prepare(workspace: Workspace) -> Advice:
     neighbours.look_for_pairs(workspace)
     if not workspace.settings.uses_model_command:
         return Advice([], {})
-    items = Plan(Draft(workspace)).questions(neighbours.related_pairs(workspace))
+    plan = Plan(Draft(workspace))
+    similar = Mover(plan.draft, plan.may_touch, plan.record).similar_topics()
+    items = plan.open_questions(neighbours.related_pairs(workspace), similar)
     return Advice(judge.ask_verdicts(workspace, items), judge.ask_summaries(workspace))
 
 
@@ -174,12 +178,9 @@ def _take_advice(plan: Plan, advice: Advice) -> None:
     size = sum(found.size for found in workspace.topics.outlines().values())
     for asked, verdict in advice.verdicts:
         # Looked up again: an entry that was edited, pinned or removed meanwhile is no longer the one that was judged.
-        for item in review.items_of(workspace, [asked.record], draft.records(DECISIONS)):
-            revisions = review.revisions_for(item, verdict, "the model") if judge.is_acceptable(item, verdict) else None
-            if revisions and all(map(plan.allows, revisions)):
-                plan.revise(revisions)
-            elif revisions == [] and plan.record("kept both", item.ids, item.id):
-                draft.add_records(DECISIONS, review.decision_for(item, verdict))
+        for item in review.still_open(draft, [asked.record]):
+            if judge.is_acceptable(item, verdict):
+                _follow_verdict(plan, item, verdict)
     removed = size - sum(found.size for found in workspace.topics.outlines().values())
     if removed > max(workspace.settings.max_removed_share * size, 1):
         raise MemctlError(
@@ -193,6 +194,17 @@ def _take_advice(plan: Plan, advice: Advice) -> None:
             values = {"summary": summary, judge.SUMMARISED: len(topic.entries)}
             draft.write(topic.entries[0].path, topic.with_header(values).text)
     draft.preview()
+
+
+def _follow_verdict(plan: Plan, item: Item, verdict: Verdict) -> None:
+    if revisions := review.revisions_for(item, verdict, "the model"):
+        if all(map(plan.allows, revisions)):
+            plan.revise(revisions)
+        return
+    kind = "kept both" if verdict.verdict == "keep-both" else "joined"
+    if all(map(plan.may_touch, item.topics)) and plan.record(kind, one_line(item.ids), item.id):
+        review.settle(plan.draft, item, verdict)
+        plan.draft.preview()
 
 
 def _check_tests(plan: Plan, before: Sequence[Outcome]) -> list[Outcome]:

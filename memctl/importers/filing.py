@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memctl.consolidation import neighbours, review
+from memctl.consolidation import neighbours, questions
 from memctl.errors import MemctlError
 from memctl.importers.intake import Intake, take_in
 from memctl.importers.known import not_imported, not_restored
@@ -61,7 +61,7 @@ def import_path(workspace: Workspace, path: Path, topic: str | None, global_: bo
         pairs = [
             pair for pair in neighbours.related_pairs(workspace) if pair[0].text_id in ids or pair[1].text_id in ids
         ]
-        conflicts = [review.pair_record(*pair) for pair in pairs if pair[2].kind not in ("same", "reworded")]
+        conflicts = [questions.pair_record(*pair) for pair in pairs if pair[2].kind not in ("same", "reworded")]
         draft.add_records(REVIEW, conflicts)
         if is_new:
             _seed_tests(draft, fresh, {key[:BY_TEXT] for record in conflicts for key in record[2:]})
