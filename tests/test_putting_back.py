@@ -110,3 +110,13 @@ def test_nothing_forgotten_comes_back(memory, store, how, seed):
     assert {(entry.text, entry.tags) for entry in memory.entries()} == before and is_clean(store)
     assert {entry.topic for entry in memory.entries()} == {"things"}
     assert "Noor is away" in (store / "topics/people.md").read_text()
+
+
+def test_a_credential_that_was_edited_out_does_not_return(memory, store):
+    memory.add("Uses uv", "ops")
+    write_topic(store, "ops", "The admin password is " + "Tr0ub4dor&3")
+    git(store, "commit", "-qam", "By hand")
+    [entry] = memory.entries()
+    memory.edit(entry.id, "The admin password is in the vault")
+    for command in (["undo", "HEAD"], ["restore", entry.id]):
+        assert "credential" in run(*command, status=1).stderr

@@ -12,7 +12,7 @@ from memctl.store.entry import BY_COPY, Entry
 from memctl.store.fates import UNCHANGED, follow
 from memctl.store.layout import ARCHIVE, is_tracked
 from memctl.store.records import DECISIONS, KEEP
-from memctl.store.secrets import excerpt
+from memctl.store.secrets import excerpt, refuse_secret
 from memctl.store.spots import Spot, line_mark, put_back, read_spot
 from memctl.store.topic import read_topic
 from memctl.writing import checks
@@ -30,6 +30,7 @@ def restore(workspace: Workspace, reference: str) -> Entry:
         entry = revived(record)
         if not is_tracked(entry.path):
             raise MemctlError(f"{ARCHIVE}:{record.line} names no valid topic. Correct its [topic:…] tag.")
+        refuse_secret(entry.text, entry.tags.not_secret)
         if entry.tags.expired(date.today()):
             entry = entry.retagged(expires=None)
         known = _added_since(workspace.topics, entry, record)

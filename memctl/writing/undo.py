@@ -12,6 +12,7 @@ from memctl.store.fates import IN_PLACE, Survey, follow
 from memctl.store.history import Commit
 from memctl.store.layout import FORMAT_FILE
 from memctl.store.opening import locked
+from memctl.store.secrets import refuse_secret
 from memctl.store.tree_merge import entries_of
 from memctl.writing import checks
 from memctl.writing.draft import Draft
@@ -28,6 +29,9 @@ def undo(workspace: Workspace, name: str | None) -> Commit:
     with writing(workspace) as draft:
         target = _target(draft, name)
         survey = merge_commits(draft, target.id, f"{target.id}^").survey
+        if not target.subject.startswith(history.POST):  # A run can always be undone.
+            for entry in survey.their_new:
+                refuse_secret(entry.text, entry.tags.not_secret)
         _check_returning(draft, survey)
         if not commit(draft, conflicts.revert_message(target.id, target.subject)):
             raise MemctlError(f"Nothing of {target.id[:8]} is left to undo. Name another change from `memctl log`.")
