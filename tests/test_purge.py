@@ -57,6 +57,14 @@ def test_nothing_holds_the_text_afterwards(memory, store, tmp_path):
     assert holding(store, "zebraf") == []
 
 
+def test_only_the_purged_entry_loses_its_vector(memory, monkeypatch):
+    id = memory.add(SECRET).id
+    memory.add("Kai plays the oboe")
+    monkeypatch.setattr(memory.workspace.encoder, "encode", None)
+    memory.purge(id)
+    assert memory.workspace.topics.query("SELECT count(*) FROM vectors") == [(1,)]
+
+
 def test_it_shows_what_it_will_do_and_needs_a_yes(memory, store):
     id = memory.add(SECRET).id
     memory.add("Kai plays the oboe")

@@ -6,6 +6,7 @@ signs are also kept file by file, so that one quick pass over 48 bytes a passage
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -37,6 +38,20 @@ def complete(cache: Cache, encoder: Encoder) -> None:
     """Encode all that is missing, with a progress bar if that will take a while."""
     _in_batches(missing(cache, encoder), lambda numbers: encode(cache, encoder, numbers))
     seal(cache)
+
+
+@contextmanager
+def carried_over(cache: Cache) -> Iterator[None]:
+    """While the cache is deleted, hold its vectors, and then give back those whose passages are still there."""
+    model = cache.query("SELECT value FROM notes WHERE key = 'model'")
+    rows = cache.query("SELECT key, sentence, words FROM vectors")
+    yield
+    cache.refresh()
+    with cache.database.transaction() as connection:
+        connection.executemany("INSERT OR IGNORE INTO notes VALUES ('model', ?)", model)
+        if cache.query("SELECT value FROM notes WHERE key = 'model'") == model:
+            wanted = {key for (key,) in cache.query("SELECT key FROM passages")}
+            connection.executemany("REPLACE INTO vectors VALUES (?, ?, ?)", (row for row in rows if row[0] in wanted))
 
 
 def _in_batches(items: list[int], work: Callable[[list[int]], None]) -> None:

@@ -136,6 +136,8 @@ def rejoin(workspace: Workspace, theirs: str, tracking: str) -> tuple[str, list[
     comparison = compare(store.git, theirs)
     erased: list[Entry] = []
     if comparison.purged_there:
+        from memctl.search import vectors  # Deferred, since numpy would slow down every sync.
+
         # With a purge of its own to keep, this machine cannot just take the remote's version of each commit.
         onto: Mapping[str, str] = {} if comparison.purged_here else dict(comparison.pairs)
         tips = [tip for name, tip in rewriting.named_commits(store.git).items() if name != tracking]
@@ -143,7 +145,9 @@ def rejoin(workspace: Workspace, theirs: str, tracking: str) -> tuple[str, list[
         with reading(store.git) as past:
             erasure = _erasure(workspace, past, _loss(past, comparison.pairs), tips, dict(comparison.pairs))
         erase_outside_git(workspace, erasure)
-        rewriting.adopt(store, erasure, rewriting.rewrite(store, erasure, tips, onto), {tracking: theirs})
+        new_ids = rewriting.rewrite(store, erasure, tips, onto)
+        with vectors.carried_over(workspace.topics):
+            rewriting.adopt(store, erasure, new_ids, {tracking: theirs})
         erased = erasure.wordings
     if comparison.purged_here:
         onto = {other: ours for ours, other in compare(store.git, theirs).pairs}

@@ -55,6 +55,8 @@ def sync_lock(store: Store) -> Iterator[None]:
 
 
 def purge(workspace: Workspace, references: Sequence[str], dry_run: bool) -> Purge:
+    from memctl.search import vectors  # Deferred, since sync loads this module and numpy would slow it down.
+
     store = workspace.store
     if not references:
         raise MemctlError("Say what to purge, by id. `memctl list` and `memctl list --archived` show the ids.")
@@ -73,7 +75,8 @@ def purge(workspace: Workspace, references: Sequence[str], dry_run: bool) -> Pur
             erase_outside_git(workspace, erasure)
             new_ids = rewriting.rewrite(store, erasure, rewriting.all_tips(store.git), {})
             recorded = _record(store, new_ids[store.git.head()], len(targets))
-            rewriting.adopt(store, erasure, new_ids, {rewriting.head_ref(store.git): recorded})
+            with vectors.carried_over(workspace.topics):
+                rewriting.adopt(store, erasure, new_ids, {rewriting.head_ref(store.git): recorded})
         rebuild_index(workspace)
     workspace.complete_vectors(workspace.fresh())
     return result
