@@ -7,7 +7,7 @@ from statistics import fmean
 
 from benchmarks.datasets import conversations, rows, write_topics
 from memctl import Memory
-from memctl.search.repeats import plain_words
+from memctl.text.repeats import plain_words
 
 OLD, NEW = "[2026-01-10]", "[2026-06-10]"
 

@@ -7,7 +7,7 @@ import time
 
 import numpy as np
 
-from memctl.search.terms import terms
+from memctl.text.terms import terms
 
 
 class BM25:

@@ -38,7 +38,7 @@ def added(result: Added, forget: str) -> str:
 
 def _closest(entry: Related, forget: str) -> str:
     """As much of the entry as fits. The new fact is stored by now, so forgetting the old one replaces it."""
-    from memctl.search.tokens import estimate
+    from memctl.text.tokens import estimate
 
     place = [one_line(name, _PLACE_CHARS) for name in (bare_name(entry.topic), *entry.context[-1:])]
     whole = f"Similar, in {' > '.join(place)}: {entry.text}"

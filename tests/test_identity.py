@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from memctl import MemctlError
-from memctl.search.repeats import plain_words
+from memctl.text.repeats import plain_words
 from tests.helpers import ago, run, run_json, unrelated_facts, write, write_topic
 
 TWINS = "# Ops\n\n## Staging\n\n- Port is 80\n\n## Production\n\n- Port is 80\n"

@@ -12,10 +12,10 @@ from memctl.model_command import ask_for_list
 from memctl.search.cache import Outline
 from memctl.search.outline import specifics
 from memctl.search.statements import statement
-from memctl.search.terms import mostly_from
 from memctl.search.workspace import Workspace
 from memctl.store import secrets
 from memctl.store.entry import one_line, topic_path
+from memctl.text.terms import mostly_from
 from memctl.writing.health import MODEL_FAILURE
 
 _BATCH, _MAX_ITEMS, _MAX_SUMMARIES = 10, 100, 20

@@ -12,11 +12,11 @@ from memctl.consolidation.rules import introduces_a_list
 from memctl.search import lexicon
 from memctl.search.cache import Cache
 from memctl.search.disputes import in_recorded_order
-from memctl.search.repeats import plain_words
 from memctl.search.suspicion import Relation
-from memctl.search.terms import terms
 from memctl.store.entry import Entry, short_hash, topic_path
 from memctl.store.records import KEEP_BOTH, STILL_TRUE, Decisions, Record, keep_both
+from memctl.text.repeats import plain_words
+from memctl.text.terms import terms
 
 Pairs = Sequence[tuple[Entry, Entry, Relation]]
 _VAGUE_CHARS = 240

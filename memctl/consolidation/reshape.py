@@ -8,9 +8,9 @@ import numpy as np
 
 from memctl.search.encoder import Floats, unit
 from memctl.search.outline import phrases
-from memctl.search.terms import terms
 from memctl.store.entry import Entry, bare_name, project_of
 from memctl.store.names import slug
+from memctl.text.terms import terms
 from memctl.writing.refiling import same_name
 
 MAX_ENTRIES, MIN_ENTRIES = 50, 5

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import NamedTuple
 
-from memctl.search.repeats import plain_words
 from memctl.search.suspicion import Relation
 from memctl.store.archive import Cause
 from memctl.store.entry import Entry, is_lead, short_hash
 from memctl.store.tags import stronger
+from memctl.text.repeats import plain_words
 
 _TEMPORAL_DAYS, _DERIVABLE_DAYS = 180, 30
 

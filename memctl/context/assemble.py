@@ -14,9 +14,9 @@ from memctl.search.overrides import overridden
 from memctl.search.ranking import rank
 from memctl.search.relevance import UNASKED, Ranked, above_chance
 from memctl.search.retrieve import passage_of, show_line, warning_for
-from memctl.search.tokens import count_bytes, count_each
 from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, project_of
+from memctl.text.tokens import count_bytes, count_each
 from memctl.transcripts.messages import Message
 
 # Beyond this, a relevant entry is given as its relevant passage.

@@ -9,8 +9,8 @@ from typing import Any
 
 from memctl.context.assemble import assemble
 from memctl.errors import MemctlError
-from memctl.search.tokens import count_each
 from memctl.search.workspace import Workspace
+from memctl.text.tokens import count_each
 from memctl.transcripts.messages import CLOSE, OPEN, fields_of, read_message
 
 _TOKENS_PER_MESSAGE = 4

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from memctl.search.tokens import Measure
 from memctl.store.entry import Entry
+from memctl.text.tokens import Measure
 
 # No text has more characters to a token than this, short of long runs of one character.
 _CHARS_PER_TOKEN = 12

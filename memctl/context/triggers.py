@@ -10,9 +10,9 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from memctl.search.terms import UNSPACED, is_unspaced
 from memctl.store.entry import Entry
 from memctl.store.tags import Tags
+from memctl.text.terms import UNSPACED, is_unspaced
 from memctl.transcripts.messages import Message
 
 _DEPTH = 3

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import date
 
-from memctl.search.repeats import on_two_dates, plain_words
 from memctl.store.entry import Entry, Place
+from memctl.text.repeats import on_two_dates, plain_words
 
 
 def same_file(source: str, entry: Entry) -> bool:

@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 
 from memctl.errors import MemctlError, explain
 from memctl.search.database import Database
-from memctl.search.passages import split_passages
-from memctl.search.repeats import plain_words
-from memctl.search.terms import terms
-from memctl.search.when import date_terms
 from memctl.store.entry import BY_COPY, BY_PLACE, BY_TEXT, Entry, project_of
 from memctl.store.layout import ARCHIVE, Store, stamped_size
 from memctl.store.tags import read_tags
+from memctl.text.passages import split_passages
+from memctl.text.periods import date_terms
+from memctl.text.repeats import plain_words
+from memctl.text.terms import terms
 
 # Raise it when the tables, terms or passages change. Old caches are then left unused.
 VERSION = 3

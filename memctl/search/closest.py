@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from datetime import date
 
 from memctl.search.compare import MAX_COMPARED_CHARS, standing_out
-from memctl.search.repeats import same_words
 from memctl.search.signals import Signals
 from memctl.search.statements import Statement, difference, statement
 from memctl.store.entry import Entry
+from memctl.text.repeats import same_words
 
 _SENTENCE_SHARE = 0.85
 # A new fact's rarest words are those that no entry has yet, so its share of keywords runs lower than a cosine.

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from datetime import date
 
 from memctl.search.overturning import overturns
-from memctl.search.repeats import is_repeat, same_words
 from memctl.search.statements import difference, statement
 from memctl.search.suspicion import Relation, suspect
 from memctl.store.entry import Entry, bare_name
+from memctl.text.repeats import is_repeat, same_words
 
 # Longer entries hold several statements, and a comparison of their words says nothing.
 MAX_COMPARED_CHARS = 500

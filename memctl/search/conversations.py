@@ -6,8 +6,8 @@ from operator import mul
 
 from memctl.search.relevance import NEARLY, Ranked, above_chance, relevance
 from memctl.search.signals import Signals
-from memctl.search.terms import terms
 from memctl.store.entry import Entry
+from memctl.text.terms import terms
 
 # What a message gains from those at these distances from it, and from its conversation's best two.
 _NEIGHBOURS, _CONVERSATION = {-2: 0.25, -1: 0.22, 1: 0.25}, (0.9, 0.12)

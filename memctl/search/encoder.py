@@ -13,7 +13,7 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import CompiledTokenizer
 
-from memctl.search.terms import STOP, fold, is_foreign
+from memctl.text.terms import STOP, fold, is_foreign
 
 Floats = NDArray[np.float32]
 # English encoders have about 30,000 tokens, and multilingual ones over 100,000.

@@ -70,7 +70,7 @@ def _locate(model: str, download: Download) -> tuple[Path, Path]:
         raise MemctlError("the hub has no ONNX model of that name")
     log.warning("Fetching %s, once, to search by meaning.", model)
     paths = [Path(str(hub.hf_hub_download(model, name))) for name in (offered, "tokenizer.json")]
-    from memctl.search.tokens import fetch_vocabulary
+    from memctl.text.tokens import fetch_vocabulary
 
     with suppress(MemctlError):
         fetch_vocabulary()

@@ -9,13 +9,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 from memctl.search.cache import Document, Mentions, Outline
-from memctl.search.terms import STOP, WEAK, fold
 from memctl.store.archive import revived
 from memctl.store.entry import Entry, bare_name, topic_name
 from memctl.store.index import LINE_CHARS
 from memctl.store.names import default_title, slug
 from memctl.store.secrets import REDACTED, redact
 from memctl.store.topic import Topic
+from memctl.text.terms import STOP, WEAK, fold
 
 _WORD = r"[.~/]{0,2}\w+(?:[-./:@'’]+\w+)*[+#/]*"
 _SAMPLE = 200

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from memctl.errors import MemctlError
 from memctl.search.cache import Cache
-from memctl.search.terms import (
+from memctl.text.periods import named_dates, relative_dates
+from memctl.text.terms import (
     FOREIGN_STOP,
     HAN,
     KANA,
@@ -23,7 +24,6 @@ from memctl.search.terms import (
     split_words,
     stem,
 )
-from memctl.search.when import named_dates, relative_dates
 
 MAX_QUERY_CHARS = 10_000_000
 # Of a pasted log or file, the start and the end say what is asked.

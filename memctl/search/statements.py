@@ -8,7 +8,7 @@ from itertools import dropwhile
 from typing import NamedTuple
 
 from memctl.search import lexicon
-from memctl.search.terms import STOP, UNSPACED, fold, stem
+from memctl.text.terms import STOP, UNSPACED, fold, stem
 
 Words = tuple[str, ...]
 _SAME_SENTENCE, _LONGEST_VALUE = 0.5, 3

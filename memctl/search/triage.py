@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from memctl.errors import MemctlError
-from memctl.search.terms import terms
 from memctl.store.layout import Store
+from memctl.text.terms import terms
 
 _MAX_WORDS, _LINES_PER_WORD = 12, 5
 

@@ -13,8 +13,8 @@ import numpy as np
 from memctl import progress
 from memctl.search.cache import FILE_SHIFT, Cache, digest, encoder_input, file_range
 from memctl.search.encoder import Encoded, Encoder, Floats, unit
-from memctl.search.passages import split_passages
 from memctl.store.entry import Entry
+from memctl.text.passages import split_passages
 
 _BATCH = 512
 _MISSING = f"""

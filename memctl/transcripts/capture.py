@@ -8,8 +8,6 @@ from datetime import date
 from pathlib import Path
 
 from memctl import files
-from memctl.search.terms import WEAK, stem, terms
-from memctl.search.wording import wording
 from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, short_hash
 from memctl.store.keys import key_in
@@ -17,6 +15,8 @@ from memctl.store.layout import Store
 from memctl.store.secrets import REDACTED
 from memctl.store.switch import off_keys, why_off
 from memctl.store.tags import Tags
+from memctl.text.terms import WEAK, stem, terms
+from memctl.text.wording import wording
 from memctl.transcripts import shelf
 from memctl.transcripts.intake import add_transcripts, shelf_lock
 from memctl.transcripts.messages import Message

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from memctl import files
 from memctl.errors import MemctlError, explain
 from memctl.search.cache import digest
-from memctl.search.terms import mostly_from
 from memctl.search.workspace import Workspace
 from memctl.store import secrets
 from memctl.store.entry import MAX_ENTRY_CHARS, one_line, short_hash
@@ -21,6 +20,7 @@ from memctl.store.opening import open_for_writing
 from memctl.store.private import split_private, without_private
 from memctl.store.purged import load_fingerprints
 from memctl.store.switch import off_by_variable, why_off
+from memctl.text.terms import mostly_from
 from memctl.transcripts import shelf
 from memctl.transcripts.messages import Message
 from memctl.transcripts.reader import SUFFIXES, Reader

@@ -10,9 +10,9 @@ from typing import NamedTuple, TypeVar
 
 from memctl import files
 from memctl.search.cache import digest
-from memctl.search.terms import STOP, WEAK
 from memctl.store.entry import one_line
 from memctl.store.layout import Store
+from memctl.text.terms import STOP, WEAK
 from memctl.transcripts.messages import Message
 from memctl.transcripts.shelf import Transcript
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Collection, Iterable
 
-from memctl.search.terms import STOP, WEAK
 from memctl.store.entry import Entry
 from memctl.store.purged import words
+from memctl.text.terms import STOP, WEAK
 
 # A sentence of a longer entry is looked for by itself, if it has this many words.
 _SENTENCE_WORDS = 4

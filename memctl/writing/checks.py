@@ -6,13 +6,13 @@ from datetime import date
 from memctl.search.cache import Cache
 from memctl.search.compare import compare, standing_out
 from memctl.search.relevance import candidates
-from memctl.search.repeats import on_two_dates
 from memctl.search.signals import READABLE, Signals
 from memctl.search.suspicion import Relation
 from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, bare_name, is_lead, one_line
 from memctl.store.records import DECISIONS, KEEP_BOTH, REVIEW, Decisions
 from memctl.store.tags import Tags
+from memctl.text.repeats import on_two_dates
 from memctl.writing.draft import Draft
 
 Near = list[tuple[Entry, Signals]]

@@ -5,8 +5,8 @@ import subprocess
 from pathlib import Path
 
 from memctl.errors import MemctlError
-from memctl.search.wording import PAUSE, wording
 from memctl.store.checkout_git import read_checkout
+from memctl.text.wording import PAUSE, wording
 
 # Reasons, preferences and gotchas are what code does not say.
 _WORTH_KEEPING = (

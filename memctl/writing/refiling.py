@@ -1,9 +1,9 @@
 """Moves entries from one topic to another."""
 
-from memctl.search.terms import terms
 from memctl.store.entry import topic_path
 from memctl.store.names import slug
 from memctl.store.topic import Topic, new_topic
+from memctl.text.terms import terms
 from memctl.writing.draft import Draft
 
 # In the title of a topic that was split off, between the old title and the theme.

@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-from memctl.search.terms import STOP, UNSPACED
+from memctl.text.terms import STOP, UNSPACED
 
 PAUSE = ","
 _ARTICLES = ("a", "an", "the")

@@ -1,0 +1,1 @@
+"""Text by itself: its terms, passages, dates in words and token counts."""
