@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from memctl.search.overturning import overturns
-from memctl.search.suspicion import suspect
+from memctl.comparison.overturning import overturns
+from memctl.comparison.suspicion import suspect
 
 
 def kind(old, new, cosine=0.9):

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from memctl.comparison.compare import MAX_COMPARED_CHARS, compare, standing_out
+from memctl.comparison.suspicion import Relation, suspect
 from memctl.search.cache import FILE_SHIFT
-from memctl.search.compare import MAX_COMPARED_CHARS, compare, standing_out
 from memctl.search.encoder import Floats, unit
 from memctl.search.signals import READABLE
-from memctl.search.suspicion import Relation, suspect
 from memctl.search.vectors import nearest, sentences
 from memctl.search.workspace import Workspace
 from memctl.store import history

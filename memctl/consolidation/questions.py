@@ -8,11 +8,11 @@ from enum import StrEnum
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from memctl.comparison import lexicon
+from memctl.comparison.suspicion import Relation
 from memctl.consolidation.rules import introduces_a_list
-from memctl.search import lexicon
 from memctl.search.cache import Cache
 from memctl.search.disputes import in_recorded_order
-from memctl.search.suspicion import Relation
 from memctl.store.entry import Entry, short_hash, topic_path
 from memctl.store.records import KEEP_BOTH, STILL_TRUE, Decisions, Record, keep_both
 from memctl.text.repeats import plain_words

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import NamedTuple
 
-from memctl.search.suspicion import Relation
+from memctl.comparison.suspicion import Relation
 from memctl.store.archive import Cause
 from memctl.store.entry import Entry, is_lead, short_hash
 from memctl.store.tags import stronger

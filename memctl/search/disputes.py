@@ -57,7 +57,7 @@ def _gives_way(first: Ranked, second: Ranked, disputes: Disputes) -> bool:
         return False
     if in_order(first.entry, second.entry)[1] is not second.entry:
         return False
-    from memctl.search.compare import compare, same_frame
+    from memctl.comparison.compare import compare, same_frame
 
     # Someone who asks about the older one's own words wants that one.
     if first.signals.keywords > second.signals.keywords or first.parts["confidence"] > second.parts["confidence"]:

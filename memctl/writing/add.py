@@ -3,10 +3,9 @@
 from datetime import date
 from typing import Any, Literal, NamedTuple
 
+from memctl.comparison.suspicion import Relation
 from memctl.errors import MemctlError
-from memctl.search.closest import closest
 from memctl.search.lookup import live_entry
-from memctl.search.suspicion import Relation
 from memctl.search.workspace import Workspace
 from memctl.store import secrets
 from memctl.store.archive import Cause
@@ -16,6 +15,7 @@ from memctl.store.tags import Tags
 from memctl.writing import checks, health, placement
 from memctl.writing.changes import as_stored
 from memctl.writing.checks import Near, Relations
+from memctl.writing.closest import closest
 from memctl.writing.derivable import shown_by
 from memctl.writing.draft import Draft
 from memctl.writing.transaction import commit, writing

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from datetime import date
 
+from memctl.comparison.compare import compare, standing_out
+from memctl.comparison.suspicion import Relation
 from memctl.search.cache import Cache
-from memctl.search.compare import compare, standing_out
 from memctl.search.relevance import candidates
 from memctl.search.signals import READABLE, Signals
-from memctl.search.suspicion import Relation
 from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, bare_name, is_lead, one_line
 from memctl.store.records import DECISIONS, KEEP_BOTH, REVIEW, Decisions

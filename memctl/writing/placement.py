@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from memctl.comparison import lexicon
 from memctl.errors import MemctlError
-from memctl.search import lexicon
 from memctl.search.outline import looks_like_name, phrases
 from memctl.search.signals import Signals
 from memctl.search.workspace import Workspace

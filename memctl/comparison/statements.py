@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import dropwhile
 from typing import NamedTuple
 
-from memctl.search import lexicon
+from memctl.comparison import lexicon
 from memctl.text.terms import STOP, UNSPACED, fold, stem
 
 Words = tuple[str, ...]

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from datetime import date
 
-from memctl.search.compare import MAX_COMPARED_CHARS, standing_out
+from memctl.comparison.compare import MAX_COMPARED_CHARS, standing_out
+from memctl.comparison.statements import Statement, difference, statement
 from memctl.search.signals import Signals
-from memctl.search.statements import Statement, difference, statement
 from memctl.store.entry import Entry
 from memctl.text.repeats import same_words
 

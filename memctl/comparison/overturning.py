@@ -5,8 +5,8 @@ Every word that the form does not account for must be the same in both, to the l
 
 import re
 
-from memctl.search import lexicon
-from memctl.search.statements import spelt_out
+from memctl.comparison import lexicon
+from memctl.comparison.statements import spelt_out
 
 _NOT_PLAIN = (
     r"^(?:[Aa]n? |\d)"  # An indefinite subject may be another each time.

@@ -6,9 +6,9 @@ Only "same" and "replaces" are certain, and both need one place. The other answe
 from collections.abc import Sequence
 from datetime import date
 
-from memctl.search.overturning import overturns
-from memctl.search.statements import difference, statement
-from memctl.search.suspicion import Relation, suspect
+from memctl.comparison.overturning import overturns
+from memctl.comparison.statements import difference, statement
+from memctl.comparison.suspicion import Relation, suspect
 from memctl.store.entry import Entry, bare_name
 from memctl.text.repeats import is_repeat, same_words
 

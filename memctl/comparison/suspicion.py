@@ -3,9 +3,9 @@
 import re
 from typing import Literal, NamedTuple
 
-from memctl.search import lexicon
-from memctl.search.overturning import overturns
-from memctl.search.statements import Exchange, Statement, content_of, exchanges, statement
+from memctl.comparison import lexicon
+from memctl.comparison.overturning import overturns
+from memctl.comparison.statements import Exchange, Statement, content_of, exchanges, statement
 
 # The likeness from which a pair is worth a question, if it has a word of change and if it has none.
 _ALIKE_WITH_CHANGE, _ALIKE = 0.2, 0.4

@@ -1,0 +1,1 @@
+"""How two entries relate."""
