@@ -9,7 +9,7 @@ import pytest
 
 from memctl import Memory
 from memctl.agents.clients import CLIENTS
-from memctl.search.models import find_model
+from memctl.encoder.fetching import find_model
 from memctl.settings import Settings
 
 

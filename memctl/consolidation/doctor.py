@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from memctl.encoder.fetching import find_model
 from memctl.errors import MemctlError
 from memctl.search import regression
-from memctl.search.models import find_model
 from memctl.search.wikilinks import resolve_links
 from memctl.search.workspace import Workspace
 from memctl.store import conflicts, journal

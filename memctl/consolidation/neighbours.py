@@ -11,8 +11,8 @@ import numpy as np
 
 from memctl.comparison.compare import MAX_COMPARED_CHARS, compare, standing_out
 from memctl.comparison.suspicion import Relation, suspect
+from memctl.encoder.model import Floats, unit
 from memctl.search.cache import FILE_SHIFT
-from memctl.search.encoder import Floats, unit
 from memctl.search.signals import READABLE
 from memctl.search.vectors import nearest, sentences
 from memctl.search.workspace import Workspace

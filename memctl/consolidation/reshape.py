@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from memctl.search.encoder import Floats, unit
+from memctl.encoder.model import Floats, unit
 from memctl.search.outline import phrases
 from memctl.store.entry import Entry, bare_name, project_of
 from memctl.store.names import slug

@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any
 
 from memctl.consolidation.review import open_items
-from memctl.search.models import prepared_folder
+from memctl.encoder.fetching import prepared_folder
 from memctl.search.workspace import Workspace
 from memctl.store.entry import INDEX
 from memctl.store.index import MAX_BYTES, MAX_LINES

@@ -8,7 +8,7 @@ from memctl.search.cache import FILE_SHIFT, Cache
 from memctl.search.question import Concept, Question, read_question
 
 if TYPE_CHECKING:
-    from memctl.search.encoder import Encoded, Encoder
+    from memctl.encoder.model import Encoded, Encoder
 
 # Up to this many new passages are encoded on the spot. Beyond it, only the question's best keyword matches are.
 _ENCODE_AT_ONCE, _ENCODE_BEST = 200, 24
@@ -125,8 +125,8 @@ def _score(cache: Cache, question: Question, numbers: list[int], encoded: "Encod
         return signals
     import numpy as np
 
+    from memctl.encoder.model import unit
     from memctl.search import vectors
-    from memctl.search.encoder import unit
 
     sentences = vectors.sentences([rows[at][7] for at in ready])
     centre = sentences.sum(axis=0) / (len(ready) + 10)

@@ -8,12 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from memctl.encoder.fetching import Download, find_model
 from memctl.errors import MemctlError, NotFoundError, log
 from memctl.processes import detach
 from memctl.search.cache import Cache, Document, Outline
 from memctl.search.database import Database
 from memctl.search.local import Local
-from memctl.search.models import Download, find_model
 from memctl.settings import Settings
 from memctl.store.entry import INDEX, topic_name
 from memctl.store.layout import ARCHIVE, Store, stamp
@@ -23,7 +23,7 @@ from memctl.store.project import Project, Projects
 from memctl.store.switch import why_off
 
 if TYPE_CHECKING:
-    from memctl.search.encoder import Encoder
+    from memctl.encoder.model import Encoder
 
 
 def _parse_topic(path: str, text: str) -> Document:
@@ -106,7 +106,7 @@ class Workspace:
         for _ in range(2):
             if (folder := find_model(self.settings.model, self.download)) is None:
                 break
-            from memctl.search.loading import load_encoder
+            from memctl.encoder.loading import load_encoder
 
             try:
                 return load_encoder(folder)

@@ -1,7 +1,7 @@
 """`memctl init`: what the first write would do anyway, and the downloads, now."""
 
+from memctl.encoder.fetching import find_model
 from memctl.errors import MemctlError
-from memctl.search.models import find_model
 from memctl.search.workspace import Workspace
 from memctl.text import tokens
 from memctl.writing.transaction import commit, writing

@@ -78,7 +78,7 @@ def _locate(model: str, download: Download) -> tuple[Path, Path]:
 
 
 def _prepare(graph: Path, tokenizer: Path, folder: Path) -> None:
-    from memctl.search.encoder import save_optimised
+    from memctl.encoder.model import save_optimised
 
     staged = folder.with_name(f".{folder.name}-{os.urandom(4).hex()}")
     staged.mkdir()

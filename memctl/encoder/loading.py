@@ -9,7 +9,7 @@ from tokenizers import CompiledTokenizer, Tokenizer, Truncation
 from memctl.processes import in_background
 
 if TYPE_CHECKING:
-    from memctl.search.encoder import Encoder
+    from memctl.encoder.model import Encoder
 
 _MAX_TOKENS = 160
 
@@ -24,6 +24,6 @@ def _load_tokenizer(folder: Path) -> CompiledTokenizer:
 def load_encoder(folder: Path) -> "Encoder":
     # The tokenizer is built outside the interpreter, in about the time that importing the runtime takes.
     tokenizer = in_background(lambda: _load_tokenizer(folder))
-    from memctl.search.encoder import Encoder
+    from memctl.encoder.model import Encoder
 
     return Encoder(folder, tokenizer(None))
