@@ -20,13 +20,13 @@ from memctl.store.reflog import unchecked_reverts
 from memctl.store.tags import make_tags
 
 if TYPE_CHECKING:
+    from memctl.cache.cache import Document
     from memctl.consolidation.doctor import Finding
     from memctl.consolidation.questions import Item
     from memctl.consolidation.review import Verdict
     from memctl.consolidation.run import Consolidation
     from memctl.context.fitting import Context
     from memctl.importers.filing import Imported
-    from memctl.search.cache import Document
     from memctl.search.regression import Outcome
     from memctl.search.retrieve import Matches
     from memctl.store.entry import Entry

@@ -11,8 +11,8 @@ import pytest
 import tiktoken
 
 from memctl import Memory
+from memctl.cache import vectors
 from memctl.encoder.fetching import prepared_folder
-from memctl.search import vectors
 from memctl.text import tokens
 from tests.helpers import ROOT, ago, git, is_clean, run, run_json, texts, unrelated_facts, write, write_topic
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from memctl.cache.wikilinks import resolve_links
 from memctl.encoder.fetching import find_model
 from memctl.errors import MemctlError
 from memctl.search import regression
-from memctl.search.wikilinks import resolve_links
 from memctl.search.workspace import Workspace
 from memctl.store import conflicts, journal
 from memctl.store.entry import INDEX, topic_path

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from memctl.cache.cache import Outline
+from memctl.cache.outline import specifics
 from memctl.comparison.statements import statement
 from memctl.consolidation.questions import Item, Kind
 from memctl.consolidation.review import Verdict, read_verdict
 from memctl.errors import MemctlError
 from memctl.model_command import ask_for_list
-from memctl.search.cache import Outline
-from memctl.search.outline import specifics
 from memctl.search.workspace import Workspace
 from memctl.store import secrets
 from memctl.store.entry import one_line, topic_path

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import combinations
 
-from memctl.search.cache import Mentions
-from memctl.search.wikilinks import Link
+from memctl.cache.cache import Mentions
+from memctl.cache.wikilinks import Link
 from memctl.store.entry import project_of
 
 # A name in more topics than this is part of the furniture.

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable
 
+from memctl.cache.cache import Outline, file_range
+from memctl.cache.wikilinks import resolve_links
 from memctl.consolidation import neighbours, reshape
 from memctl.consolidation.questions import Kind
 from memctl.encoder.model import unit
-from memctl.search.cache import Outline, file_range
-from memctl.search.wikilinks import resolve_links
 from memctl.store.entry import Entry, bare_name, topic_path
 from memctl.store.names import slug
 from memctl.store.records import Record

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from memctl.cache.cache import FILE_SHIFT
+from memctl.cache.vectors import nearest, sentences
 from memctl.comparison.compare import MAX_COMPARED_CHARS, compare, standing_out
 from memctl.comparison.suspicion import Relation, suspect
 from memctl.encoder.model import Floats, unit
-from memctl.search.cache import FILE_SHIFT
 from memctl.search.signals import READABLE
-from memctl.search.vectors import nearest, sentences
 from memctl.search.workspace import Workspace
 from memctl.store import history
 from memctl.store.entry import Entry, Place, in_order, project_of

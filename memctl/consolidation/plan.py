@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from datetime import date
 
+from memctl.cache.cache import Mentions
+from memctl.cache.wikilinks import resolve_links
 from memctl.consolidation import neighbours, questions, review, rules
 from memctl.consolidation.links import propose_links
 from memctl.consolidation.moves import Mover
 from memctl.consolidation.questions import Item, Kind
 from memctl.consolidation.rules import Change, Revision
 from memctl.consolidation.vetoes import vetoed_keys
-from memctl.search.cache import Mentions
-from memctl.search.wikilinks import resolve_links
 from memctl.store.entry import BY_TEXT, one_line, short_hash, topic_path
 from memctl.store.records import DECISIONS, KEEP, KEEP_BOTH, LINKS, REVIEW, Decisions, Record
 from memctl.writing.draft import Draft

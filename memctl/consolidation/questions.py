@@ -8,10 +8,10 @@ from enum import StrEnum
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from memctl.cache.cache import Cache
 from memctl.comparison import lexicon
 from memctl.comparison.suspicion import Relation
 from memctl.consolidation.rules import introduces_a_list
-from memctl.search.cache import Cache
 from memctl.search.disputes import in_recorded_order
 from memctl.store.entry import Entry, short_hash, topic_path
 from memctl.store.records import KEEP_BOTH, STILL_TRUE, Decisions, Record, keep_both

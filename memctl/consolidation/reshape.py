@@ -6,8 +6,8 @@ from itertools import combinations
 
 import numpy as np
 
+from memctl.cache.outline import phrases
 from memctl.encoder.model import Floats, unit
-from memctl.search.outline import phrases
 from memctl.store.entry import Entry, bare_name, project_of
 from memctl.store.names import slug
 from memctl.text.terms import terms

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Sequence
 from datetime import date
 
+from memctl.cache.cache import DEFAULT_PRIORITY, FILE_SHIFT, PINNED_STANDING
 from memctl.context.fitting import Context, fit_sections, nothing
 from memctl.context.sections import Line, Section
 from memctl.context.triggers import is_gated, triggered
 from memctl.context.turns import conversation, last_turns
 from memctl.errors import MemctlError
-from memctl.search.cache import DEFAULT_PRIORITY, FILE_SHIFT, PINNED_STANDING
 from memctl.search.disputes import open_disputes, rival_of
 from memctl.search.overrides import overridden
 from memctl.search.ranking import rank

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
+from memctl.cache.cache import Outline
 from memctl.context.sections import Filled, Line, Section, defused
-from memctl.search.cache import Outline
 from memctl.search.workspace import Workspace
 from memctl.store.entry import bare_name, printable, topic_path
 from memctl.store.index import LINE_CHARS, Pointer

@@ -5,11 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from memctl.cache import vectors
 from memctl.consolidation import neighbours, questions
 from memctl.errors import MemctlError
 from memctl.importers.intake import Intake, take_in
 from memctl.importers.known import not_imported, not_restored
-from memctl.search import regression, vectors
+from memctl.search import regression
 from memctl.search.workspace import Workspace
 from memctl.store.entry import BY_TEXT, Entry, topic_path
 from memctl.store.layout import TESTS

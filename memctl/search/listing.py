@@ -4,9 +4,9 @@ from contextlib import suppress
 from datetime import date
 from typing import Any
 
+from memctl.cache.cache import file_range
+from memctl.cache.lookup import archived_entry, live_entry, matching
 from memctl.errors import MemctlError, NotFoundError
-from memctl.search.cache import file_range
-from memctl.search.lookup import archived_entry, live_entry, matching
 from memctl.search.workspace import Workspace
 from memctl.store.entry import INDEX, Entry, bare_name, project_of
 from memctl.store.names import slug

@@ -7,8 +7,8 @@ from datetime import date
 from string import ascii_lowercase
 from typing import NamedTuple
 
+from memctl.cache.cache import Cache
 from memctl.errors import MemctlError
-from memctl.search.cache import Cache
 from memctl.text.periods import named_dates, relative_dates
 from memctl.text.terms import (
     FOREIGN_STOP,

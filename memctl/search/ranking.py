@@ -5,12 +5,12 @@ from collections.abc import Collection
 from datetime import date
 from typing import NamedTuple
 
-from memctl.search.cache import DEFAULT_CONFIDENCE, DEFAULT_PRIORITY, Cache
+from memctl.cache.cache import DEFAULT_CONFIDENCE, DEFAULT_PRIORITY, Cache
+from memctl.cache.wikilinks import resolve_links
 from memctl.search.conversations import in_conversation
 from memctl.search.disputes import COMPARED, newer_first, open_disputes
 from memctl.search.relevance import DEPTH, NEARLY, UNASKED, Ranked, above_chance, candidates, relevance
 from memctl.search.signals import Signals
-from memctl.search.wikilinks import resolve_links
 from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry
 from memctl.store.records import LINKS

@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from memctl import files
+from memctl.cache.outline import phrases
 from memctl.errors import MemctlError
-from memctl.search.outline import phrases
 from memctl.search.ranking import rank
 from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, bare_name, topic_name

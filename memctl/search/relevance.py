@@ -5,7 +5,7 @@ from collections.abc import Collection
 from datetime import date
 from typing import NamedTuple
 
-from memctl.search.cache import Cache
+from memctl.cache.cache import Cache
 from memctl.search.signals import Evidence, Signals, gather
 from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry

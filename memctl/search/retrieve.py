@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from memctl.cache.cache import Cache
 from memctl.errors import MemctlError
-from memctl.search.cache import Cache
 from memctl.search.overrides import overridden
 from memctl.search.question import completed
 from memctl.search.ranking import rank

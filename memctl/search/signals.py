@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import date
 from typing import TYPE_CHECKING, NamedTuple
 
-from memctl.search.cache import FILE_SHIFT, Cache
+from memctl.cache.cache import FILE_SHIFT, Cache
 from memctl.search.question import Concept, Question, read_question
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def gather(
     numbers = _by_keyword(cache, question.concepts, files, depth)
     encoded, catching_up = None, False
     if encoder:
-        from memctl.search import vectors
+        from memctl.cache import vectors
 
         catching_up = _encode_enough(cache, encoder, numbers)
         encoded = encoder.encode(question.text)
@@ -67,7 +67,7 @@ def gather(
 
 def _encode_enough(cache: Cache, encoder: "Encoder", numbers: list[int]) -> bool:
     """Encode what is new if that is quick, and say whether some remains."""
-    from memctl.search import vectors
+    from memctl.cache import vectors
 
     behind = vectors.missing(cache, encoder, _ENCODE_AT_ONCE + 1)
     catching_up = len(behind) > _ENCODE_AT_ONCE
@@ -125,8 +125,8 @@ def _score(cache: Cache, question: Question, numbers: list[int], encoded: "Encod
         return signals
     import numpy as np
 
+    from memctl.cache import vectors
     from memctl.encoder.model import unit
-    from memctl.search import vectors
 
     sentences = vectors.sentences([rows[at][7] for at in ready])
     centre = sentences.sum(axis=0) / (len(ready) + 10)

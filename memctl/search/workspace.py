@@ -8,12 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from memctl.cache.cache import Cache, Document, Outline
+from memctl.cache.database import Database
+from memctl.cache.local import Local
 from memctl.encoder.fetching import Download, find_model
 from memctl.errors import MemctlError, NotFoundError, log
 from memctl.processes import detach
-from memctl.search.cache import Cache, Document, Outline
-from memctl.search.database import Database
-from memctl.search.local import Local
 from memctl.settings import Settings
 from memctl.store.entry import INDEX, topic_name
 from memctl.store.layout import ARCHIVE, Store, stamp
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 def _parse_topic(path: str, text: str) -> Document:
-    from memctl.search.outline import describe
+    from memctl.cache.outline import describe
     from memctl.store.archive import retired_ids
     from memctl.store.index import written_by_hand
     from memctl.store.topic import read_topic
@@ -117,7 +117,7 @@ class Workspace:
 
     def complete_vectors(self, cache: Cache) -> None:
         if cache.size() and self.encoder:
-            from memctl.search import vectors
+            from memctl.cache import vectors
 
             vectors.complete(cache, self.encoder)
 
@@ -142,7 +142,7 @@ class Workspace:
         """After a small write, do what the next search would otherwise have to."""
         self.topics.refresh()
         if encoder := self.__dict__.get("encoder"):
-            from memctl.search import vectors
+            from memctl.cache import vectors
 
             vectors.encode(self.topics, encoder, vectors.missing(self.topics, encoder, 16))
             vectors.seal(self.topics)

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memctl import files
+from memctl.cache.cache import digest
 from memctl.errors import MemctlError, explain
-from memctl.search.cache import digest
 from memctl.search.workspace import Workspace
 from memctl.store import secrets
 from memctl.store.entry import MAX_ENTRY_CHARS, one_line, short_hash
@@ -103,7 +103,7 @@ def add_transcripts(workspace: Workspace, paths: Sequence[str | Path]) -> Taken:
     if not workspace.transcripts.refresh("", _INDEX_NOW_BYTES):
         workspace.catch_up()
     elif workspace.encoder:
-        from memctl.search import vectors
+        from memctl.cache import vectors
 
         if len(vectors.missing(workspace.transcripts, workspace.encoder, _ENCODE_NOW)) < _ENCODE_NOW:
             workspace.complete_vectors(workspace.transcripts)

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memctl import files
+from memctl.cache.cache import Document, Outline
 from memctl.errors import MemctlError
-from memctl.search.cache import Document, Outline
 from memctl.store.entry import Entry
 from memctl.store.layout import Store
 from memctl.store.tags import Tags

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
+from memctl.cache.lookup import archived_entry, live_entry, matching
 from memctl.errors import MemctlError, NotFoundError
-from memctl.search.lookup import archived_entry, live_entry, matching
 from memctl.search.regression import parse_tests
 from memctl.search.workspace import Workspace
 from memctl.store import swap

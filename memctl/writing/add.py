@@ -3,9 +3,9 @@
 from datetime import date
 from typing import Any, Literal, NamedTuple
 
+from memctl.cache.lookup import live_entry
 from memctl.comparison.suspicion import Relation
 from memctl.errors import MemctlError
-from memctl.search.lookup import live_entry
 from memctl.search.workspace import Workspace
 from memctl.store import secrets
 from memctl.store.archive import Cause

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date
 
+from memctl.cache.lookup import live_entry
 from memctl.errors import MemctlError
-from memctl.search.lookup import live_entry
 from memctl.search.workspace import Workspace
 from memctl.store import secrets
 from memctl.store.archive import Cause

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from datetime import date
 
+from memctl.cache.cache import Cache
 from memctl.comparison.compare import compare, standing_out
 from memctl.comparison.suspicion import Relation
-from memctl.search.cache import Cache
 from memctl.search.relevance import candidates
 from memctl.search.signals import READABLE, Signals
 from memctl.search.workspace import Workspace

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from datetime import date
 
+from memctl.cache.outline import outline
 from memctl.errors import MemctlError
-from memctl.search.outline import outline
 from memctl.search.workspace import Workspace
 from memctl.store.archive import Cause, as_archived, extended
 from memctl.store.entry import (

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from memctl.search.cache import Cache
+from memctl.cache.cache import Cache
 from memctl.store import history
 from memctl.store.layout import Store
 from memctl.store.lineage import added_between

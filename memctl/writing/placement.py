@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from memctl.cache.outline import looks_like_name, phrases
 from memctl.comparison import lexicon
 from memctl.errors import MemctlError
-from memctl.search.outline import looks_like_name, phrases
 from memctl.search.signals import Signals
 from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, bare_name, in_project, project_of

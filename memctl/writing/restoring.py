@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 
+from memctl.cache.cache import Cache
+from memctl.cache.lookup import archived_entry
 from memctl.errors import MemctlError
-from memctl.search.cache import Cache
-from memctl.search.lookup import archived_entry
 from memctl.search.workspace import Workspace
 from memctl.store.archive import archived_entries, revived
 from memctl.store.entry import BY_COPY, Entry

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import date
 from typing import Any
 
-from memctl.search.database import Database
+from memctl.cache.database import Database
 from memctl.store.entry import BY_TEXT
 from memctl.store.layout import Store
 

@@ -11,8 +11,8 @@ from contextlib import contextmanager
 import numpy as np
 
 from memctl import progress
+from memctl.cache.cache import FILE_SHIFT, Cache, digest, encoder_input, file_range
 from memctl.encoder.model import Encoded, Encoder, Floats, unit
-from memctl.search.cache import FILE_SHIFT, Cache, digest, encoder_input, file_range
 from memctl.store.entry import Entry
 from memctl.text.passages import split_passages
 

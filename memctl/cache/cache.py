@@ -11,8 +11,8 @@ from functools import lru_cache
 from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
+from memctl.cache.database import Database
 from memctl.errors import MemctlError, explain
-from memctl.search.database import Database
 from memctl.store.entry import BY_COPY, BY_PLACE, BY_TEXT, Entry, project_of
 from memctl.store.layout import ARCHIVE, Store, stamped_size
 from memctl.store.tags import read_tags
@@ -152,7 +152,7 @@ class Cache:
         sizes = {path: stamped_size(found[path]) for path in changed if path not in known}
         complete = question is None or sum(sizes.values()) <= most_bytes
         if not complete:
-            from memctl.search.triage import likeliest_first
+            from memctl.cache.triage import likeliest_first
 
             ranked = likeliest_first(self.store, list(sizes), question or "")
             before = accumulate((sizes[path] for path in ranked), initial=0)

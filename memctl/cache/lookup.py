@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from memctl.cache.cache import Cache
 from memctl.errors import MemctlError, NotFoundError
-from memctl.search.cache import Cache
 from memctl.store.entry import BY_PLACE, Entry, one_line, topic_name, topic_path
 
 _LISTED = 6

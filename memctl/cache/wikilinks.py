@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from memctl.search.cache import Cache
+from memctl.cache.cache import Cache
 from memctl.store.entry import project_of
 
 
