@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from memctl.errors import MemctlError, explain, log
-from memctl.search.workspace import Workspace
 from memctl.settings import load_settings
 from memctl.store.layout import Store
 from memctl.store.reflog import unchecked_reverts
 from memctl.store.tags import make_tags
+from memctl.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from memctl.cache.cache import Document
@@ -183,28 +183,28 @@ class Memory:
         self, topic: str | None = None, *, archived: bool = False, limit: int = 0, offset: int = 0
     ) -> list[Entry]:
         """The live entries, or the archived ones, in the order of their files."""
-        from memctl.search.listing import list_entries
+        from memctl.workspace.listing import list_entries
 
         return list_entries(self.workspace, topic, archived, limit, offset)
 
     @_healing
     def topics(self) -> dict[str, Any]:
         """Each topic's name, title, summary and size, and the see-also links."""
-        from memctl.search.listing import list_topics
+        from memctl.workspace.listing import list_topics
 
         return list_topics(self.workspace)
 
     @_healing
     def index(self) -> str:
         """The index, of this project and the global topics."""
-        from memctl.search.listing import visible_index
+        from memctl.workspace.listing import visible_index
 
         return visible_index(self.workspace)
 
     @_healing
     def show(self, reference: str) -> list[Entry]:
         """An entry in full, by id or PATH:LINE, or all the entries of a topic."""
-        from memctl.search.listing import look_up
+        from memctl.workspace.listing import look_up
 
         return look_up(self.workspace, reference)
 

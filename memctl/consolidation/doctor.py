@@ -7,7 +7,6 @@ from memctl.cache.wikilinks import resolve_links
 from memctl.encoder.fetching import find_model
 from memctl.errors import MemctlError
 from memctl.search import regression
-from memctl.search.workspace import Workspace
 from memctl.store import conflicts, journal
 from memctl.store.entry import INDEX, topic_path
 from memctl.store.index import is_index_path, pointer_target
@@ -15,6 +14,7 @@ from memctl.store.layout import TESTS
 from memctl.store.leaks import find_leaks
 from memctl.store.opening import locked
 from memctl.store.records import LINKS
+from memctl.workspace.workspace import Workspace
 from memctl.writing import health
 from memctl.writing.first_run import fetch_everything
 from memctl.writing.transaction import commit, writing

@@ -12,10 +12,10 @@ from memctl.consolidation.questions import Item, Kind
 from memctl.consolidation.review import Verdict, read_verdict
 from memctl.errors import MemctlError
 from memctl.model_command import ask_for_list
-from memctl.search.workspace import Workspace
 from memctl.store import secrets
 from memctl.store.entry import one_line, topic_path
 from memctl.text.terms import mostly_from
+from memctl.workspace.workspace import Workspace
 from memctl.writing.health import MODEL_FAILURE
 
 _BATCH, _MAX_ITEMS, _MAX_SUMMARIES = 10, 100, 20

@@ -15,9 +15,9 @@ from memctl.comparison.compare import MAX_COMPARED_CHARS, compare, standing_out
 from memctl.comparison.suspicion import Relation, suspect
 from memctl.encoder.model import Floats, unit
 from memctl.search.signals import READABLE
-from memctl.search.workspace import Workspace
 from memctl.store import history
 from memctl.store.entry import Entry, Place, in_order, project_of
+from memctl.workspace.workspace import Workspace
 
 _NEAREST, _MIN_COSINE, _MIN_STANDING_OUT = 3, 0.4, 0.33
 _ROWS_AT_ONCE = 256

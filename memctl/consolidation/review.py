@@ -7,13 +7,13 @@ from typing import NamedTuple
 from memctl.consolidation.questions import Item, Kind, items_of
 from memctl.consolidation.rules import Revision, merged_tags
 from memctl.errors import MemctlError
-from memctl.search.workspace import Workspace
 from memctl.store import secrets
 from memctl.store.archive import Cause
 from memctl.store.entry import Entry, bare_name, clean_text, one_line
 from memctl.store.records import DECISIONS, REVIEW, STILL_TRUE, Decisions, Record
 from memctl.store.tags import stronger
 from memctl.transcripts import capture
+from memctl.workspace.workspace import Workspace
 from memctl.writing.add import file_as_new
 from memctl.writing.changes import confirmed, rewrite
 from memctl.writing.draft import Draft

@@ -15,7 +15,6 @@ from memctl.consolidation.rules import Change
 from memctl.errors import MemctlError, explain
 from memctl.search import regression
 from memctl.search.regression import Outcome
-from memctl.search.workspace import Workspace
 from memctl.store import journal
 from memctl.store.entry import is_topic_path, one_line, short_hash, topic_name
 from memctl.store.history import POST
@@ -28,6 +27,7 @@ from memctl.store.records import REVIEW, parse_records, render_records
 from memctl.store.topic import new_topic, read_topic
 from memctl.transcripts.intake import retry_summaries
 from memctl.transcripts.shelf import FOLDER
+from memctl.workspace.workspace import Workspace
 from memctl.writing import health
 from memctl.writing.draft import Draft
 from memctl.writing.transaction import writing

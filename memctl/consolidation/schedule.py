@@ -8,8 +8,8 @@ from pathlib import Path
 
 from memctl.errors import MemctlError
 from memctl.processes import python_module
-from memctl.search.workspace import Workspace
 from memctl.store.entry import short_hash
+from memctl.workspace.workspace import Workspace
 
 # Cron starts with almost no environment, so what memctl reads from it is written into the line.
 _CARRIED = (

@@ -6,11 +6,11 @@ from typing import Any
 
 from memctl.consolidation.review import open_items
 from memctl.encoder.fetching import prepared_folder
-from memctl.search.workspace import Workspace
 from memctl.store.entry import INDEX
 from memctl.store.index import MAX_BYTES, MAX_LINES
 from memctl.store.tags import read_tags
 from memctl.text import tokens
+from memctl.workspace.workspace import Workspace
 from memctl.writing import health
 
 _SAMPLE = 8

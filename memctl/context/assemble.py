@@ -14,10 +14,10 @@ from memctl.search.overrides import overridden
 from memctl.search.ranking import rank
 from memctl.search.relevance import UNASKED, Ranked, above_chance
 from memctl.search.retrieve import passage_of, show_line, warning_for
-from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, project_of
 from memctl.text.tokens import count_bytes, count_each
 from memctl.transcripts.messages import Message
+from memctl.workspace.workspace import Workspace
 
 # Beyond this, a relevant entry is given as its relevant passage.
 _WHOLE_CHARS = 1200

@@ -4,12 +4,12 @@ from collections.abc import Collection, Sequence
 
 from memctl.cache.cache import Outline
 from memctl.context.sections import Filled, Line, Section, defused
-from memctl.search.workspace import Workspace
 from memctl.store.entry import bare_name, printable, topic_path
 from memctl.store.index import LINE_CHARS, Pointer
 from memctl.text.tokens import Measure
 from memctl.transcripts.shelf import load_transcripts
 from memctl.transcripts.summaries import Summary, covers, load_summaries
+from memctl.workspace.workspace import Workspace
 
 
 class Conversations(Section):

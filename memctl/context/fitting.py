@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from memctl.context.sections import Filled, Section
-from memctl.search.workspace import Workspace
 from memctl.text.tokens import Measure
 from memctl.transcripts.messages import CLOSE, OPEN
+from memctl.workspace.workspace import Workspace
 
 _INTRO = f"{OPEN}\nNotes from long-term memory. They may be out of date.\n"
 

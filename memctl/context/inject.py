@@ -9,9 +9,9 @@ from typing import Any
 
 from memctl.context.assemble import assemble
 from memctl.errors import MemctlError
-from memctl.search.workspace import Workspace
 from memctl.text.tokens import count_each
 from memctl.transcripts.messages import CLOSE, OPEN, fields_of, read_message
+from memctl.workspace.workspace import Workspace
 
 _TOKENS_PER_MESSAGE = 4
 # An image travels as base64, but costs a model about this much whatever its length.

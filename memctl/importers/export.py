@@ -6,10 +6,10 @@ from typing import Any
 
 from memctl.errors import MemctlError
 from memctl.importers.batch import Batch, items
-from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, as_headings, one_line, topic_path
 from memctl.store.layout import is_tracked
 from memctl.store.tags import read_tags
+from memctl.workspace.workspace import Workspace
 
 EXPORT = "memctl"
 

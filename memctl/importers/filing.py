@@ -11,12 +11,12 @@ from memctl.errors import MemctlError
 from memctl.importers.intake import Intake, take_in
 from memctl.importers.known import not_imported, not_restored
 from memctl.search import regression
-from memctl.search.workspace import Workspace
 from memctl.store.entry import BY_TEXT, Entry, topic_path
 from memctl.store.layout import TESTS
 from memctl.store.records import REVIEW
 from memctl.store.secrets import excerpt
 from memctl.text.tokens import count_tokens
+from memctl.workspace.workspace import Workspace
 from memctl.writing.blocks import DEFAULT_LIMIT
 from memctl.writing.draft import Draft, block_text
 from memctl.writing.transaction import commit, writing

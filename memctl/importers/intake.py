@@ -11,13 +11,13 @@ from memctl.importers.batch import Batch
 from memctl.importers.export import EXPORT
 from memctl.importers.known import same_file
 from memctl.importers.sources import read_source, reason_to_pass_over, source_files
-from memctl.search.workspace import Workspace
 from memctl.store.archive import revived
 from memctl.store.entry import Entry, clean_text, one_line, topic_path
 from memctl.store.names import slug
 from memctl.store.purged import load_fingerprints
 from memctl.store.secrets import redact
 from memctl.store.tags import read_tags
+from memctl.workspace.workspace import Workspace
 from memctl.writing.blocks import GLOBAL_BLOCKS
 from memctl.writing.placement import named_topic
 

@@ -1,1 +1,1 @@
-"""Finding entries: the cache, keyword and vector signals, ranking and the token budget."""
+"""From a question to its results: signals, relevance and ranking."""

@@ -1,9 +1,9 @@
 """Matches that contradict each other: which are in dispute, and which comes first."""
 
 from memctl.search.relevance import Ranked
-from memctl.search.workspace import Workspace
 from memctl.store.entry import BY_TEXT, Entry, in_order
 from memctl.store.records import DISPUTES, REVIEW
+from memctl.workspace.workspace import Workspace
 
 COMPARED = 10
 

@@ -1,7 +1,7 @@
 """Global facts to which a project has an exception, so that they are not shown there."""
 
-from memctl.search.workspace import Workspace
 from memctl.store.records import DECISIONS, OVERRIDES
+from memctl.workspace.workspace import Workspace
 
 
 def overridden(workspace: Workspace, scope: set[str]) -> set[str]:

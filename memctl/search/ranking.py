@@ -11,10 +11,10 @@ from memctl.search.conversations import in_conversation
 from memctl.search.disputes import COMPARED, newer_first, open_disputes
 from memctl.search.relevance import DEPTH, NEARLY, UNASKED, Ranked, above_chance, candidates, relevance
 from memctl.search.signals import Signals
-from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry
 from memctl.store.records import LINKS
 from memctl.text.repeats import is_repeat, plain_words
+from memctl.workspace.workspace import Workspace
 
 _SPOKEN_DEPTH = 100
 _PROJECT, _PRIORITY, _LINKED, _DECAY = 0.03, 0.01, 0.012, 0.01

@@ -10,11 +10,11 @@ from memctl import files
 from memctl.cache.outline import phrases
 from memctl.errors import MemctlError
 from memctl.search.ranking import rank
-from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, bare_name, topic_name
 from memctl.store.layout import TESTS
 from memctl.store.names import slug
 from memctl.text.terms import fold
+from memctl.workspace.workspace import Workspace
 
 _SEEDED_WORDS = 6
 

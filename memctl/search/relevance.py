@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from memctl.cache.cache import Cache
 from memctl.search.signals import Evidence, Signals, gather
-from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry
+from memctl.workspace.workspace import Workspace
 
 DEPTH = 64
 # Once one passage shows that the store knows the subject, others need come only this close to the mark.

@@ -10,9 +10,9 @@ from memctl.search.overrides import overridden
 from memctl.search.question import completed
 from memctl.search.ranking import rank
 from memctl.search.relevance import Ranked
-from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, bare_name, one_line, printable
 from memctl.text.tokens import count_bytes, count_each, count_tokens
+from memctl.workspace.workspace import Workspace
 
 # A longer entry is never shown whole within a budget, so it need not be counted.
 _WHOLE_CHARS_PER_TOKEN = 5

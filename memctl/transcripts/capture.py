@@ -8,7 +8,6 @@ from datetime import date
 from pathlib import Path
 
 from memctl import files
-from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, short_hash
 from memctl.store.keys import key_in
 from memctl.store.layout import Store
@@ -21,6 +20,7 @@ from memctl.transcripts import shelf
 from memctl.transcripts.intake import add_transcripts, shelf_lock
 from memctl.transcripts.messages import Message
 from memctl.transcripts.shelf import Transcript
+from memctl.workspace.workspace import Workspace
 
 # A longer message is a pasted file or log, whose rules are not the speaker's.
 _MAX_MESSAGE_CHARS, _MAX_SENTENCE_CHARS = 3000, 400

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from memctl import files
 from memctl.cache.cache import digest
 from memctl.errors import MemctlError, explain
-from memctl.search.workspace import Workspace
 from memctl.store import secrets
 from memctl.store.entry import MAX_ENTRY_CHARS, one_line, short_hash
 from memctl.store.layout import stamp
@@ -26,6 +25,7 @@ from memctl.transcripts.messages import Message
 from memctl.transcripts.reader import SUFFIXES, Reader
 from memctl.transcripts.shelf import Transcript
 from memctl.transcripts.summaries import Writer, load_summaries, update_summaries
+from memctl.workspace.workspace import Workspace
 
 _PART_MESSAGES, _PART_CHARS = 1000, 100_000
 # With more text or passages than this, the caller does not wait for their index or their vectors.

@@ -1,9 +1,9 @@
 """Searches the transcripts."""
 
 from memctl.search.retrieve import Matches, check_request, fit, search
-from memctl.search.workspace import Workspace
 from memctl.store.entry import bare_name
 from memctl.transcripts.shelf import load_transcripts
+from memctl.workspace.workspace import Workspace
 
 
 def retrieve_excerpts(workspace: Workspace, query: str, limit: int, budget: int, all_projects: bool) -> Matches:

@@ -9,7 +9,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry
 from memctl.store.git import Git
 from memctl.store.layout import ARCHIVE
@@ -18,6 +17,7 @@ from memctl.upkeep.erasure import MARK, Erasure
 from memctl.upkeep.past import Past, reading
 from memctl.upkeep.purge import PURGER, erase_outside_git, rebuild_index, stored_entries
 from memctl.upkeep.wordings import Fact, fact, with_later_wordings
+from memctl.workspace.workspace import Workspace
 
 Pairs = Sequence[tuple[str, str]]
 

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from memctl.cache.lookup import archived_entry, live_entry, matching
 from memctl.errors import MemctlError, NotFoundError
 from memctl.search.regression import parse_tests
-from memctl.search.workspace import Workspace
 from memctl.store import swap
 from memctl.store.entry import BY_TEXT, Entry, bare_name
 from memctl.store.git import run_git
@@ -20,6 +19,7 @@ from memctl.upkeep.erasure import Erasure
 from memctl.upkeep.past import reading
 from memctl.upkeep.texts import holders
 from memctl.upkeep.wordings import fact, gave_way_to, past_holders, with_earlier_wordings
+from memctl.workspace.workspace import Workspace
 from memctl.writing import health
 from memctl.writing.draft import Draft
 from memctl.writing.transaction import commit, writing

@@ -7,7 +7,6 @@ import time
 from typing import Any, NamedTuple
 
 from memctl.errors import MemctlError
-from memctl.search.workspace import Workspace
 from memctl.store import journal
 from memctl.store.entry import Entry
 from memctl.store.index import is_index_path
@@ -16,6 +15,7 @@ from memctl.store.remote import SYNCED, Remote, tracking_ref
 from memctl.upkeep import histories
 from memctl.upkeep.purge import stored_entries, sync_lock
 from memctl.upkeep.texts import holders
+from memctl.workspace.workspace import Workspace
 from memctl.writing.draft import Draft
 from memctl.writing.merging import merge_commits
 from memctl.writing.reconcile import reconcile

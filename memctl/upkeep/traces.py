@@ -5,7 +5,6 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from memctl import files
-from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry
 from memctl.store.layout import Store
 from memctl.store.purged import Fingerprints, load_fingerprints, words
@@ -16,6 +15,7 @@ from memctl.transcripts.messages import Message
 from memctl.transcripts.shelf import Transcript
 from memctl.transcripts.summaries import update_summaries
 from memctl.upkeep.texts import holders, sentences, spaced, telling_words, with_sentences
+from memctl.workspace.workspace import Workspace
 
 # An agent stores what it was told in words of its own. A sentence says the same if it has this share of the entry's
 # telling words, and at least two.

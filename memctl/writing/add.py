@@ -6,12 +6,12 @@ from typing import Any, Literal, NamedTuple
 from memctl.cache.lookup import live_entry
 from memctl.comparison.suspicion import Relation
 from memctl.errors import MemctlError
-from memctl.search.workspace import Workspace
 from memctl.store import secrets
 from memctl.store.archive import Cause
 from memctl.store.entry import Entry, bare_name, clean_text, in_project, one_line, project_of
 from memctl.store.records import DECISIONS, OVERRIDES, keep_both
 from memctl.store.tags import Tags
+from memctl.workspace.workspace import Workspace
 from memctl.writing import checks, health, placement
 from memctl.writing.changes import as_stored
 from memctl.writing.checks import Near, Relations

@@ -6,12 +6,12 @@ from datetime import date
 
 from memctl.cache.lookup import live_entry
 from memctl.errors import MemctlError
-from memctl.search.workspace import Workspace
 from memctl.store import secrets
 from memctl.store.archive import Cause
 from memctl.store.entry import Entry, clean_text, topic_path
 from memctl.store.layout import TESTS
 from memctl.store.tags import Tags, stronger
+from memctl.workspace.workspace import Workspace
 from memctl.writing import checks
 from memctl.writing.draft import Draft
 from memctl.writing.transaction import commit, writing

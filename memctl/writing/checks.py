@@ -8,11 +8,11 @@ from memctl.comparison.compare import compare, standing_out
 from memctl.comparison.suspicion import Relation
 from memctl.search.relevance import candidates
 from memctl.search.signals import READABLE, Signals
-from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, bare_name, is_lead, one_line
 from memctl.store.records import DECISIONS, KEEP_BOTH, REVIEW, Decisions
 from memctl.store.tags import Tags
 from memctl.text.repeats import on_two_dates
+from memctl.workspace.workspace import Workspace
 from memctl.writing.draft import Draft
 
 Near = list[tuple[Entry, Signals]]

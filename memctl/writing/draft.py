@@ -6,7 +6,6 @@ from datetime import date
 
 from memctl.cache.outline import outline
 from memctl.errors import MemctlError
-from memctl.search.workspace import Workspace
 from memctl.store.archive import Cause, as_archived, extended
 from memctl.store.entry import (
     INDEX,
@@ -24,6 +23,7 @@ from memctl.store.layout import ARCHIVE
 from memctl.store.records import DECISIONS, LINKS, REVIEW, Record, parse_records, render_records
 from memctl.store.spots import spot_of
 from memctl.store.topic import Topic, new_topic, read_topic
+from memctl.workspace.workspace import Workspace
 
 # Where text that someone wrote into the index goes.
 INBOX = "inbox"

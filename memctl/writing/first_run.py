@@ -2,8 +2,8 @@
 
 from memctl.encoder.fetching import find_model
 from memctl.errors import MemctlError
-from memctl.search.workspace import Workspace
 from memctl.text import tokens
+from memctl.workspace.workspace import Workspace
 from memctl.writing.transaction import commit, writing
 
 

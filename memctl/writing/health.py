@@ -7,8 +7,8 @@ from typing import Any
 
 from memctl import files
 from memctl.processes import detach
-from memctl.search.workspace import Workspace
 from memctl.store.layout import Store
+from memctl.workspace.workspace import Workspace
 
 HEALTH = ".meta/consolidation-health.json"
 WRITES = ".meta/writes-since-consolidation"

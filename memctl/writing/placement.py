@@ -8,11 +8,11 @@ from memctl.cache.outline import looks_like_name, phrases
 from memctl.comparison import lexicon
 from memctl.errors import MemctlError
 from memctl.search.signals import Signals
-from memctl.search.workspace import Workspace
 from memctl.store.entry import Entry, bare_name, in_project, project_of
 from memctl.store.names import slug
 from memctl.store.secrets import REDACTED, redact
 from memctl.text.terms import HAN, KATAKANA, terms
+from memctl.workspace.workspace import Workspace
 
 WORK_LOG = "work-log"
 _RESERVED = (WORK_LOG, "human", "persona", "context")

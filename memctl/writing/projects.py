@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from memctl.errors import MemctlError
-from memctl.search.workspace import Workspace
 from memctl.store.checkout import fingerprint
 from memctl.store.keys import as_label, folder_key, key_in, key_of, label_in
 from memctl.store.names import slug
@@ -12,6 +11,7 @@ from memctl.store.project import PROJECTS
 from memctl.store.recognition import Recognition
 from memctl.store.registry import APART, MERGED, Registry
 from memctl.store.switch import OFF
+from memctl.workspace.workspace import Workspace
 from memctl.writing.draft import Draft
 from memctl.writing.folding import fold
 from memctl.writing.transaction import commit, writing

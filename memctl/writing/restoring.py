@@ -6,7 +6,6 @@ from datetime import date
 from memctl.cache.cache import Cache
 from memctl.cache.lookup import archived_entry
 from memctl.errors import MemctlError
-from memctl.search.workspace import Workspace
 from memctl.store.archive import archived_entries, revived
 from memctl.store.entry import BY_COPY, Entry
 from memctl.store.fates import UNCHANGED, follow
@@ -15,6 +14,7 @@ from memctl.store.records import DECISIONS, KEEP
 from memctl.store.secrets import excerpt, refuse_secret
 from memctl.store.spots import Spot, line_mark, put_back, read_spot
 from memctl.store.topic import read_topic
+from memctl.workspace.workspace import Workspace
 from memctl.writing import checks
 from memctl.writing.changes import as_stored
 from memctl.writing.draft import Draft

@@ -2,10 +2,10 @@
 
 from memctl.errors import MemctlError
 from memctl.search.regression import Outcome, RetrievalTest, parse_tests, run_test, with_tests
-from memctl.search.workspace import Workspace
 from memctl.store import secrets
 from memctl.store.entry import clean_text, one_line
 from memctl.store.layout import TESTS
+from memctl.workspace.workspace import Workspace
 from memctl.writing.transaction import commit, writing
 
 

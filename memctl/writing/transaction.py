@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from memctl.errors import MemctlError
-from memctl.search.workspace import Workspace
 from memctl.store import journal, secrets
 from memctl.store.layout import Store
 from memctl.store.opening import open_for_writing
 from memctl.store.project import LEARNED, PROJECTS
 from memctl.store.registry import Registry, read_records
+from memctl.workspace.workspace import Workspace
 from memctl.writing import health
 from memctl.writing.draft import Draft
 

@@ -3,7 +3,6 @@
 import re
 
 from memctl.errors import MemctlError
-from memctl.search.workspace import Workspace
 from memctl.store import conflicts, history, reflog
 from memctl.store.archive import Cause
 from memctl.store.entry import BY_COPY, Entry
@@ -14,6 +13,7 @@ from memctl.store.opening import locked
 from memctl.store.secrets import refuse_secret
 from memctl.store.tree_merge import entries_of
 from memctl.text.repeats import on_two_dates, plain_words
+from memctl.workspace.workspace import Workspace
 from memctl.writing import checks
 from memctl.writing.draft import Draft
 from memctl.writing.merging import merge_commits, plan_merge

@@ -3,11 +3,11 @@
 from datetime import date
 
 from memctl.errors import MemctlError
-from memctl.search.workspace import Workspace
 from memctl.store.archive import Cause
 from memctl.store.entry import Entry, in_project, topic_path
 from memctl.store.secrets import excerpt
 from memctl.store.tags import Tags
+from memctl.workspace.workspace import Workspace
 from memctl.writing.add import Added, Choices, add
 from memctl.writing.placement import WORK_LOG
 from memctl.writing.transaction import commit, writing

@@ -7,10 +7,10 @@ from typing import Any
 from memctl.cache.cache import file_range
 from memctl.cache.lookup import archived_entry, live_entry, matching
 from memctl.errors import MemctlError, NotFoundError
-from memctl.search.workspace import Workspace
 from memctl.store.entry import INDEX, Entry, bare_name, project_of
 from memctl.store.names import slug
 from memctl.store.records import LINKS
+from memctl.workspace.workspace import Workspace
 
 
 def list_entries(
