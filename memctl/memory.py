@@ -21,7 +21,6 @@ from memctl.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from memctl.cache.cache import Document
-    from memctl.consolidation.doctor import Finding
     from memctl.consolidation.questions import Item
     from memctl.consolidation.review import Verdict
     from memctl.consolidation.run import Consolidation
@@ -34,6 +33,7 @@ if TYPE_CHECKING:
     from memctl.transcripts.intake import Taken
     from memctl.transcripts.shelf import Transcript
     from memctl.transcripts.summaries import Summary
+    from memctl.upkeep.doctor import Finding
     from memctl.upkeep.purge import Purge
     from memctl.upkeep.sync import Synced
     from memctl.upkeep.traces import Holders
@@ -126,7 +126,7 @@ class Memory:
     @_healing
     def init(self) -> list[str]:
         """Create the store, fetch the model and finish the vectors. Returns what could not be fetched."""
-        from memctl.writing.first_run import set_up
+        from memctl.upkeep.first_run import set_up
 
         return set_up(self.workspace)
 
@@ -328,13 +328,13 @@ class Memory:
 
     @_healing
     def status(self, recalls: bool = False) -> dict[str, Any]:
-        from memctl.consolidation.status import status
+        from memctl.upkeep.status import status
 
         return status(self.workspace, recalls)
 
     @_healing
     def doctor(self, fix: bool = False) -> list[Finding]:
-        from memctl.consolidation.doctor import examine, repair
+        from memctl.upkeep.doctor import examine, repair
 
         return repair(self.workspace) if fix else examine(self.workspace)
 

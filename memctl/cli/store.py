@@ -90,8 +90,8 @@ def doctor(memory: Memory, fix: Annotated[bool, Option("Repair what can be repai
     Example:
       memctl doctor --fix
     """
-    from memctl.consolidation.doctor import Finding, remarks
     from memctl.transcripts.shelf import load_transcripts
+    from memctl.upkeep.doctor import Finding, remarks
 
     hooks, problems = _examine_clients(memory.workspace.checkout or memory.workspace.folder)
     findings = [*memory.doctor(fix), *(Finding(problem, fixable=False) for problem in problems)]

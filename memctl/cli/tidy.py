@@ -190,7 +190,7 @@ def schedule(
     Example:
       memctl schedule --install
     """
-    from memctl.consolidation.schedule import cron_line, set_line
+    from memctl.upkeep.schedule import cron_line, set_line
 
     if install and remove:
         raise UsageError("Give --install or --remove, not both.")

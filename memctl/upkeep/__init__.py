@@ -1,1 +1,1 @@
-"""Looking after a store as a whole: sync and purge."""
+"""Looking after a store as a whole: doctor, status, schedule, sync and purge."""

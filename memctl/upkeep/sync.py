@@ -15,10 +15,10 @@ from memctl.store.remote import SYNCED, Remote, tracking_ref
 from memctl.upkeep import histories
 from memctl.upkeep.purge import stored_entries, sync_lock
 from memctl.upkeep.texts import holders
+from memctl.upkeep.two_machines import reconcile
 from memctl.workspace.workspace import Workspace
 from memctl.writing.draft import Draft
 from memctl.writing.merging import merge_commits
-from memctl.writing.reconcile import reconcile
 from memctl.writing.transaction import add_learned, commit, commit_hand_edits, writing
 
 _ATTEMPTS = 8

@@ -14,9 +14,9 @@ from memctl.store.layout import TESTS
 from memctl.store.leaks import find_leaks
 from memctl.store.opening import locked
 from memctl.store.records import LINKS
+from memctl.upkeep.first_run import fetch_everything
 from memctl.workspace.workspace import Workspace
 from memctl.writing import health
-from memctl.writing.first_run import fetch_everything
 from memctl.writing.transaction import commit, writing
 
 
