@@ -34,9 +34,9 @@ if TYPE_CHECKING:
     from memctl.transcripts.shelf import Transcript
     from memctl.transcripts.summaries import Summary
     from memctl.upkeep.doctor import Finding
-    from memctl.upkeep.purge import Purge
+    from memctl.upkeep.purge.command import Purge
+    from memctl.upkeep.purge.traces import Holders
     from memctl.upkeep.sync import Synced
-    from memctl.upkeep.traces import Holders
     from memctl.writing.add import Added
     from memctl.writing.blocks import Block
     from memctl.writing.projects import Identity
@@ -220,7 +220,7 @@ class Memory:
         self, *ids: str, topic: str | None = None, everything: bool = False, dry_run: bool = False
     ) -> list[Entry]:
         """Move entries to the archive. Forgetting a topic, or everything, spares what is pinned."""
-        from memctl.upkeep.traces import withdraw_proposals
+        from memctl.upkeep.purge.traces import withdraw_proposals
         from memctl.writing.changes import forget
 
         entries = forget(self.workspace, ids, topic, everything, dry_run)
@@ -231,14 +231,14 @@ class Memory:
     @_healing
     def holders(self, entries: Sequence[Entry]) -> Holders:
         """The live entries and the transcripts that have these entries' text."""
-        from memctl.upkeep.traces import still_holding
+        from memctl.upkeep.purge.traces import still_holding
 
         return still_holding(self.workspace, entries)
 
     @_healing
     def purge(self, *ids: str, dry_run: bool = False) -> Purge:
         """Erase live or archived entries for good, history included. A dry run says what would go, and what stays."""
-        from memctl.upkeep.purge import purge
+        from memctl.upkeep.purge.command import purge
 
         return purge(self.workspace, ids, dry_run)
 

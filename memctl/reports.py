@@ -10,7 +10,7 @@ from memctl.store.entry import Entry, bare_name, one_line, printable
 if TYPE_CHECKING:
     from memctl.consolidation.questions import Item
     from memctl.memory import Memory
-    from memctl.upkeep.traces import Holders
+    from memctl.upkeep.purge.traces import Holders
     from memctl.writing.add import Added, Related
     from memctl.writing.blocks import Block
 

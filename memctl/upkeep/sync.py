@@ -12,9 +12,9 @@ from memctl.store.entry import Entry
 from memctl.store.index import is_index_path
 from memctl.store.layout import FORMAT_FILE, Store, require_format
 from memctl.store.remote import SYNCED, Remote, tracking_ref
-from memctl.upkeep import histories
-from memctl.upkeep.purge import stored_entries, sync_lock
-from memctl.upkeep.texts import holders
+from memctl.upkeep.purge import histories
+from memctl.upkeep.purge.command import stored_entries, sync_lock
+from memctl.upkeep.purge.texts import holders
 from memctl.upkeep.two_machines import reconcile
 from memctl.workspace.workspace import Workspace
 from memctl.writing.draft import Draft

@@ -20,9 +20,9 @@ from memctl.store.records import DECISIONS, LINKS, REVIEW
 from memctl.store.secrets import excerpt
 from memctl.store.spots import line_mark
 from memctl.store.topic import Topic
-from memctl.upkeep.past import archive_pieces
-from memctl.upkeep.texts import telling_words
-from memctl.upkeep.wordings import Fact, fact
+from memctl.upkeep.purge.past import archive_pieces
+from memctl.upkeep.purge.texts import telling_words
+from memctl.upkeep.purge.wordings import Fact, fact
 
 MARK = "<purged>"
 _ID = r"\b[0-9a-z]{8}(?:[0-9a-z]{4}){0,2}\b"

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from memctl.store.entry import Entry, bare_name, in_project, project_of, topic_path
 from memctl.store.purged import Fingerprints, words
 from memctl.store.topic import Topic
-from memctl.upkeep.erasure import Erasure
-from memctl.upkeep.past import Past, Version
-from memctl.upkeep.texts import spaced, telling_words, with_sentences
-from memctl.upkeep.wordings import fact
+from memctl.upkeep.purge.erasure import Erasure
+from memctl.upkeep.purge.past import Past, Version
+from memctl.upkeep.purge.texts import spaced, telling_words, with_sentences
+from memctl.upkeep.purge.wordings import fact
 from memctl.writing.placement import new_name
 
 

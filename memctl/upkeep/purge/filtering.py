@@ -10,8 +10,8 @@ from typing import Any
 from git_filter_repo import Blob, FileChange, FilteringOptions, RepoFilter
 
 from memctl.store.git import NAME, Git
-from memctl.upkeep.erasure import Erasure
-from memctl.upkeep.past import Past, decode, encode, reading
+from memctl.upkeep.purge.erasure import Erasure
+from memctl.upkeep.purge.past import Past, decode, encode, reading
 
 # Every commit stays, even one that is left empty, so that each machine's history keeps the same shape.
 _OPTIONS = ("--force", "--quiet", "--prune-empty=never", "--prune-degenerate=never", "--replace-refs=update-no-add")

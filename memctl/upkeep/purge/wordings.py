@@ -9,8 +9,8 @@ from memctl.store.archive import Cause, cause_of
 from memctl.store.entry import Entry, Place, topic_path
 from memctl.store.layout import ARCHIVE
 from memctl.store.secrets import REDACTED, find_secret
-from memctl.upkeep.past import Difference, Past, Version
-from memctl.upkeep.texts import holders, longest_word, telling_words
+from memctl.upkeep.purge.past import Difference, Past, Version
+from memctl.upkeep.purge.texts import holders, longest_word, telling_words
 from memctl.writing.blocks import BLOCK_REWRITTEN
 
 Fact = tuple[Place, str]

@@ -12,11 +12,11 @@ from typing import NamedTuple
 from memctl.store.entry import Entry
 from memctl.store.git import Git
 from memctl.store.layout import ARCHIVE
-from memctl.upkeep import planning, rewriting
-from memctl.upkeep.erasure import MARK, Erasure
-from memctl.upkeep.past import Past, reading
-from memctl.upkeep.purge import PURGER, erase_outside_git, rebuild_index, stored_entries
-from memctl.upkeep.wordings import Fact, fact, with_later_wordings
+from memctl.upkeep.purge import planning, rewriting
+from memctl.upkeep.purge.command import PURGER, erase_outside_git, rebuild_index, stored_entries
+from memctl.upkeep.purge.erasure import MARK, Erasure
+from memctl.upkeep.purge.past import Past, reading
+from memctl.upkeep.purge.wordings import Fact, fact, with_later_wordings
 from memctl.workspace.workspace import Workspace
 
 Pairs = Sequence[tuple[str, str]]

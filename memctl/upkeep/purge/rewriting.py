@@ -11,8 +11,8 @@ from memctl.processes import python_module
 from memctl.store import history, swap
 from memctl.store.git import Git, run_git
 from memctl.store.layout import Store
-from memctl.upkeep.erasure import Erasure
-from memctl.upkeep.past import decode
+from memctl.upkeep.purge.erasure import Erasure
+from memctl.upkeep.purge.past import decode
 
 
 def named_commits(git: Git) -> dict[str, str]:
@@ -51,7 +51,7 @@ def rewrite(store: Store, erasure: Erasure, tips: Iterable[str], onto: Mapping[s
         created = "".join(f"create {ref} {tip}\n" for ref, tip in zip(refs, rewritten, strict=True))
         run_git(folder, "update-ref", "--stdin", env=env, stdin=created.encode())
         job = pickle.dumps((str(store.root), erasure, onto, [*refs, *(f"^{id}" for id in _latest(store.git, onto))]))
-        command = python_module("memctl.upkeep.filtering")
+        command = python_module("memctl.upkeep.purge.filtering")
         done = subprocess.run(command, cwd=folder, env=env, input=job, capture_output=True, check=False)
         if done.returncode:
             reason = decode(done.stderr).strip().rpartition("\n")[2]

@@ -14,11 +14,11 @@ from memctl.store.layout import TESTS, Store
 from memctl.store.lock import try_lock
 from memctl.store.opening import open_for_writing
 from memctl.store.purged import load_fingerprints, words
-from memctl.upkeep import planning, rewriting, traces
-from memctl.upkeep.erasure import Erasure
-from memctl.upkeep.past import reading
-from memctl.upkeep.texts import holders
-from memctl.upkeep.wordings import fact, gave_way_to, past_holders, with_earlier_wordings
+from memctl.upkeep.purge import planning, rewriting, traces
+from memctl.upkeep.purge.erasure import Erasure
+from memctl.upkeep.purge.past import reading
+from memctl.upkeep.purge.texts import holders
+from memctl.upkeep.purge.wordings import fact, gave_way_to, past_holders, with_earlier_wordings
 from memctl.workspace.workspace import Workspace
 from memctl.writing import health
 from memctl.writing.draft import Draft

@@ -14,7 +14,7 @@ from memctl.transcripts.intake import shelf_lock
 from memctl.transcripts.messages import Message
 from memctl.transcripts.shelf import Transcript
 from memctl.transcripts.summaries import update_summaries
-from memctl.upkeep.texts import holders, sentences, spaced, telling_words, with_sentences
+from memctl.upkeep.purge.texts import holders, sentences, spaced, telling_words, with_sentences
 from memctl.workspace.workspace import Workspace
 
 # An agent stores what it was told in words of its own. A sentence says the same if it has this share of the entry's

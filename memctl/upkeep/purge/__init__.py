@@ -1,0 +1,1 @@
+"""Erasing entries for good, here and on every machine that syncs."""
