@@ -3,9 +3,9 @@ from itertools import count, permutations
 
 import pytest
 
-from memctl.store.merge import merge_file
+from memctl.store.merge.one_file import merge_file
+from memctl.store.merge.trees import entries_of, merge_trees
 from memctl.store.topic import Topic
-from memctl.store.tree_merge import entries_of, merge_trees
 
 
 def page(facts):

@@ -105,7 +105,7 @@ def _install(store: Store, changes: Changes, resuming: bool = False) -> None:
         folders.add(target.parent)
         if (now := store.read(path)) not in (old, new):
             # Someone saved the file since it was read. Their edit is kept.
-            from memctl.store.merge import merge_file
+            from memctl.store.merge.one_file import merge_file
 
             files.write_durably(staged, merge_file(path, old or "", now or "", new or ""))
         elif new is None:

@@ -18,7 +18,7 @@ from memctl.upkeep.purge.texts import holders
 from memctl.upkeep.two_machines import reconcile
 from memctl.workspace.workspace import Workspace
 from memctl.writing.draft import Draft
-from memctl.writing.merging import merge_commits
+from memctl.writing.replay import merge_commits
 from memctl.writing.transaction import add_learned, commit, commit_hand_edits, writing
 
 _ATTEMPTS = 8

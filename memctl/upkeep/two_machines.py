@@ -8,11 +8,11 @@ from rapidfuzz import fuzz, process
 
 from memctl.store.archive import archived_entries, cause_of
 from memctl.store.entry import BY_TEXT, Entry
-from memctl.store.fates import UNCHANGED, follow
 from memctl.store.layout import ARCHIVE
+from memctl.store.merge.fates import UNCHANGED, follow
+from memctl.store.merge.trees import Merged, Tree
 from memctl.store.records import DECISIONS, REVIEW, Decisions, parse_records
 from memctl.store.tags import merge_tags
-from memctl.store.tree_merge import Merged, Tree
 from memctl.writing.draft import Draft
 from memctl.writing.restoring import bring_back
 

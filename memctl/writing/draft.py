@@ -16,10 +16,10 @@ from memctl.store.entry import (
     topic_name,
     topic_path,
 )
-from memctl.store.fates import SAME_DATE, follow
 from memctl.store.index import build_index, is_index_path, pointer_target, written_by_hand
 from memctl.store.journal import Changes
 from memctl.store.layout import ARCHIVE
+from memctl.store.merge.fates import SAME_DATE, follow
 from memctl.store.records import DECISIONS, LINKS, REVIEW, Record, parse_records, render_records
 from memctl.store.spots import spot_of
 from memctl.store.topic import Topic, new_topic, read_topic

@@ -8,8 +8,8 @@ from memctl.cache.lookup import archived_entry
 from memctl.errors import MemctlError
 from memctl.store.archive import archived_entries, revived
 from memctl.store.entry import BY_COPY, Entry
-from memctl.store.fates import UNCHANGED, follow
 from memctl.store.layout import ARCHIVE, is_tracked
+from memctl.store.merge.fates import UNCHANGED, follow
 from memctl.store.records import DECISIONS, KEEP
 from memctl.store.secrets import excerpt, refuse_secret
 from memctl.store.spots import Spot, line_mark, put_back, read_spot

@@ -6,17 +6,17 @@ from memctl.errors import MemctlError
 from memctl.store import conflicts, history, reflog
 from memctl.store.archive import Cause
 from memctl.store.entry import BY_COPY, Entry
-from memctl.store.fates import IN_PLACE, Survey, follow
 from memctl.store.history import Commit
 from memctl.store.layout import FORMAT_FILE
+from memctl.store.merge.fates import IN_PLACE, Survey, follow
+from memctl.store.merge.trees import entries_of
 from memctl.store.opening import locked
 from memctl.store.secrets import refuse_secret
-from memctl.store.tree_merge import entries_of
 from memctl.text.repeats import on_two_dates, plain_words
 from memctl.workspace.workspace import Workspace
 from memctl.writing import checks
 from memctl.writing.draft import Draft
-from memctl.writing.merging import merge_commits, plan_merge
+from memctl.writing.replay import merge_commits, plan_merge
 from memctl.writing.transaction import NOTES_MOVED, commit, writing
 
 # If more entries than this come back, looking for their contradictions is left to consolidation.

@@ -1,19 +1,15 @@
-"""Three-way merging by entry. It never conflicts, and git runs it as the store's merge driver."""
+"""Merges one file. It never conflicts."""
 
-import sys
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from pathlib import Path
 from typing import TypeVar
 
 from rapidfuzz.distance import Indel
 
-from memctl import files
-from memctl.errors import MemctlError
 from memctl.store import index
 from memctl.store.entry import Entry, Place, is_topic_path
-from memctl.store.fates import ANYWHERE, IN_PLACE, UNCHANGED, Side, follow, survey
 from memctl.store.layout import ARCHIVE
+from memctl.store.merge.fates import ANYWHERE, IN_PLACE, UNCHANGED, Side, follow, survey
 from memctl.store.spots import put_back
 from memctl.store.topic import Topic
 
@@ -150,15 +146,3 @@ def _merge_index(base: str, ours: str, theirs: str) -> str:
     keys = dict.fromkeys([*versions[1], *versions[2]])
     merged = "".join(_pick(*(rows.get(key, "") for rows in versions)) for key in keys)
     return merged if index.fits(merged) else ours
-
-
-def main(base: str, ours: str, theirs: str, path: str) -> None:
-    try:
-        merged = merge_file(path, *(files.read_text(Path(name)) for name in (base, ours, theirs)))
-    except MemctlError as error:
-        sys.exit(f"memctl cannot merge {path}: {error}")
-    Path(ours).write_bytes(merged.encode())
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from memctl.cache.cache import Cache
 from memctl.store import history
 from memctl.store.layout import Store
-from memctl.store.lineage import added_between
-from memctl.store.tree_merge import Merged, Tree, entries_of, merge_trees
+from memctl.store.merge.lineage import added_between
+from memctl.store.merge.trees import Merged, Tree, entries_of, merge_trees
 from memctl.writing.draft import Draft
 
 

@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from memctl.store.entry import Entry, is_topic_path, topic_name
-from memctl.store.fates import Side, Survey, survey
-from memctl.store.merge import conformed, merge_file, woven
+from memctl.store.merge.fates import Side, Survey, survey
+from memctl.store.merge.one_file import conformed, merge_file, woven
 from memctl.store.topic import Topic, new_topic
 
 # Text by path. A path that is missing is a file that does not exist.

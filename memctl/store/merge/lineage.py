@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from memctl.store import history
 from memctl.store.entry import bare_line
-from memctl.store.fates import follow
 from memctl.store.layout import Store
-from memctl.store.tree_merge import entries_of
+from memctl.store.merge.fates import follow
+from memctl.store.merge.trees import entries_of
 
 
 def added_between(store: Store, old: str, new: str, texts: Collection[str]) -> set[str]:
