@@ -14,7 +14,7 @@ from memctl.agents.parts import Words, command_line
 from memctl.agents.record import read_record
 from memctl.errors import MemctlError
 from memctl.settings import load_settings
-from memctl.store.checkout import checkout_in
+from memctl.store.projects.checkout import checkout_in
 
 # Commands, and the MCP tools of the same names.
 GRANTED = ("add", "retrieve", "show", "forget", "review")

@@ -17,7 +17,7 @@ from memctl.agents.record import Record, read_record
 from memctl.errors import MemctlError, explain, log
 from memctl.processes import in_background
 from memctl.settings import GUARD
-from memctl.store.switch import off_by_variable
+from memctl.store.projects.switch import off_by_variable
 
 _DEADLINE_SECONDS = 3
 

@@ -11,8 +11,8 @@ from memctl import files
 from memctl.store.entry import Entry, short_hash
 from memctl.store.keys import key_in
 from memctl.store.layout import Store
+from memctl.store.projects.switch import off_keys, why_off
 from memctl.store.secrets import REDACTED
-from memctl.store.switch import off_keys, why_off
 from memctl.store.tags import Tags
 from memctl.text.terms import WEAK, stem, terms
 from memctl.text.wording import wording

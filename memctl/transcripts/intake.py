@@ -17,8 +17,8 @@ from memctl.store.layout import stamp
 from memctl.store.lock import try_lock
 from memctl.store.opening import open_for_writing
 from memctl.store.private import split_private, without_private
+from memctl.store.projects.switch import off_by_variable, why_off
 from memctl.store.purged import load_fingerprints
-from memctl.store.switch import off_by_variable, why_off
 from memctl.text.terms import mostly_from
 from memctl.transcripts import shelf
 from memctl.transcripts.messages import Message

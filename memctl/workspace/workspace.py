@@ -19,8 +19,8 @@ from memctl.store.entry import INDEX, topic_name
 from memctl.store.layout import ARCHIVE, Store, stamp
 from memctl.store.lock import try_lock
 from memctl.store.names import slug
-from memctl.store.project import Project, Projects
-from memctl.store.switch import why_off
+from memctl.store.projects.project import Project, Projects
+from memctl.store.projects.switch import why_off
 
 if TYPE_CHECKING:
     from memctl.encoder.model import Encoder

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from memctl.errors import MemctlError
-from memctl.store.checkout_git import read_checkout
+from memctl.store.projects.checkout_git import read_checkout
 from memctl.text.wording import PAUSE, wording
 
 # Reasons, preferences and gotchas are what code does not say.

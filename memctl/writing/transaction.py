@@ -7,8 +7,8 @@ from memctl.errors import MemctlError
 from memctl.store import journal, secrets
 from memctl.store.layout import Store
 from memctl.store.opening import open_for_writing
-from memctl.store.project import LEARNED, PROJECTS
-from memctl.store.registry import Registry, read_records
+from memctl.store.projects.project import LEARNED, PROJECTS
+from memctl.store.projects.registry import Registry, read_records
 from memctl.workspace.workspace import Workspace
 from memctl.writing import health
 from memctl.writing.draft import Draft

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from memctl.store.checkout import checkout_in
-from memctl.store.project import Projects
+from memctl.store.projects.checkout import checkout_in
+from memctl.store.projects.project import Projects
 
 VARIABLE = "MEMCTL_OFF"
 # A record is the project's key, and that of the folder in which it was switched off. The second keeps the folder off
@@ -19,7 +19,7 @@ def off_by_variable() -> bool:
 def off_keys(root: Path) -> set[str]:
     if not (root / OFF).exists():
         return set()
-    from memctl.store.registry import read_records
+    from memctl.store.projects.registry import read_records
 
     return {key for record in read_records(root / OFF) for key in record}
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from memctl.store.keys import key_in, plain_name
-from memctl.store.project import LEARNED, PROJECTS, Project
+from memctl.store.projects.project import LEARNED, PROJECTS, Project
 from memctl.store.records import Record, parse_records
 
 # A record is [kind, project, key], and for a remote also the time in nanoseconds from which it holds.
