@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from memctl.search.retrieve import Matches
     from memctl.store.entry import Entry
     from memctl.store.history import Commit
-    from memctl.transcripts.intake import Taken
+    from memctl.transcripts.keeping import Taken
     from memctl.transcripts.shelf import Transcript
     from memctl.transcripts.summaries import Summary
     from memctl.upkeep.doctor import Finding
@@ -434,7 +434,7 @@ class Memory:
 
     @_healing
     def add_transcripts(self, *paths: str | Path) -> Taken:
-        from memctl.transcripts.intake import add_transcripts
+        from memctl.transcripts.keeping import add_transcripts
 
         return add_transcripts(self.workspace, paths)
 
@@ -452,7 +452,7 @@ class Memory:
     @_healing
     def remove_transcripts(self, *ids: str) -> list[Transcript]:
         from memctl.transcripts.capture import settle
-        from memctl.transcripts.intake import remove_transcripts
+        from memctl.transcripts.keeping import remove_transcripts
 
         settle(self.workspace, removed=(removed := remove_transcripts(self.workspace, ids)))
         return removed

@@ -25,7 +25,7 @@ from memctl.store.leaks import find_leaks
 from memctl.store.lock import try_lock
 from memctl.store.records import REVIEW, parse_records, render_records
 from memctl.store.topic import new_topic, read_topic
-from memctl.transcripts.intake import retry_summaries
+from memctl.transcripts.keeping import retry_summaries
 from memctl.transcripts.shelf import FOLDER
 from memctl.workspace.workspace import Workspace
 from memctl.writing import health

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from memctl.cache import vectors
 from memctl.consolidation import neighbours, questions
 from memctl.errors import MemctlError
-from memctl.importers.intake import Intake, take_in
 from memctl.importers.known import not_imported, not_restored
+from memctl.importers.preparing import Prepared, prepare
 from memctl.search import regression
 from memctl.store.entry import BY_TEXT, Entry, topic_path
 from memctl.store.layout import TESTS
@@ -44,21 +44,21 @@ class Imported(NamedTuple):
 def import_path(workspace: Workspace, path: Path, topic: str | None, global_: bool, dry_run: bool) -> Imported:
     is_new = not workspace.fresh().size()
     path = path.expanduser().resolve()
-    intake = take_in(workspace, path, topic, global_)
-    if dry_run or not (intake.entries or intake.exact):
-        return _report(intake, _unknown(workspace, intake))
+    prepared = prepare(workspace, path, topic, global_)
+    if dry_run or not (prepared.entries or prepared.exact):
+        return _report(prepared, _unknown(workspace, prepared))
     with writing(workspace):
         pass  # Creates the store, whose cache then takes the vectors without the lock.
     if workspace.encoder:
-        vectors.encode_ahead(workspace.topics, workspace.encoder, intake.entries + intake.exact)
+        vectors.encode_ahead(workspace.topics, workspace.encoder, prepared.entries + prepared.exact)
     with writing(workspace) as draft, workspace.topics.database.transaction():
-        report = _report(intake, fresh := _unknown(workspace, intake))
+        report = _report(prepared, fresh := _unknown(workspace, prepared))
         if not fresh:
             return report
-        _file(draft, intake, fresh)
+        _file(draft, prepared, fresh)
         draft.preview()
         workspace.complete_vectors(workspace.topics)
-        ids = {entry.text_id for entry in fresh} - ({entry.text_id for entry in intake.exact} if is_new else set())
+        ids = {entry.text_id for entry in fresh} - ({entry.text_id for entry in prepared.exact} if is_new else set())
         pairs = [
             pair for pair in neighbours.related_pairs(workspace) if pair[0].text_id in ids or pair[1].text_id in ids
         ]
@@ -72,21 +72,21 @@ def import_path(workspace: Workspace, path: Path, topic: str | None, global_: bo
     return report
 
 
-def _report(intake: Intake, fresh: list[Entry]) -> Imported:
-    known, topics = len(intake.entries) + len(intake.exact) - len(fresh), Counter(entry.topic for entry in fresh)
-    lists = sorted(intake.formats), sorted(intake.unused_fields)
-    return Imported(len(fresh), known, intake.redacted, intake.skipped, dict(topics), *lists)
+def _report(prepared: Prepared, fresh: list[Entry]) -> Imported:
+    known, topics = len(prepared.entries) + len(prepared.exact) - len(fresh), Counter(entry.topic for entry in fresh)
+    lists = sorted(prepared.formats), sorted(prepared.unused_fields)
+    return Imported(len(fresh), known, prepared.redacted, prepared.skipped, dict(topics), *lists)
 
 
-def _unknown(workspace: Workspace, intake: Intake) -> list[Entry]:
+def _unknown(workspace: Workspace, prepared: Prepared) -> list[Entry]:
     workspace.archive.refresh()
-    texts = [entry.text for entry in (*intake.exact, *intake.entries)]
+    texts = [entry.text for entry in (*prepared.exact, *prepared.entries)]
     # Archived entries count as known, or each import would bring back what was merged or forgotten.
     stored = workspace.topics.with_words(*texts) + workspace.archive.with_words(*texts)
-    return not_restored(intake.exact, stored) + not_imported(intake.entries, stored, intake.topic_chosen)
+    return not_restored(prepared.exact, stored) + not_imported(prepared.entries, stored, prepared.topic_chosen)
 
 
-def _file(draft: Draft, intake: Intake, fresh: list[Entry]) -> None:
+def _file(draft: Draft, prepared: Prepared, fresh: list[Entry]) -> None:
     by_topic = defaultdict(list)
     for entry in fresh:
         if entry.tags.archived:
@@ -94,8 +94,8 @@ def _file(draft: Draft, intake: Intake, fresh: list[Entry]) -> None:
         else:
             by_topic[entry.topic].append(entry)
     for name, entries in by_topic.items():
-        is_new, header = not draft.read(topic_path(name)), intake.headers.get(name, {})
-        draft.start_topic(name, intake.titles.get(name, ""))
+        is_new, header = not draft.read(topic_path(name)), prepared.headers.get(name, {})
+        draft.start_topic(name, prepared.titles.get(name, ""))
         topic = draft.topic(name).appended(entries)
         if header.get("pinned") is True:
             # A block arrives whole, so its limit makes room for it.

@@ -8,9 +8,9 @@ from itertools import chain, product
 from typing import NamedTuple
 
 from memctl.errors import MemctlError
-from memctl.store.blocks import find_blocks
 from memctl.store.entry import ENTRY_END, LIST_MARKER, Entry, is_lead, read_block, render, told_apart, topic_path
 from memctl.store.header import read_header, with_values
+from memctl.store.markdown import find_chunks
 from memctl.store.names import default_title
 from memctl.store.tags import Tags, tag_problem
 
@@ -18,7 +18,7 @@ from memctl.store.tags import Tags, tag_problem
 SEPARATORS = ("", "\n", "\n<!-- -->\n\n")
 
 
-class Section(NamedTuple):
+class Heading(NamedTuple):
     headings: tuple[str, ...]
     level: int
     start: int  # The heading's line, from 0.
@@ -41,7 +41,7 @@ class Topic:
         # By section, the ends of the entries after which a new one would follow no lead-in.
         self._free_ends: dict[tuple[str, ...], list[int]] = defaultdict(list)
         self.markers: dict[int, str] = {}  # By an entry's first line. A paragraph's is empty.
-        self.sections = [Section((), 1, self.header.length, self.header.length)]
+        self.sections = [Heading((), 1, self.header.length, self.header.length)]
         self._read_blocks()
         self.entries = told_apart(self.entries)
 
@@ -49,18 +49,18 @@ class Topic:
         above: list[tuple[int, str]] = []
         headings: tuple[str, ...] = ()
         lead, led = "", ""  # A lead-in, and the kind of block that came straight after it.
-        for block in find_blocks(self.bare, self.header.length):
+        for block in find_chunks(self.bare, self.header.length):
             # One that introduces a fence or a table says nothing of a list further down.
             if block.kind in ("heading", "break") or (led, block.kind) == ("other", "item"):
                 lead = ""
             if block.kind == "heading":
                 if block.level == 1 and len(self.sections) == 1 and not self.title:
                     self.title = block.lines[0]
-                    self.sections[0] = Section((), 1, block.start, block.end)
+                    self.sections[0] = Heading((), 1, block.start, block.end)
                 else:
                     above = [*(h for h in above if h[0] < block.level), (block.level, block.lines[0])]
                     headings = tuple(text for _, text in above if text)
-                    self.sections.append(Section(headings, block.level, block.start, block.end))
+                    self.sections.append(Heading(headings, block.level, block.start, block.end))
             if block.kind in ("heading", "break"):
                 continue
             text, tags = read_block(block.lines)

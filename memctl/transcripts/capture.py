@@ -17,7 +17,7 @@ from memctl.store.tags import Tags
 from memctl.text.terms import WEAK, stem, terms
 from memctl.text.wording import wording
 from memctl.transcripts import shelf
-from memctl.transcripts.intake import add_transcripts, shelf_lock
+from memctl.transcripts.keeping import add_transcripts, shelf_lock
 from memctl.transcripts.messages import Message
 from memctl.transcripts.shelf import Transcript
 from memctl.workspace.workspace import Workspace

@@ -10,7 +10,7 @@ from memctl.store.layout import Store
 from memctl.store.purged import Fingerprints, load_fingerprints, words
 from memctl.store.secrets import REDACTED
 from memctl.transcripts import capture, shelf
-from memctl.transcripts.intake import shelf_lock
+from memctl.transcripts.keeping import shelf_lock
 from memctl.transcripts.messages import Message
 from memctl.transcripts.shelf import Transcript
 from memctl.transcripts.summaries import update_summaries

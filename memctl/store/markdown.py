@@ -18,7 +18,7 @@ _COMMENT = r"(?s)<!--(?:(?!-->).)*-->"
 _UNWRAPPED_CHARS = 60
 
 
-class Block(NamedTuple):
+class Chunk(NamedTuple):
     kind: Literal["heading", "item", "paragraph", "other", "break"]
     start: int
     end: int
@@ -35,7 +35,7 @@ def _parser() -> "MarkdownIt":
     return MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable(["inline", "reference", "text_join"])
 
 
-def find_blocks(lines: list[str], start: int) -> Iterator[Block]:
+def find_chunks(lines: list[str], start: int) -> Iterator[Chunk]:
     """The top-level blocks from line `start` on. Rules and comments are breaks."""
     lines = [line if line.isascii() else _plain_marker(line) for line in lines]
     tokens = _parser().parse("\n" * start + "\n".join(lines[start:]) + "\n")
@@ -48,19 +48,19 @@ def find_blocks(lines: list[str], start: int) -> Iterator[Block]:
             end -= 1
         body = lines[first:end]
         if token.type == "heading_open":
-            yield Block("heading", first, end, [" ".join(tokens[at + 1].content.split())], int(token.tag[1]))
+            yield Chunk("heading", first, end, [" ".join(tokens[at + 1].content.split())], int(token.tag[1]))
         elif token.type == "list_item_open":
-            yield Block("item", first, end, _without_marker(body))
+            yield Chunk("item", first, end, _without_marker(body))
         elif token.type == "ordered_list_open":
             if _is_procedure(body):
                 whole_until = end
-                yield Block("other", first, end, body)
+                yield Chunk("other", first, end, body)
         elif token.type == "hr" or (token.type == "html_block" and re.fullmatch(_COMMENT, token.content.strip())):
-            yield Block("break", first, end, [])
+            yield Chunk("break", first, end, [])
         elif token.type == "paragraph_open" and _is_a_fact_a_line(body):
-            yield from (Block("paragraph", line, line + 1, [lines[line]]) for line in range(first, end))
+            yield from (Chunk("paragraph", line, line + 1, [lines[line]]) for line in range(first, end))
         elif token.type != "bullet_list_open":
-            yield Block("paragraph" if token.type == "paragraph_open" else "other", first, end, body)
+            yield Chunk("paragraph" if token.type == "paragraph_open" else "other", first, end, body)
 
 
 def _plain_marker(line: str) -> str:

@@ -28,7 +28,7 @@ _MAX_LABEL = 300
 
 
 @dataclass
-class Intake:
+class Prepared:
     entries: list[Entry] = field(default_factory=list)
     # From an export. They keep their topics and tags, and only an identical entry counts as a repeat.
     exact: list[Entry] = field(default_factory=list)
@@ -44,9 +44,9 @@ class Intake:
         self.skipped.append({"record": redact(record), "reason": reason})
 
 
-def take_in(workspace: Workspace, path: Path, topic: str | None, global_: bool) -> Intake:
-    intake, project = Intake(topic_chosen=bool(topic)), "" if global_ else workspace.project
-    batches, purged = _read(workspace, path, intake), load_fingerprints(workspace.store)
+def prepare(workspace: Workspace, path: Path, topic: str | None, global_: bool) -> Prepared:
+    prepared, project = Prepared(topic_chosen=bool(topic)), "" if global_ else workspace.project
+    batches, purged = _read(workspace, path, prepared), load_fingerprints(workspace.store)
     places: dict[tuple[str, str], str] = {}
 
     def place(batch: Batch, hint: str, default: str) -> str:
@@ -67,25 +67,27 @@ def take_in(workspace: Workspace, path: Path, topic: str | None, global_: bool) 
         for hint, home in homes.items():
             if (title := batch.titles.get(hint)) and not topic:
                 folder = "" if exact else "/".join(source.parts[1:-1])
-                intake.titles.setdefault(home, redact(one_line(f"{folder}: {title}" if folder else title, _MAX_LABEL)))
+                prepared.titles.setdefault(
+                    home, redact(one_line(f"{folder}: {title}" if folder else title, _MAX_LABEL))
+                )
             if (header := batch.headers.get(hint)) and (not topic or header.get("pinned") is True):
-                intake.headers[home] = {
+                prepared.headers[home] = {
                     key: redact(value) if isinstance(value, str) else value for key, value in header.items()
                 }
         for entry in batch.entries:
             try:
-                entry = _safe(entry._replace(topic=homes[entry.topic], text=clean_text(entry.text)), intake)
+                entry = _safe(entry._replace(topic=homes[entry.topic], text=clean_text(entry.text)), prepared)
             except MemctlError as error:
-                intake.skip(f"{source}:{entry.line}", str(error))
+                prepared.skip(f"{source}:{entry.line}", str(error))
                 continue
             if purged.has(entry.text):
-                intake.skip(f"{source}:{entry.line}", "it has been purged; `memctl add` stores it again")
+                prepared.skip(f"{source}:{entry.line}", "it has been purged; `memctl add` stores it again")
             elif exact:
-                intake.exact.append(entry)
+                prepared.exact.append(entry)
             else:
                 sources = tuple(dict.fromkeys((*entry.tags.source, redact(str(source)))))
-                intake.entries.append(revived(entry).retagged(source=sources))
-    return intake
+                prepared.entries.append(revived(entry).retagged(source=sources))
+    return prepared
 
 
 def _holds_another_file(workspace: Workspace, topic: str, source: PurePosixPath) -> bool:
@@ -94,7 +96,7 @@ def _holds_another_file(workspace: Workspace, topic: str, source: PurePosixPath)
     return bool(imported) and not any(same_file(str(source), entry) for entry in imported)
 
 
-def _safe(entry: Entry, intake: Intake) -> Entry:
+def _safe(entry: Entry, prepared: Prepared) -> Entry:
     tags = str(entry.tags)
     # Each tag by itself, or a credential at the end of one would take its bracket along.
     safe_tags = tags if redact(tags) == tags else re.sub(r"[^\[\]]+", lambda found: redact(found[0]), tags)
@@ -103,7 +105,7 @@ def _safe(entry: Entry, intake: Intake) -> Entry:
     if safe.text != entry.text:
         # A persona's keys are pieces of its text, and a piece by itself may not look like a credential.
         safe = safe.retagged(keys=tuple(key for key in safe.tags.keys if key in safe.text or key not in entry.text))
-    intake.redacted += safe != entry
+    prepared.redacted += safe != entry
     return safe
 
 
@@ -114,7 +116,7 @@ def _redacted_text(entry: Entry) -> str:
     return text or redact(entry.text)
 
 
-def _read(workspace: Workspace, path: Path, intake: Intake) -> dict[PurePosixPath, Batch]:
+def _read(workspace: Workspace, path: Path, prepared: Prepared) -> dict[PurePosixPath, Batch]:
     """Each file's batch, by its path from the folder above the import."""
     if path == workspace.store.root:
         raise MemctlError("That is the store itself. Give the folder that holds the notes to bring in.")
@@ -129,26 +131,26 @@ def _read(workspace: Workspace, path: Path, intake: Intake) -> dict[PurePosixPat
         except (MemctlError, OSError) as error:
             if file == path:
                 raise
-            intake.skip(shown, explain(error))
+            prepared.skip(shown, explain(error))
             continue
-        intake.formats.add(batch.format)
-        intake.unused_fields |= set(map(redact, batch.unused_fields))
+        prepared.formats.add(batch.format)
+        prepared.unused_fields |= set(map(redact, batch.unused_fields))
         for record, reason in batch.skipped:
-            intake.skip(f"{shown}: {record}", reason)
-    if not batches and not intake.skipped:
+            prepared.skip(f"{shown}: {record}", reason)
+    if not batches and not prepared.skipped:
         raise MemctlError(f"{path} holds nothing to import. Give a file, or a folder of notes.")
-    _drop_pointers(batches, intake)
+    _drop_pointers(batches, prepared)
     return batches
 
 
-def _drop_pointers(batches: dict[PurePosixPath, Batch], intake: Intake) -> None:
+def _drop_pointers(batches: dict[PurePosixPath, Batch], prepared: Prepared) -> None:
     """An index line that only points to another imported file says nothing that the file does not."""
     for source, batch in batches.items():
         for entry in batch.entries.copy() if source.name == "MEMORY.md" else ():
             link = re.fullmatch(r"\[[^\]\n]+\]\(([^)\n]+)\)[^\n]{0,200}", entry.text)
             if link and (target := batches.get(source.parent / link[1])) and target.format == "claude-memory":
                 batch.entries.remove(entry)
-                intake.skip(f"{source}:{entry.line}", f"it only points to {link[1]}, which is imported")
+                prepared.skip(f"{source}:{entry.line}", f"it only points to {link[1]}, which is imported")
 
 
 def _topic_names(sources: list[PurePosixPath], in_folder: bool) -> dict[PurePosixPath, str]:
