@@ -55,7 +55,7 @@ def sync_lock(store: Store) -> Iterator[None]:
 
 
 def purge(workspace: Workspace, references: Sequence[str], dry_run: bool) -> Purge:
-    from memctl.search import vectors  # Deferred, since sync loads this module and numpy would slow it down.
+    from memctl.cache import vectors  # Deferred, since sync loads this module and numpy would slow it down.
 
     store = workspace.store
     if not references:

@@ -136,7 +136,7 @@ def rejoin(workspace: Workspace, theirs: str, tracking: str) -> tuple[str, list[
     comparison = compare(store.git, theirs)
     erased: list[Entry] = []
     if comparison.purged_there:
-        from memctl.search import vectors  # Deferred, since numpy would slow down every sync.
+        from memctl.cache import vectors  # Deferred, since numpy would slow down every sync.
 
         # With a purge of its own to keep, this machine cannot just take the remote's version of each commit.
         onto: Mapping[str, str] = {} if comparison.purged_here else dict(comparison.pairs)
