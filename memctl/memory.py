@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from memctl.context.fitting import Context
     from memctl.importers.filing import Imported
     from memctl.search.regression import Outcome
-    from memctl.search.retrieve import Matches
+    from memctl.search.results import Matches
     from memctl.store.entry import Entry
     from memctl.store.history import Commit
     from memctl.transcripts.keeping import Taken
@@ -174,7 +174,7 @@ class Memory:
             from memctl.transcripts.recall import retrieve_excerpts
 
             return retrieve_excerpts(self.workspace, query, limit, budget, all_projects)
-        from memctl.search.retrieve import retrieve
+        from memctl.search.results import retrieve
 
         return retrieve(self.workspace, query, limit, budget, topic, archived, browsing, all_projects)
 

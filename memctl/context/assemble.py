@@ -13,7 +13,7 @@ from memctl.search.disputes import open_disputes, rival_of
 from memctl.search.overrides import overridden
 from memctl.search.ranking import rank
 from memctl.search.relevance import UNASKED, Ranked, above_chance
-from memctl.search.retrieve import passage_of, show_line, warning_for
+from memctl.search.results import passage_of, show_line, warning_for
 from memctl.store.entry import Entry, project_of
 from memctl.text.tokens import count_bytes, count_each
 from memctl.transcripts.messages import Message

@@ -1,6 +1,6 @@
 """Searches the transcripts."""
 
-from memctl.search.retrieve import Matches, check_request, fit, search
+from memctl.search.results import Matches, check_request, fit, search
 from memctl.store.entry import bare_name
 from memctl.transcripts.shelf import load_transcripts
 from memctl.workspace.workspace import Workspace
