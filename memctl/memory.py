@@ -20,7 +20,7 @@ from memctl.store.tags import make_tags
 from memctl.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from memctl.cache.cache import Document
+    from memctl.cache.documents import Document
     from memctl.consolidation.questions import Item
     from memctl.consolidation.review import Verdict
     from memctl.consolidation.run import Consolidation

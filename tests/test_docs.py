@@ -129,3 +129,9 @@ def test_a_store_of_format_1_opens_whole(tmp_path, store):
     memory.add("Noor rows on Sundays")
     memory.consolidate()
     assert texts(memory.entries()).count("Use uv") == 2, "its revert is still a veto"
+
+
+def test_all_sql_is_in_the_cache():
+    sql = r"\b(?:SELECT .* FROM|(?:INSERT|REPLACE) INTO|DELETE FROM|CREATE TABLE|PRAGMA)\b|\.database\b|\bFILE_SHIFT\b"
+    sources = [path for path in (ROOT / "memctl").rglob("*.py") if path.parent.name != "cache"]
+    assert [path.name for path in sources if re.search(sql, path.read_text())] == []

@@ -1,11 +1,13 @@
 """The SQLite files in the cache. Any of them can be deleted at any time."""
 
+import json
 import os
 import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from memctl.store.lock import execute_when_free
 
@@ -34,6 +36,11 @@ class Database:
             self._local.connection = held = self._connect()
             self._local.identity = self._identity()
         return held
+
+    def query(self, sql: str, *values: object) -> list[Any]:
+        """Run SQL. A list or set becomes one JSON value, for `json_each`."""
+        bound = [json.dumps(list(value)) if isinstance(value, list | set | frozenset) else value for value in values]
+        return self.connection.execute(sql, bound).fetchall()
 
     def _identity(self) -> tuple[bool, int]:
         """Changes when the store appears, or when someone deletes the cache under a running process."""
@@ -79,7 +86,10 @@ class Database:
         if connection.in_transaction:
             yield connection
             return
-        _begin_writing(connection) if write else connection.execute("BEGIN")
+        if write:
+            _begin_writing(connection)
+        else:
+            connection.execute("BEGIN")
         try:
             yield connection
             if keep:

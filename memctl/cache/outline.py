@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from memctl.cache.cache import Document, Mentions, Outline
+from memctl.cache.documents import Document, Mentions, Outline
 from memctl.store.archive import revived
 from memctl.store.entry import Entry, bare_name, topic_name
 from memctl.store.index import LINE_CHARS

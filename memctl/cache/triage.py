@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from memctl.errors import MemctlError
@@ -12,7 +12,17 @@ from memctl.text.terms import terms
 _MAX_WORDS, _LINES_PER_WORD = 12, 5
 
 
-def likeliest_first(store: Store, paths: Sequence[str], question: str) -> list[str]:
+def unlikely(store: Store, sizes: Mapping[str, int], question: str, most_bytes: int) -> set[str]:
+    """The files that are left once the likeliest come to `most_bytes`."""
+    left, taken = set(), 0
+    for path in _likeliest_first(store, list(sizes), question):
+        if taken >= most_bytes:
+            left.add(path)
+        taken += sizes[path]
+    return left
+
+
+def _likeliest_first(store: Store, paths: Sequence[str], question: str) -> list[str]:
     """The files by their best line, as a plain search for the question's words finds it."""
     # A stem is the start of its word, except for a last letter, as in "studi" for "study".
     stems = dict.fromkeys(term.removesuffix("i") if len(term) > 3 else term for term in terms(question[:1000]))

@@ -11,7 +11,9 @@ from contextlib import contextmanager
 import numpy as np
 
 from memctl import progress
-from memctl.cache.cache import FILE_SHIFT, Cache, digest, encoder_input, file_range
+from memctl.cache.cache import Cache
+from memctl.cache.documents import digest, encoder_input
+from memctl.cache.schema import FILE_SHIFT, LISTED, Files, file_range
 from memctl.encoder.model import Encoded, Encoder, Floats, unit
 from memctl.store.entry import Entry
 from memctl.text.passages import split_passages
@@ -26,12 +28,12 @@ WHERE files.no NOT IN (SELECT no FROM signs) AND passages.key NOT IN (SELECT key
 
 def missing(cache: Cache, encoder: Encoder, limit: int = -1) -> list[int]:
     """The passages that have no vector yet. A change of model drops all vectors first."""
-    if cache.query("SELECT value FROM notes WHERE key = 'model'") != [(encoder.name,)]:
+    if cache.database.query("SELECT value FROM notes WHERE key = 'model'") != [(encoder.name,)]:
         with cache.database.transaction():
-            cache.query("DELETE FROM vectors")
-            cache.query("DELETE FROM signs")
-            cache.query("REPLACE INTO notes VALUES ('model', ?)", encoder.name)
-    return [no for no, _ in cache.query(_MISSING, limit)]
+            cache.database.query("DELETE FROM vectors")
+            cache.database.query("DELETE FROM signs")
+            cache.database.query("REPLACE INTO notes VALUES ('model', ?)", encoder.name)
+    return [no for no, _ in cache.database.query(_MISSING, limit)]
 
 
 def complete(cache: Cache, encoder: Encoder) -> None:
@@ -43,14 +45,14 @@ def complete(cache: Cache, encoder: Encoder) -> None:
 @contextmanager
 def carried_over(cache: Cache) -> Iterator[None]:
     """While the cache is deleted, hold its vectors, and then give back those whose passages are still there."""
-    model = cache.query("SELECT value FROM notes WHERE key = 'model'")
-    rows = cache.query("SELECT key, sentence, words FROM vectors")
+    model = cache.database.query("SELECT value FROM notes WHERE key = 'model'")
+    rows = cache.database.query("SELECT key, sentence, words FROM vectors")
     yield
     cache.refresh()
     with cache.database.transaction() as connection:
         connection.executemany("INSERT OR IGNORE INTO notes VALUES ('model', ?)", model)
-        if cache.query("SELECT value FROM notes WHERE key = 'model'") == model:
-            wanted = {key for (key,) in cache.query("SELECT key FROM passages")}
+        if cache.database.query("SELECT value FROM notes WHERE key = 'model'") == model:
+            wanted = {key for (key,) in cache.database.query("SELECT key FROM passages")}
             connection.executemany("REPLACE INTO vectors VALUES (?, ?, ?)", (row for row in rows if row[0] in wanted))
 
 
@@ -70,12 +72,12 @@ def encode(cache: Cache, encoder: Encoder, numbers: Sequence[int]) -> None:
     if not numbers:
         return
     with cache.database.transaction(write=False):
-        rows = cache.query(
+        rows = cache.database.query(
             """SELECT key, entry, start, end FROM passages
             WHERE no IN (SELECT value FROM json_each(?)) AND key NOT IN (SELECT key FROM vectors)""",
             list(numbers),
         )
-        entries = cache.numbered("no IN (SELECT value FROM json_each(?))", {row[1] for row in rows})
+        entries = cache.numbered(entry for _, entry, _, _ in rows)
     _store(cache, encoder, {key: encoder_input(entries[entry], start, end) for key, entry, start, end in rows})
 
 
@@ -83,7 +85,7 @@ def encode_ahead(cache: Cache, encoder: Encoder, entries: Iterable[Entry]) -> No
     """Encode entries that are about to be written, so that the slow part needs no lock."""
     missing(cache, encoder, 0)
     texts = {digest(text): text for e in entries for text in (encoder_input(e, *s) for s in split_passages(e.text))}
-    for (key,) in cache.query("SELECT key FROM vectors WHERE key IN (SELECT value FROM json_each(?))", set(texts)):
+    for (key,) in cache.database.query(f"SELECT key FROM vectors WHERE key IN {LISTED}", set(texts)):
         del texts[key]
     _in_batches(list(texts), lambda keys: _store(cache, encoder, {key: texts[key] for key in keys}))
 
@@ -114,14 +116,14 @@ def sentences(blobs: Sequence[bytes]) -> Floats:
 def seal(cache: Cache) -> None:
     """Gather the signs of each file whose passages are now all encoded."""
     unsealed = "SELECT no, passages FROM files WHERE no NOT IN (SELECT no FROM signs)"
-    if not cache.query(f"{unsealed} LIMIT 1"):
+    if not cache.database.query(f"{unsealed} LIMIT 1"):
         return
     with cache.database.transaction():
-        for no, count in cache.query(unsealed):
+        for no, count in cache.database.query(unsealed):
             sql = "SELECT sentence FROM passages JOIN vectors USING (key) WHERE no BETWEEN ? AND ? ORDER BY no"
-            if len(blobs := [blob for (blob,) in cache.query(sql, *file_range(no))]) == count:
+            if len(blobs := [blob for (blob,) in cache.database.query(sql, *file_range(no))]) == count:
                 bits = _signs(sentences(blobs)) if blobs else b""
-                cache.query("INSERT INTO signs VALUES (?, ?)", no, bits)
+                cache.database.query("INSERT INTO signs VALUES (?, ?)", no, bits)
 
 
 def _signs(vectors: Floats) -> bytes:
@@ -129,8 +131,12 @@ def _signs(vectors: Floats) -> bytes:
     return np.packbits(np.pad(vectors > 0, ((0, 0), (0, padding))), axis=1).tobytes()
 
 
-def nearest(cache: Cache, sentence: Floats, count: int, files: Collection[int] | None) -> list[int]:
-    rows = [row for row in cache.query("SELECT no, bits FROM signs") if row[1] and (files is None or row[0] in files)]
+def nearest(cache: Cache, sentence: Floats, count: int, files: Files | None) -> list[int]:
+    rows = [
+        row
+        for row in cache.database.query("SELECT no, bits FROM signs")
+        if row[1] and (files is None or row[0] in files)
+    ]
     if not rows or not sentence.any():
         return []
     wanted = np.frombuffer(_signs(sentence[None]), np.uint64)
@@ -142,6 +148,14 @@ def nearest(cache: Cache, sentence: Floats, count: int, files: Collection[int] |
     starts = np.cumsum([0, *(len(bits) // wanted.nbytes for _, bits in rows)])
     owners = np.searchsorted(starts, best, side="right") - 1
     return [(rows[owner][0] << FILE_SHIFT) + int(at - starts[owner]) for at, owner in zip(best, owners, strict=True)]
+
+
+def entries_near(cache: Cache, vectors: Floats, count: int, among: Collection[int]) -> set[int]:
+    """Those of some entries that are among the `count` nearest to any of the vectors."""
+    files = Files(frozenset(no >> FILE_SHIFT for no in among))
+    passages = {no for vector in vectors for no in nearest(cache, vector, count, files)}
+    rows = cache.database.query(f"SELECT entry FROM passages WHERE no IN {LISTED}", passages)
+    return {no for (no,) in rows}.intersection(among)
 
 
 def word_similarities(question: Floats, blobs: Sequence[bytes]) -> Floats:

@@ -16,9 +16,9 @@ class Link(NamedTuple):
 def resolve_links(cache: Cache, source: str | None = None) -> list[Link]:
     """The links of one topic, or of all."""
     select = "SELECT name, {0} FROM mentions JOIN files USING (no) WHERE size AND {0} != ''"
-    rows = cache.query(select.format("wikilinks") + " AND coalesce(name = ?, 1) ORDER BY name", source)
+    rows = cache.database.query(select.format("wikilinks") + " AND coalesce(name = ?, 1) ORDER BY name", source)
     topics = defaultdict(list)
-    for topic, aliases in cache.query(select.format("aliases")) if rows else ():
+    for topic, aliases in cache.database.query(select.format("aliases")) if rows else ():
         for alias in aliases.split():
             topics[alias].append(topic)
 

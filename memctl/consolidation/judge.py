@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from memctl.cache.cache import Outline
+from memctl.cache.documents import Outline
 from memctl.cache.outline import specifics
 from memctl.comparison.statements import statement
 from memctl.consolidation.questions import Item, Kind
@@ -123,7 +123,7 @@ def ask_verdicts(workspace: Workspace, items: Sequence[Item]) -> list[tuple[Item
 
 def ask_summaries(workspace: Workspace) -> dict[str, str]:
     """Index summaries for the topics that have none, or that have grown or shrunk by a quarter since the model's."""
-    wanting = (found for found in sorted(workspace.topics.outlines().values()) if _wants_summary(workspace, found))
+    wanting = (found for found in sorted(workspace.topics.outlines()) if _wants_summary(workspace, found))
     rows = []
     for found, _ in zip(wanting, range(_MAX_SUMMARIES), strict=False):
         entries = workspace.topics.in_file(topic_path(found.name))
@@ -140,7 +140,7 @@ def ask_summaries(workspace: Workspace) -> dict[str, str]:
 
 
 def _wants_summary(workspace: Workspace, found: Outline) -> bool:
-    if found.limit or found.size < 3 or found.problems:
+    if found.is_block or found.size < 3 or found.problems:
         return False
     header = workspace.store.header(found.name)
     size = header.text(SUMMARISED)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import combinations
 
-from memctl.cache.cache import Mentions
+from memctl.cache.documents import Mentions
 from memctl.cache.wikilinks import Link
 from memctl.store.entry import project_of
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable
 
-from memctl.cache.cache import Outline, file_range
+from memctl.cache.documents import Outline
+from memctl.cache.schema import Mark
 from memctl.cache.wikilinks import resolve_links
 from memctl.consolidation import neighbours, reshape
 from memctl.consolidation.questions import Kind
@@ -21,17 +22,18 @@ class Mover:
         self.draft, self.workspace, self.cache = draft, draft.workspace, draft.workspace.topics
         self._may_touch, self._record = may_touch, record
 
-    def _outlines(self) -> dict[int, Outline]:
-        outlines = self.cache.outlines().items()
-        return {no: o for no, o in outlines if o.size and self._may_touch(o.name) and bare_name(o.name) != WORK_LOG}
+    def _outlines(self) -> list[Outline]:
+        return [
+            o for o in self.cache.outlines() if o.size and self._may_touch(o.name) and bare_name(o.name) != WORK_LOG
+        ]
 
     def reshape(self) -> bool:
         """Make one round of moves, and say whether there were any."""
         outlines, targets = self._outlines(), self._link_targets()
-        large = {no: found for no, found in outlines.items() if found.size > reshape.MAX_ENTRIES}
-        for no, found in sorted(large.items(), key=lambda item: item[1].name):
-            self._split(found.name, found.title, self.cache.numbered("no BETWEEN ? AND ?", *file_range(no)), targets)
-        sizes = {found.name: found.size for no, found in outlines.items() if no not in large}
+        for found in outlines:
+            if found.size > reshape.MAX_ENTRIES:
+                self._split(found.name, found.title, self.cache.numbered_in_file(topic_path(found.name)), targets)
+        sizes = {found.name: found.size for found in outlines if found.size <= reshape.MAX_ENTRIES}
         for source, target in reshape.spelt_differently(sizes):
             names = sorted((source, target))
             joinable = self._may_join(source, target, sizes, targets)
@@ -41,13 +43,13 @@ class Mover:
 
     def similar_topics(self) -> list[Record]:
         """Questions about topics that may be one. `andre` and `andres` may as well be two people."""
-        outlines = {no: found for no, found in self._outlines().items() if THEME not in found.title}
-        tiny = {no: found for no, found in outlines.items() if found.size < reshape.MIN_ENTRIES}
-        numbers = [file_range(no)[0] + at for no, found in tiny.items() for at in range(found.size)]
+        outlines = [found for found in self._outlines() if THEME not in found.title]
+        tiny = [found for found in outlines if found.size < reshape.MIN_ENTRIES]
+        numbers = [no for found in tiny for no in self.cache.numbered_in_file(topic_path(found.name))]
         vectors, start, centres = neighbours.points(self.workspace, numbers).vectors, 0, {}
-        for found in tiny.values():
+        for found in tiny:
             centres[found.name], start = unit(vectors[start : start + found.size].sum(axis=0)), start + found.size
-        sizes, targets = {found.name: found.size for found in outlines.values()}, self._link_targets()
+        sizes, targets = {found.name: found.size for found in outlines}, self._link_targets()
         return [
             (Kind.TOPICS.value, reason, source, target)
             for source, target, reason in reshape.joins(sizes, centres)
@@ -61,10 +63,10 @@ class Mover:
 
     def _link_targets(self) -> set[tuple[str, str]]:
         """The (topic, heading) of every link in the store. The heading is "" for a link to a whole topic."""
-        rows = self.cache.query("SELECT text FROM entries WHERE instr(text, '[[') OR instr(text, '.md')")
+        texts = [entry.text for entry in self.cache.marked(Mark.LINKS)]
         pattern = r"(?:\[\[|\]\()(?:[^\[\]()#|\n]*/)?([^\[\]()#|/\n]+?)(?:\.md)?(?:#([^\[\]()|\n]+))?[\])|]"
         named = {(slug(bare_name(link.target)), "") for link in resolve_links(self.cache) if link.target}
-        return named | {(slug(name), slug(part)) for (text,) in rows for name, part in re.findall(pattern, text)}
+        return named | {(slug(name), slug(part)) for text in texts for name, part in re.findall(pattern, text)}
 
     def _split(self, name: str, title: str, entries: dict[int, Entry], targets: set[tuple[str, str]]) -> None:
         anchored = {part for topic, part in targets if part and topic == slug(bare_name(name))}

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memctl.cache.cache import FILE_SHIFT
-from memctl.cache.vectors import nearest, sentences
+from memctl.cache import pairs, passages
+from memctl.cache.vectors import entries_near, sentences
 from memctl.comparison.compare import MAX_COMPARED_CHARS, compare, standing_out
 from memctl.comparison.suspicion import Relation, suspect
 from memctl.encoder.model import Floats, unit
@@ -34,19 +34,11 @@ class Points(NamedTuple):
 def points(workspace: Workspace, numbers: list[int]) -> Points:
     """A vector for each entry, in the order given: the encoder's if it can read the entry, else one of its words."""
     cache, encoder = workspace.topics, workspace.encoder
-    rows = cache.query(
-        f"""SELECT entry, terms, sentence FROM passages LEFT JOIN vectors USING (key)
-        WHERE no IN (SELECT passages.no FROM json_each(?)
-            CROSS JOIN passages ON passages.no BETWEEN value << {FILE_SHIFT} AND ((value + 1) << {FILE_SHIFT}) - 1)
-        ORDER BY no DESC""",
-        {no >> FILE_SHIFT for no in numbers},
-    )
-    first = {entry: (terms, blob) for entry, terms, blob in rows}
-    found = [first[no] for no in numbers]
+    found = passages.openings(cache, numbers)
     by_meaning = [bool(encoder and blob and encoder.readable(terms) > READABLE) for terms, blob in found]
-    blobs = [blob for (_, blob), read in zip(found, by_meaning, strict=True) if read]
+    blobs = [blob for (_, blob), read in zip(found, by_meaning, strict=True) if read and blob]
     blank = bytes(len(blobs[0]) if blobs else _WORD_DIMENSIONS)
-    rows = [blob if read else blank for (_, blob), read in zip(found, by_meaning, strict=True)]
+    rows = [blob if read and blob else blank for (_, blob), read in zip(found, by_meaning, strict=True)]
     vectors = sentences(rows or [blank])[: len(rows)]
     for at in np.flatnonzero(np.logical_not(by_meaning)):
         for code in {zlib.crc32(term.encode()) for term in found[at][0].split()}:
@@ -58,23 +50,20 @@ def points(workspace: Workspace, numbers: list[int]) -> Points:
 def look_for_pairs(workspace: Workspace) -> None:
     cache = workspace.topics
     method = workspace.encoder.name if workspace.encoder else "words"
-    with cache.database.transaction(write=False):
-        seen = "id IN (SELECT id FROM compared WHERE method = ?)"
+    with pairs.reading(cache):
         # Twins are looked at once, or they would be all of each other's neighbours.
-        sql = f"SELECT min(no), id, topic, {seen} FROM entries WHERE length(text) <= {MAX_COMPARED_CHARS} GROUP BY id"
-        rows = sorted(cache.query(sql, method))
+        texts = pairs.texts(cache, method, MAX_COMPARED_CHARS)
         projects = defaultdict(list)
-        for row in rows:
-            projects[project_of(row[2])].append(row)
-        pairs = [pair for group in projects.values() for pair in _pairs_in(workspace, group)]
-    if unseen := [(id, method) for _, id, _, seen in rows if not seen]:
-        with cache.database.transaction() as connection:
-            connection.executemany("REPLACE INTO pairs VALUES (?, ?, ?)", pairs)
-            connection.executemany("REPLACE INTO compared VALUES (?, ?)", unseen)
+        for text in texts:
+            projects[project_of(text.topic)].append(text)
+        found = [pair for group in projects.values() for pair in _pairs_in(workspace, group)]
+    if unseen := [text.id for text in texts if not text.compared]:
+        pairs.remember(cache, method, unseen, found)
 
 
-def _pairs_in(workspace: Workspace, rows: list[tuple[int, str, str, int]]) -> Iterator[tuple[str, str, float | None]]:
-    seen, unseen = [row[0] for row in rows if row[3]], [row[0] for row in rows if not row[3]]
+def _pairs_in(workspace: Workspace, texts: list[pairs.Text]) -> Iterator[pairs.Pair]:
+    seen = [text.entry for text in texts if text.compared]
+    unseen = [text.entry for text in texts if not text.compared]
     if not unseen:
         return
     if len(unseen) * _SHORTLIST_RATIO < len(seen):
@@ -95,7 +84,7 @@ def _pairs_in(workspace: Workspace, rows: list[tuple[int, str, str, int]]) -> It
                     if stands_out is None or stands_out >= _MIN_STANDING_OUT or _share_half(terms[row], terms[other]):
                         close.append((numbers[other], numbers[row], stands_out))
         wanted = {no for pair in close for no in pair[:2]}
-        entries = workspace.topics.numbered("no IN (SELECT value FROM json_each(?))", wanted)
+        entries = workspace.topics.numbered(wanted)
         for a, b, similarity in close:
             old, new = in_order(entries[a], entries[b])
             # By text alone, since entries move and the result is kept.
@@ -108,11 +97,7 @@ def _shortlist(workspace: Workspace, seen: list[int], unseen: list[int]) -> list
     vectors, by_meaning, _ = points(workspace, unseen)
     if not all(by_meaning):
         return seen
-    files = {no >> FILE_SHIFT for no in seen}
-    passages = {no for vector in vectors for no in nearest(workspace.topics, vector, _SHORTLIST, files)}
-    sql = "SELECT entry FROM passages WHERE no IN (SELECT value FROM json_each(?))"
-    close = {no for (no,) in workspace.topics.query(sql, passages)}
-    return [no for no in seen if no in close]
+    return sorted(entries_near(workspace.topics, vectors, _SHORTLIST, seen))
 
 
 def _share_half(first: str, second: str) -> bool:
@@ -134,7 +119,7 @@ def _take_nearest(cosines: Floats) -> list[list[tuple[int, float]]]:
 def related_pairs(workspace: Workspace) -> list[tuple[Entry, Entry, Relation]]:
     """Each (older, newer) pair of live entries that bear on each other."""
     look_for_pairs(workspace)
-    stored = workspace.topics.query("SELECT a, b, cosine FROM pairs WHERE a != b ORDER BY a, b")
+    stored = pairs.remembered(workspace.topics)
     copies = defaultdict(list)
     for entry in workspace.topics.with_text_ids(id for pair in stored for id in pair[:2]):
         copies[entry.text_id].append(entry)
@@ -159,10 +144,3 @@ def _worth_comparing(first: list[Entry], second: list[Entry]) -> list[tuple[Entr
 
 def _latest_by_place(copies: list[Entry]) -> dict[Place, Entry]:
     return {entry.place: entry for entry in sorted(copies, key=lambda entry: entry.tags.as_of or date.min)}
-
-
-def drop_stale(workspace: Workspace) -> None:
-    live = "(SELECT id FROM entries)"
-    with workspace.topics.database.transaction():
-        workspace.topics.query(f"DELETE FROM compared WHERE id NOT IN {live}")
-        workspace.topics.query(f"DELETE FROM pairs WHERE a NOT IN {live} OR b NOT IN {live}")

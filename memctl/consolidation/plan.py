@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import date
 
-from memctl.cache.cache import Mentions
+from memctl.cache.schema import Mark
 from memctl.cache.wikilinks import resolve_links
 from memctl.consolidation import neighbours, questions, review, rules
 from memctl.consolidation.links import propose_links
@@ -25,8 +25,8 @@ class Plan:
         self.changes: list[Change] = []
         self.successors: dict[str, str] = {}  # The id of a merged entry, to that of the one kept.
         self._vetoed, self._decisions = vetoed_keys(draft), Decisions(draft.records(DECISIONS))
-        outlines = self.cache.outlines().values()
-        self._untouchable = {found.name for found in outlines if found.limit or topic_path(found.name) in held_back}
+        outlines = self.cache.outlines()
+        self._untouchable = {found.name for found in outlines if found.is_block or topic_path(found.name) in held_back}
 
     def allows(self, revision: Revision) -> bool:
         entry, by = revision.entry, revision.by
@@ -66,7 +66,7 @@ class Plan:
         mover = Mover(self.draft, self.may_touch, self.record)
         for _ in range(_MAX_ROUNDS):
             self.revise(rules.repeats(self.cache.sharing_words()))
-            dated = self.cache.entries("instr(tags, '[temporal:') OR instr(tags, '[expires:') OR instr(tags, '[deriv')")
+            dated = self.cache.marked(Mark.LIMITED_LIFE)
             self.revise(rules.by_calendar(dated, date.today()))
             self.workspace.complete_vectors(self.cache)
             pairs = neighbours.related_pairs(self.workspace)
@@ -79,10 +79,8 @@ class Plan:
         self._link()
 
     def _link(self) -> None:
-        rows = self.cache.query("SELECT name, entities, capitalised FROM mentions JOIN files USING (no) WHERE size")
-        wanted = propose_links(
-            {name: Mentions(*row) for name, *row in rows if self.may_touch(name)}, resolve_links(self.cache)
-        )
+        mentions = {name: found for name, found in self.cache.mentions().items() if self.may_touch(name)}
+        wanted = propose_links(mentions, resolve_links(self.cache))
         links = self.draft.records(LINKS)
         for pair in sorted(links - wanted.keys()):
             if self.record("unlinked", " and ".join(pair), *pair):
@@ -95,7 +93,7 @@ class Plan:
     def open_questions(self, pairs: questions.Pairs, topics: Iterable[Record]) -> list[Item]:
         """What is still open, and what is newly in doubt."""
         decided = Decisions(self.draft.records(DECISIONS))
-        sizes = {found.name: found.size for found in self.cache.outlines().values()}
+        sizes = {found.name: found.size for found in self.cache.outlines()}
         twins = [entry for entry in self.cache.sharing_words() if self.may_touch(entry.topic)]
         raised = [*topics, *questions.about_single_entries(self.cache), *questions.about_repeats(twins, sizes, decided)]
         for old, new, relation in pairs:

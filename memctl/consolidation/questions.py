@@ -9,6 +9,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from memctl.cache.cache import Cache
+from memctl.cache.schema import Mark
 from memctl.comparison import lexicon
 from memctl.comparison.suspicion import Relation
 from memctl.consolidation.rules import introduces_a_list
@@ -101,11 +102,9 @@ def pair_record(old: Entry, new: Entry, relation: Relation) -> Record:
 
 
 def about_single_entries(topics: Cache) -> Iterator[Record]:
-    for entry in topics.entries("instr(tags, '[stale?]')"):
+    for entry in topics.marked(Mark.STALE):
         yield Item(Kind.STALE, "it has not been confirmed for a while", (entry,)).record
-    hinted = "no IN (SELECT entry FROM passages WHERE no IN (SELECT rowid FROM keywords WHERE keywords MATCH ?))"
-    hints = " OR ".join(terms(lexicon.VAGUE_HINTS))
-    for entry in topics.entries(f"length(text) <= {_VAGUE_CHARS} AND {hinted}", hints):
+    for entry in topics.with_terms(terms(lexicon.VAGUE_HINTS), _VAGUE_CHARS):
         if re.search(lexicon.VAGUE, entry.text):
             yield Item(Kind.VAGUE, "it is too unsure to act on", (entry,)).record
 

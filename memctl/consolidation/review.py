@@ -134,7 +134,7 @@ def resolve(workspace: Workspace, verdicts: Sequence[Verdict]) -> list[Verdict]:
     if not wanted:
         return []
     applied = []
-    with writing(workspace) as draft, workspace.topics.database.transaction(keep=False):
+    with writing(workspace) as draft, workspace.topics.previewing(keep=False):
         for asked, verdict in wanted:
             for item in [asked] if asked.kind == Kind.PROPOSAL else still_open(draft, [asked.record]):
                 archived = _apply(draft, item, verdict)

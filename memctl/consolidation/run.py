@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from memctl import files
+from memctl.cache import pairs
 from memctl.consolidation import judge, neighbours, review
 from memctl.consolidation.moves import Mover
 from memctl.consolidation.plan import Plan
@@ -86,7 +87,7 @@ def _prepare(workspace: Workspace) -> Advice:
 def _dry_run(workspace: Workspace) -> Consolidation:
     advice = _prepare(workspace)
     draft = Draft(workspace, workspace.store.uncommitted() if workspace.store.git.folder.is_dir() else ())
-    with workspace.topics.database.transaction(keep=False):
+    with workspace.topics.previewing(keep=False):
         result, changes = _plan(draft, advice, ())
     diffs = (files.diff(path, old or "", new or "") for path, (old, new) in sorted(changes.items()))
     return result._replace(diff="".join(diffs))
@@ -95,7 +96,7 @@ def _dry_run(workspace: Workspace) -> Consolidation:
 def _run(workspace: Workspace) -> Consolidation:
     store, advice = workspace.store, _prepare(workspace)
     # The cache keeps the previewed topics. It checks them against the files later, as it does everything.
-    with writing(workspace) as draft, workspace.topics.database.transaction():
+    with writing(workspace) as draft, workspace.topics.previewing():
         leaks = find_leaks(store, draft.uncommitted)
         for message in leaks.values():
             workspace.warn(message)
@@ -111,7 +112,7 @@ def _run(workspace: Workspace) -> Consolidation:
         elif edited:
             result = result._replace(summary="recorded hand edits")
     workspace.topics.refresh()
-    neighbours.drop_stale(workspace)
+    pairs.drop_stale(workspace.topics)
     workspace.topics.drop_unused_vectors()
     workspace.local.drop_old_notes()
     if (store.root / FOLDER).is_dir():
@@ -175,13 +176,13 @@ def _plan(draft: Draft, advice: Advice, held_back: Sequence[str]) -> tuple[Conso
 
 def _take_advice(plan: Plan, advice: Advice) -> None:
     draft, workspace = plan.draft, plan.workspace
-    size = sum(found.size for found in workspace.topics.outlines().values())
+    size = sum(found.size for found in workspace.topics.outlines())
     for asked, verdict in advice.verdicts:
         # Looked up again: an entry that was edited, pinned or removed meanwhile is no longer the one that was judged.
         for item in review.still_open(draft, [asked.record]):
             if judge.is_acceptable(item, verdict):
                 _follow_verdict(plan, item, verdict)
-    removed = size - sum(found.size for found in workspace.topics.outlines().values())
+    removed = size - sum(found.size for found in workspace.topics.outlines())
     if removed > max(workspace.settings.max_removed_share * size, 1):
         raise MemctlError(
             f"Not applied: the model would remove {removed} of {size} entries. Run `MEMCTL_MODEL_COMMAND=none memctl "

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from datetime import date
 
-from memctl.cache.cache import DEFAULT_PRIORITY, FILE_SHIFT, PINNED_STANDING
+from memctl.cache.schema import Files, Mark
 from memctl.context.fitting import Context, fit_sections, nothing
 from memctl.context.sections import Line, Section
 from memctl.context.triggers import is_gated, triggered
@@ -15,6 +15,7 @@ from memctl.search.ranking import rank
 from memctl.search.relevance import UNASKED, Ranked, above_chance
 from memctl.search.results import passage_of, show_line, warning_for
 from memctl.store.entry import Entry, project_of
+from memctl.store.tags import DEFAULT_PRIORITY
 from memctl.text.tokens import count_bytes, count_each
 from memctl.transcripts.messages import Message
 from memctl.workspace.workspace import Workspace
@@ -45,28 +46,23 @@ def assemble(
         return nothing()
     said, cache, here = conversation(messages), workspace.fresh(), workspace.here
     scope = here.scope
-    outlines = {no: found for no, found in cache.outlines().items() if project_of(found.name) in scope}
-    plain = {no for no, found in outlines.items() if not found.limit}
-    searched = plain | {no for (no,) in cache.query("SELECT no FROM files WHERE name = ''")}  # Notes in the index.
-    in_scope = f"no >> {FILE_SHIFT} IN (SELECT value FROM json_each(?))"
+    outlines = [found for found in cache.outlines() if project_of(found.name) in scope]
+    block_names = {found.name for found in outlines if found.is_block}
+    searched = cache.files(lambda name: project_of(name) in scope and name not in block_names)
     today, hidden = date.today(), overridden(workspace, scope)
 
     def holds(entry: Entry) -> bool:
         return not entry.tags.expired(today) and not (hidden and entry.full_id in hidden)
 
-    def entries(where: str, limit: int = -1) -> list[Entry]:
-        found = cache.entries(f"{where} AND {in_scope} ORDER BY standing DESC LIMIT {limit}", searched)
-        return list(filter(holds, found))
-
     def line(entry: Entry, text: str = "", disputed_by: str = "") -> Line:
         warning = warning_for(entry, disputed_by or rival_of(entry, disputes))
         return Line(show_line(entry, text or entry.text, here.name, warning), entry)
 
-    pins = entries(f"standing >= {PINNED_STANDING}") if given is None else []
+    pins = list(filter(holds, cache.pinned(searched))) if given is None else []
     pinned = [entry for entry in pins if len(said) >= (entry.tags.delay or 0)]
     disputes = open_disputes(workspace, pinned[:100])
     if said:
-        keyed = [entry for entry in cache.entries("instr(tags, '[keys:')") if entry.project in scope]
+        keyed = [entry for entry in cache.marked(Mark.KEYS) if entry.project in scope]
         fired = triggered(list(filter(holds, keyed)), said, workspace.settings.context_turns, workspace.warn)
         relevant = {entry: line(entry) for entry in fired}
         for match in _relevant(workspace, said, searched):
@@ -79,16 +75,18 @@ def assemble(
         lines.sort(key=lambda found: -((found.entry and found.entry.tags.priority) or DEFAULT_PRIORITY))
         total = len(lines)
     else:
-        known = [entry for entry in entries(f"standing < {PINNED_STANDING}", _CANDIDATES) if not is_gated(entry.tags)]
+        known = [entry for entry in cache.foremost(searched, _CANDIDATES) if holds(entry) and not is_gated(entry.tags)]
         disputes |= open_disputes(workspace, known[: budget // 25])
         lines = [line(entry) for entry in known]
-        total = len(lines) if len(lines) < _CANDIDATES / 2 else sum(outlines[no].size for no in plain) - len(pinned)
+        total = len(lines)
+        if total >= _CANDIDATES / 2:
+            total = sum(found.size for found in outlines if not found.is_block) - len(pinned)
     sections = [Section("relevant", "Relevant" if said else "Known", lines if said or given is None else (), total)]
     if given is None:
         # Deferred, since the hook on each prompt needs none of it.
         from memctl.context.background import block_line, conversation_section, index_section
 
-        blocks = [block_line(workspace, found) for found in sorted(outlines.values()) if found.limit and found.size]
+        blocks = [block_line(workspace, found) for found in outlines if found.is_block and found.size]
         first = [Section("blocks", "Core", blocks), Section("pinned", "Pinned", map(line, pinned))]
         if here.doubts:
             first.insert(0, Section("doubt", "Project in doubt", [Line(_DOUBT)]))
@@ -96,7 +94,7 @@ def assemble(
             *first,
             *sections,
             conversation_section(workspace, here.folders),
-            index_section(workspace, outlines.values(), budget),
+            index_section(workspace, outlines, budget),
         ]
     context = fit_sections(workspace, sections, budget, apart, count_bytes if in_bytes else count_each)
     if context.left_out.get("blocks") or context.left_out.get("pinned"):
@@ -106,13 +104,12 @@ def assemble(
     return context
 
 
-def _relevant(workspace: Workspace, said: Sequence[Message], files: set[int]) -> list[Ranked]:
+def _relevant(workspace: Workspace, said: Sequence[Message], files: Files | None) -> list[Ranked]:
     """Each recent turn is a question of its own, since one vector for several subjects matches none of them well."""
     scored, size = [], workspace.topics.size()
-    everything = len(files) == len(workspace.topics.query("SELECT no FROM files"))
     for age, turn in enumerate(reversed(last_turns(said, workspace.settings.context_turns))):
         for message in (turn[0], *turn[1:][-1:]):
-            ranking = rank(workspace, workspace.topics, message.text[:1_000_000], None if everything else files)
+            ranking = rank(workspace, workspace.topics, message.text[:1_000_000], files)
             # Nobody asked, so each match must clear the mark by itself, where `retrieve` also shows near misses.
             sure = [m for m in ranking.matches if m.disputed_by or above_chance(m.signals, size, UNASKED) >= 1]
             scored += [(match.score - _EARLIER_TURN * age, match) for match in sure[:_MATCHES_PER_TURN]]

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from memctl.cache.cache import Outline
+from memctl.cache.documents import Outline
 from memctl.context.sections import Filled, Line, Section, defused
 from memctl.store.entry import bare_name, printable, topic_path
 from memctl.store.index import LINE_CHARS, Pointer
@@ -53,7 +53,7 @@ def conversation_section(workspace: Workspace, folders: Collection[str]) -> Sect
 
 def index_section(workspace: Workspace, outlines: Collection[Outline], budget: int) -> Section:
     topics = sorted(
-        (found for found in outlines if found.size and not found.limit), key=lambda o: ("/" not in o.name, o.name)
+        (found for found in outlines if found.size and not found.is_block), key=lambda o: ("/" not in o.name, o.name)
     )
     lines = [Line(Pointer(o.title, o.summary, topic_path(o.name)).line(LINE_CHARS)) for o in topics[: budget // 10 + 1]]
     return Section("index", f"Index of {workspace.store.root}", lines, len(topics))

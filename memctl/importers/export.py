@@ -17,13 +17,13 @@ EXPORT = "memctl"
 def export_lines(workspace: Workspace) -> Iterator[str]:
     cache = workspace.fresh()
     workspace.archive.refresh()
-    for found in sorted(cache.outlines().values()):
+    for found in cache.outlines():
         header = workspace.store.header(found.name).values
         about = {"title": found.title, "header": header}
         for entry in cache.in_file(topic_path(found.name)):
             yield _line(entry, about)
             about = {}
-    for entry in workspace.archive.entries("1 ORDER BY no"):
+    for entry in workspace.archive.entries():
         yield _line(entry, {})
 
 

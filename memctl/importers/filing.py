@@ -51,7 +51,7 @@ def import_path(workspace: Workspace, path: Path, topic: str | None, global_: bo
         pass  # Creates the store, whose cache then takes the vectors without the lock.
     if workspace.encoder:
         vectors.encode_ahead(workspace.topics, workspace.encoder, prepared.entries + prepared.exact)
-    with writing(workspace) as draft, workspace.topics.database.transaction():
+    with writing(workspace) as draft, workspace.topics.previewing():
         report = _report(prepared, fresh := _unknown(workspace, prepared))
         if not fresh:
             return report

@@ -8,6 +8,7 @@ from string import ascii_lowercase
 from typing import NamedTuple
 
 from memctl.cache.cache import Cache
+from memctl.cache.passages import commonest_term, frequencies
 from memctl.errors import MemctlError
 from memctl.text.periods import named_dates, relative_dates
 from memctl.text.terms import (
@@ -73,13 +74,13 @@ def read_question(cache: Cache, text: str, today: date, is_word: Callable[[str],
     for phrase, days in periods.items():
         alternatives[phrase], shares[phrase] = set(days), 1.0 if asks else 0.3
     tools = {prefix + stem(word): word for word in shares if len(word) > 3 for prefix in _TOOL_PREFIXES}
-    frequencies = cache.frequencies([*tools, *(term for terms in alternatives.values() for term in terms)])
-    for tool in tools.keys() & frequencies.keys():
+    counts = frequencies(cache, [*tools, *(term for terms in alternatives.values() for term in terms)])
+    for tool in tools.keys() & counts.keys():
         if not (is_word and is_word(tool)):
             alternatives[tools[tool]].add(tool)
     size, concepts = cache.size(), []
     for word, terms in list(alternatives.items())[: 4 * _MAX_CONCEPTS]:
-        frequency, share = sum(frequencies.get(term, 0) for term in terms), shares[word]
+        frequency, share = sum(counts.get(term, 0) for term in terms), shares[word]
         suspect = not frequency and 5 <= len(word) <= 24 and word.isascii() and word.isalpha() and word not in WEAK
         if suspect and not (is_word and is_word(word)) and (meant := _correct(cache, word)):
             text = re.sub(rf"\b{word}\b", meant[0], text, flags=re.I) if is_word else text
@@ -96,13 +97,12 @@ def read_question(cache: Cache, text: str, today: date, is_word: Callable[[str],
 def completed(cache: Cache, text: str) -> str:
     """A question that is still being typed, with its last word finished as the store most often has it."""
     last = re.search(r"[^\W_]{2,}$", text[-100:])
-    if not last or (start := fold(last[0])) in STOP or is_unspaced(start) or cache.frequencies([stem(start)]):
+    if not last or (start := fold(last[0])) in STOP or is_unspaced(start) or frequencies(cache, [stem(start)]):
         return text
-    sql = "SELECT term FROM frequencies WHERE term BETWEEN ? AND ? ORDER BY count DESC LIMIT 1"
     # A stem can be shorter than what has been typed: "migrati" is past "migrat".
-    shorter = cache.frequencies(start[:-cut] for cut in (1, 2, 3) if len(start) - cut >= 4)
-    found = [term for (term,) in cache.query(sql, start, f"{start}\U0010ffff")] or sorted(shorter)[-1:]
-    return text[: -len(last[0])] + found[0] if found else text
+    shorter = frequencies(cache, (start[:-cut] for cut in (1, 2, 3) if len(start) - cut >= 4))
+    found = commonest_term(cache, start) or max(shorter, default=None)
+    return text[: -len(last[0])] + found if found else text
 
 
 def _words(text: str) -> dict[str, float]:
@@ -144,5 +144,5 @@ def _correct(cache: Cache, word: str) -> tuple[str, int] | None:
         slips |= {head + letter + rest for letter in ascii_lowercase for rest in (tail, tail[1:])}
     spellings = {stem(slip): slip for slip in sorted(slips - STOP, key=lambda slip: (-len(slip), slip))}
     # A slip that stems to something much shorter is another word with an ending, not this one misspelt.
-    found = {term: count for term, count in cache.frequencies(spellings).items() if len(term) >= max(4, len(word) - 4)}
+    found = {term: count for term, count in frequencies(cache, spellings).items() if len(term) >= max(4, len(word) - 4)}
     return (spellings[best], found[best]) if (best := max(sorted(found), key=found.__getitem__, default="")) else None

@@ -5,7 +5,8 @@ from collections.abc import Collection
 from datetime import date
 from typing import NamedTuple
 
-from memctl.cache.cache import DEFAULT_CONFIDENCE, DEFAULT_PRIORITY, Cache
+from memctl.cache.cache import Cache
+from memctl.cache.schema import Files
 from memctl.cache.wikilinks import resolve_links
 from memctl.search.conversations import in_conversation
 from memctl.search.disputes import COMPARED, newer_first, open_disputes
@@ -13,6 +14,7 @@ from memctl.search.relevance import DEPTH, NEARLY, UNASKED, Ranked, above_chance
 from memctl.search.signals import Signals
 from memctl.store.entry import Entry
 from memctl.store.records import LINKS
+from memctl.store.tags import DEFAULT_CONFIDENCE, DEFAULT_PRIORITY
 from memctl.text.repeats import is_repeat, plain_words
 from memctl.workspace.workspace import Workspace
 
@@ -32,7 +34,7 @@ def rank(
     workspace: Workspace,
     cache: Cache,
     text: str,
-    files: Collection[int] | None = None,
+    files: Files | None = None,
     limit: int = 5,
     scope: Collection[str] | None = None,
 ) -> Ranking:

@@ -1,11 +1,12 @@
 """How relevant an entry is to a question, and whether that is more than chance."""
 
 import math
-from collections.abc import Collection
 from datetime import date
 from typing import NamedTuple
 
+from memctl.cache import passages
 from memctl.cache.cache import Cache
+from memctl.cache.schema import Files
 from memctl.search.signals import Evidence, Signals, gather
 from memctl.store.entry import Entry
 from memctl.workspace.workspace import Workspace
@@ -46,24 +47,17 @@ def above_chance(signals: Signals, size: int, least: float = 0.36) -> float:
 
 
 def candidates(
-    workspace: Workspace, cache: Cache, text: str, files: Collection[int] | None, depth: int = DEPTH
+    workspace: Workspace, cache: Cache, text: str, files: Files | None, depth: int = DEPTH
 ) -> tuple[list[tuple[Entry, Signals]], Evidence]:
     """Entries by the relevance of their best passage, whether or not they are relevant enough to show."""
     spoken = cache is workspace.transcripts
     while True:
-        version = cache.query("PRAGMA data_version")
+        version = passages.state(cache)
         evidence = gather(cache, workspace.encoder if cache.size() else None, text, date.today(), files, depth, spoken)
         best: dict[int, Signals] = {}
         for signals in sorted(evidence.signals, key=relevance, reverse=True):
             if spoken or len(best) < depth * 3 // 4:
                 best.setdefault(signals.entry, signals)
-        with cache.database.transaction(write=False):
-            entries = cache.numbered("no IN (SELECT value FROM json_each(?))", set(best))
-            # Another process may have renumbered a file's passages meanwhile.
-            if version == cache.query("PRAGMA data_version") or _unchanged(cache, best.values()):
-                return [(entries[no], signals) for no, signals in best.items()], evidence
-
-
-def _unchanged(cache: Cache, found: Collection[Signals]) -> bool:
-    sql = "SELECT no, entry, key FROM passages WHERE no IN (SELECT value FROM json_each(?))"
-    return set(cache.query(sql, [s.passage for s in found])) == {(s.passage, s.entry, s.key) for s in found}
+        entries = passages.entries_of(cache, [(s.passage, s.entry, s.key) for s in best.values()], version)
+        if entries is not None:
+            return [(entries[no], signals) for no, signals in best.items()], evidence

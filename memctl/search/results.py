@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from memctl.cache.cache import Cache
+from memctl.cache.schema import Files
 from memctl.errors import MemctlError
 from memctl.search.overrides import overridden
 from memctl.search.question import completed
 from memctl.search.ranking import rank
 from memctl.search.relevance import Ranked
-from memctl.store.entry import Entry, bare_name, one_line, printable
+from memctl.store.entry import Entry, bare_name, one_line, printable, project_of
 from memctl.text.tokens import count_bytes, count_each, count_tokens
 from memctl.workspace.workspace import Workspace
 
@@ -97,8 +98,8 @@ def retrieve(
     if archived:
         ranked, elsewhere = _search_archive(workspace, query, limit, topic, scope)
     else:
-        files = set(workspace.topics_named(topic)) if topic else None
-        ranked, elsewhere = search(workspace, cache, query, limit, scope, files)
+        names = set(workspace.topics_named(topic)) if topic else None
+        ranked, elsewhere = search(workspace, cache, query, limit, scope, names)
         if scope and ranked and (hidden := overridden(workspace, scope)):
             ranked = [match for match in ranked if match.entry.full_id not in hidden]
     matches = fit(ranked[:limit], budget, workspace.here.name)
@@ -116,18 +117,17 @@ def check_request(query: str, limit: int, budget: int) -> None:
 
 
 def search(
-    workspace: Workspace, cache: Cache, query: str, limit: int, scope: set[str] | None, files: set[int] | None = None
+    workspace: Workspace, cache: Cache, query: str, limit: int, scope: set[str] | None, names: set[str] | None = None
 ) -> tuple[list[Ranked], int]:
     """The matches in the projects of `scope`, or if there are none, how many the other projects have."""
-    hidden: set[int] = set()
-    if scope is not None:
-        visible, hidden = cache.files_by_scope(scope)
-        if files is not None:
-            visible, hidden = visible & files, hidden & files
-        if hidden:
-            files = visible
-    matches = _matches(workspace, cache, query, limit, files)
-    if matches or not hidden:
+
+    def files(in_scope: bool) -> Files | None:
+        return cache.files(
+            lambda name: (names is None or name in names) and (scope is None or project_of(name) in scope) == in_scope
+        )
+
+    matches = _matches(workspace, cache, query, limit, files(in_scope=True))
+    if matches or (hidden := files(in_scope=False)) == frozenset():
         return matches, 0
     return [], len(_matches(workspace, cache, query, limit, hidden))
 
@@ -147,7 +147,7 @@ def _search_archive(
 
 
 def _matches(
-    workspace: Workspace, cache: Cache, query: str, limit: int, files: set[int] | None, scope: set[str] | None = None
+    workspace: Workspace, cache: Cache, query: str, limit: int, files: Files | None, scope: set[str] | None = None
 ) -> list[Ranked]:
     ranking = rank(workspace, cache, query, files, limit, scope)
     if ranking.catching_up:

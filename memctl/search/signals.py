@@ -1,10 +1,12 @@
 """How well passages answer a question, by keyword and by meaning."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from datetime import date
 from typing import TYPE_CHECKING, NamedTuple
 
-from memctl.cache.cache import FILE_SHIFT, Cache
+from memctl.cache import passages
+from memctl.cache.cache import Cache
+from memctl.cache.schema import Files
 from memctl.search.question import Concept, Question, read_question
 
 if TYPE_CHECKING:
@@ -46,7 +48,7 @@ def gather(
     encoder: "Encoder | None",
     text: str,
     today: date,
-    files: Collection[int] | None,
+    files: Files | None,
     depth: int,
     with_neighbours: bool = False,
 ) -> Evidence:
@@ -77,21 +79,18 @@ def _encode_enough(cache: Cache, encoder: "Encoder", numbers: list[int]) -> bool
     return catching_up
 
 
-def _by_keyword(cache: Cache, concepts: Sequence[Concept], files: Collection[int] | None, depth: int) -> list[int]:
+def _by_keyword(cache: Cache, concepts: Sequence[Concept], files: Files | None, depth: int) -> list[int]:
     present = sorted((concept for concept in concepts if concept.frequency), key=lambda concept: concept.frequency)
     rare, postings = [], 0
     for concept in present:
         if (postings := postings + concept.frequency) <= _MAX_POSTINGS:
             rare.append(concept)
-    # Terms hold no quote, so quoting them makes them literal.
-    groups = ["(" + " OR ".join(f'"{term}"' for term in sorted(concept.terms)) + ")" for concept in present]
-    scope = "" if files is None else f"AND rowid >> {FILE_SHIFT} IN ({','.join(map(str, files))})"
-    search = f"SELECT rowid FROM keywords WHERE keywords MATCH ? {scope} ORDER BY {{}} LIMIT {depth}"
-    found = cache.query(search.format("bm25(keywords, 1, 0.5)"), " OR ".join(groups[: len(rare)])) if rare else []
+    groups = [concept.terms for concept in present]
+    found = passages.best_with_any(cache, groups[: len(rare)], files, depth) if rare else []
     for count in (len(groups), 1):
         if len(rare) < len(groups) and len(found) < depth:
-            found += cache.query(search.format("rowid DESC"), " AND ".join(groups[:count]))
-    return [no for (no,) in found]
+            found += passages.last_with_all(cache, groups[:count], files, depth)
+    return found
 
 
 def _is_label(concept: Concept) -> bool:
@@ -100,11 +99,7 @@ def _is_label(concept: Concept) -> bool:
 
 
 def _score(cache: Cache, question: Question, numbers: list[int], encoded: "Encoded | None") -> list[Signals]:
-    rows = cache.query(
-        """SELECT no, entry, start, end, key, terms, around, sentence, words FROM passages LEFT JOIN vectors USING (key)
-        WHERE no IN (SELECT value FROM json_each(?))""",
-        numbers,
-    )
+    rows = passages.read_passages(cache, numbers)
     concepts, lone = question.concepts, len(question.concepts) < 2 and len(question.text.split()) < 2
     total = sum(concept.weight for concept in concepts) or 1.0
     if concepts and not lone:
@@ -120,7 +115,7 @@ def _score(cache: Cache, question: Question, numbers: list[int], encoded: "Encod
         keywords = sum(share * weight for share, weight in zip(held[-1], weights, strict=True))
         substance = 1 if lone else sum(share * c.share for share, c in zip(held[-1], concepts, strict=True))
         signals.append(Signals(no, entry, start, end, key, terms, len(own), keywords, substance, question.asked))
-    ready = [at for at, row in enumerate(rows) if row[7] is not None]
+    ready = [at for at, row in enumerate(rows) if row.sentence is not None]
     if encoded is None or not ready or not encoded.sentence.any():
         return signals
     import numpy as np
@@ -128,13 +123,14 @@ def _score(cache: Cache, question: Question, numbers: list[int], encoded: "Encod
     from memctl.cache import vectors
     from memctl.encoder.model import unit
 
-    sentences = vectors.sentences([rows[at][7] for at in ready])
+    sentences = vectors.sentences([rows[at].sentence or b"" for at in ready])
     centre = sentences.sum(axis=0) / (len(ready) + 10)
     focus = unit(sentences - centre) @ unit(encoded.sentence - centre)
     matched = np.array([held[at] for at in ready], np.float32) * 0.9
     spoken = [at for at, concept in enumerate(concepts) if concept.word in encoded.words and not _is_label(concept)]
     asked = encoded.word_vectors[[encoded.words.index(concepts[at].word) for at in spoken]]
-    matched[:, spoken] = np.maximum(matched[:, spoken], vectors.word_similarities(asked, [rows[at][8] for at in ready]))
+    similarities = vectors.word_similarities(asked, [rows[at].words or b"" for at in ready])
+    matched[:, spoken] = np.maximum(matched[:, spoken], similarities)
     meanings = np.stack([sentences @ encoded.sentence, matched @ np.array(weights, np.float32), focus], axis=1)
     for at, (sentence, words, focused) in zip(ready, meanings.tolist(), strict=True):
         signals[at] = signals[at]._replace(sentence=sentence, words=words, focus=focused, readable=encoded.readable)

@@ -11,6 +11,7 @@ from memctl.errors import MemctlError
 from memctl.store.dates import parse_date, require_date
 
 STALE_AFTER_DAYS = 60
+DEFAULT_PRIORITY, DEFAULT_CONFIDENCE = 5, 0.8
 
 
 class Tags(NamedTuple):

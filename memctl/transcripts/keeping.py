@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memctl import files
-from memctl.cache.cache import digest
+from memctl.cache.documents import digest
 from memctl.errors import MemctlError, explain
 from memctl.store import secrets
 from memctl.store.entry import MAX_ENTRY_CHARS, one_line, short_hash

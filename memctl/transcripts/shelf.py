@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memctl import files
-from memctl.cache.cache import Document, Outline
+from memctl.cache.documents import Document, Outline
 from memctl.errors import MemctlError
 from memctl.store.entry import Entry
 from memctl.store.layout import Store

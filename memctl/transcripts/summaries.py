@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from memctl import files
-from memctl.cache.cache import digest
+from memctl.cache.documents import digest
 from memctl.store.entry import one_line
 from memctl.store.layout import Store
 from memctl.text.terms import STOP, WEAK

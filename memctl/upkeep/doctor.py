@@ -40,7 +40,7 @@ def _store_findings(workspace: Workspace) -> Iterator[Finding]:
         for path in conflicts.conflicted(store):
             yield Finding(f"{path} holds conflict markers.", True)
         yield from map(Finding, find_leaks(store, store.uncommitted()).values())
-    names = {found.name for found in workspace.topics.outlines().values() if found.size}
+    names = {found.name for found in workspace.topics.outlines() if found.size}
     pages = filter(is_index_path, (INDEX, *dict(store.scan("indexes", ".md"))))
     listed = {
         target for page in pages for line in (store.read(page) or "").splitlines() if (target := pointer_target(line))
@@ -96,7 +96,7 @@ def repair(workspace: Workspace) -> list[Finding]:
             journal.clear_git_locks(store, abandoned=True)
             conflicts.keep_both_sides(store)  # Consolidation later asks about any that disagree.
         with writing(workspace) as draft:
-            names = {found.name for found in workspace.topics.outlines().values() if found.size}
+            names = {found.name for found in workspace.topics.outlines() if found.size}
             draft.set_records(LINKS, {link for link in draft.records(LINKS) if names.issuperset(link)})
             commit(draft, "Repair the index")
     after = examine(workspace)

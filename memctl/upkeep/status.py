@@ -4,11 +4,11 @@ from collections import Counter
 from datetime import date
 from typing import Any
 
+from memctl.cache.schema import Mark
 from memctl.consolidation.review import open_items
 from memctl.encoder.fetching import prepared_folder
 from memctl.store.entry import INDEX
 from memctl.store.index import MAX_BYTES, MAX_LINES
-from memctl.store.tags import read_tags
 from memctl.text import tokens
 from memctl.workspace.workspace import Workspace
 from memctl.writing import health
@@ -20,8 +20,7 @@ def status(workspace: Workspace, recalls: bool) -> dict[str, Any]:
     store, cache, today = workspace.store, workspace.fresh(), date.today()
     counts: Counter[str] = Counter()
     kinds: Counter[str] = Counter()
-    for rendered, count in cache.query("SELECT tags, count(*) FROM entries GROUP BY tags"):
-        tags = read_tags(rendered)
+    for tags, count in cache.tag_counts():
         counts["expired" if tags.expired(today) else "entries"] += count
         counts["pinned"] += count * tags.pinned
         counts["stale"] += count * tags.may_be_stale(today)
@@ -33,7 +32,7 @@ def status(workspace: Workspace, recalls: bool) -> dict[str, Any]:
         "project": workspace.project or None,
         "off": workspace.off or None,
         **{name: counts[name] for name in ("entries", "pinned", "stale", "expired")},
-        "topics": sum(found.size > 0 for found in cache.outlines().values()),
+        "topics": sum(found.size > 0 for found in cache.outlines()),
         "kinds": dict(kinds.most_common()),
         "index": {
             "lines": index.count("\n"),
@@ -55,11 +54,10 @@ def status(workspace: Workspace, recalls: bool) -> dict[str, Any]:
 def _samples(workspace: Workspace, total: int) -> dict[str, Any]:
     """Some of the entries that are stale, most recalled and never recalled."""
     cache, recalled = workspace.topics, workspace.local.recall_counts()
-    listed = "id IN (SELECT value FROM json_each(?))"
-    live = {id for (id,) in cache.query(f"SELECT id FROM entries WHERE {listed}", set(recalled))}
+    live = cache.live_text_ids(recalled)
     most = {entry.text_id: entry for entry in cache.with_text_ids(sorted(live, key=lambda id: -recalled[id])[:_SAMPLE])}
-    never = cache.entries(f"NOT {listed} ORDER BY standing LIMIT {_SAMPLE}", live)
-    dated = cache.entries("instr(tags, '[temporal:') OR instr(tags, '[stale?]')")
+    never = cache.hindmost(live, _SAMPLE)
+    dated = cache.marked(Mark.LIMITED_LIFE | Mark.STALE)
     stale = [entry for entry in dated if entry.tags.may_be_stale(date.today())]
     return {
         "stale_entries": [entry.to_json() for entry in stale[:_SAMPLE]],

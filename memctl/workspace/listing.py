@@ -4,10 +4,9 @@ from contextlib import suppress
 from datetime import date
 from typing import Any
 
-from memctl.cache.cache import file_range
 from memctl.cache.lookup import archived_entry, live_entry, matching
 from memctl.errors import MemctlError, NotFoundError
-from memctl.store.entry import INDEX, Entry, bare_name, project_of
+from memctl.store.entry import INDEX, Entry, bare_name, project_of, topic_path
 from memctl.store.names import slug
 from memctl.store.records import LINKS
 from memctl.workspace.workspace import Workspace
@@ -21,19 +20,15 @@ def list_entries(
         workspace.warn_if_absent()
     if archived:
         workspace.archive.refresh()
-        entries = workspace.archive.entries("1 ORDER BY no")
+        entries = workspace.archive.entries()
         return [entry for entry in entries if topic in (None, entry.topic, bare_name(entry.topic))][offset:end]
-    names = (
-        workspace.topics_named(topic)
-        if topic
-        else dict(cache.query("SELECT no, name FROM files ORDER BY instr(name, '/') > 0, name"))
-    )
+    names = workspace.topics_named(topic) if topic else [INDEX, *sorted(cache.names(), key=lambda name: "/" in name)]
     found: list[Entry] = []
     today = date.today()
-    for no in names:
+    for name in names:
         if end and len(found) >= end:
             break
-        in_file = cache.entries("no BETWEEN ? AND ? ORDER BY no", *file_range(no))
+        in_file = cache.in_file(topic_path(name))
         found += [entry for entry in in_file if not entry.tags.expired(today)]
     return found[offset:end]
 
@@ -71,7 +66,7 @@ def visible_index(workspace: Workspace) -> str:
     from memctl.store.index import MAX_LINES, build_index
 
     scope = workspace.here.scope
-    topics = sorted(found for found in workspace.fresh().outlines().values() if found.size)
+    topics = sorted(found for found in workspace.fresh().outlines() if found.size)
     listed = [(found.name, found.title, found.summary) for found in topics if project_of(found.name) in scope]
     if len(listed) == len(topics):
         return workspace.store.read(INDEX) or ""
@@ -86,7 +81,7 @@ def visible_index(workspace: Workspace) -> str:
 
 def list_topics(workspace: Workspace) -> dict[str, Any]:
     outlines = sorted(
-        (found for found in workspace.fresh().outlines().values() if found.size), key=lambda o: ("/" in o.name, o.name)
+        (found for found in workspace.fresh().outlines() if found.size), key=lambda o: ("/" in o.name, o.name)
     )
     names = {found.name for found in outlines}
     return {

@@ -8,8 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memctl.cache.cache import Cache, Document, Outline
+from memctl.cache.cache import Cache
 from memctl.cache.database import Database
+from memctl.cache.documents import Document, Outline
 from memctl.cache.local import Local
 from memctl.encoder.fetching import Download, find_model
 from memctl.errors import MemctlError, NotFoundError, log
@@ -134,7 +135,7 @@ class Workspace:
     def finish_catching_up(self) -> None:
         with try_lock(self.store.cache / "encoding.lock", 1) as held:
             for cache in self.caches if held else ():
-                if cache.database.path.exists():
+                if cache.exists():
                     cache.refresh()
                     self.complete_vectors(cache)
 
@@ -174,18 +175,14 @@ class Workspace:
         """What has switched memctl off here, or "" if it is on."""
         return why_off(self.projects, self.folder)
 
-    def visible_files(self, project: str) -> set[int]:
-        """The files of the global topics and of one project."""
-        return self.topics.files_by_scope({"", project})[0]
-
-    def topics_named(self, name: str) -> dict[int, str]:
+    def topics_named(self, name: str) -> list[str]:
         """The topics that a name can mean: its own, or those of that name in any project, or all of a project."""
         wanted = "/".join(map(slug, name.removeprefix("topics/").removesuffix(".md").strip("/").split("/")))
-        found = {}
-        for no, topic in self.topics.query("SELECT no, name FROM files WHERE name != '' ORDER BY name"):
+        found = []
+        for topic in self.topics.names():
             parts = [slug(part) for part in topic.split("/")]
             if wanted in ("/".join(parts), parts[-1], parts[0]):
-                found[no] = topic
+                found.append(topic)
         if not found:
             raise NotFoundError(f"No topic is named {name!r}. {self.store.root / INDEX} lists them.")
         return found

@@ -35,7 +35,7 @@ def _as_block(topic: Topic) -> Block:
 
 def _visible(workspace: Workspace) -> list[str]:
     scope = workspace.here.scope
-    return sorted(o.name for o in workspace.fresh().outlines().values() if o.limit and project_of(o.name) in scope)
+    return sorted(o.name for o in workspace.fresh().outlines() if o.is_block and project_of(o.name) in scope)
 
 
 def _block_name(workspace: Workspace, name: str, global_: bool) -> str:

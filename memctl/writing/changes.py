@@ -89,10 +89,10 @@ def pin(workspace: Workspace, reference: str, pinned: bool) -> Entry:
 def forgettable(workspace: Workspace, topic: str | None) -> list[Entry]:
     """The entries of a topic, or of all topics, without those that are pinned or in a core block."""
     cache = workspace.fresh()
-    blocks = {found.name for found in cache.outlines().values() if found.limit}
+    blocks = {found.name for found in cache.outlines() if found.is_block}
     if topic is None:
         return [entry for entry in cache.entries() if not entry.tags.pinned and entry.topic not in blocks]
-    names = sorted(workspace.topics_named(topic).values())
+    names = workspace.topics_named(topic)
     names = [name for name in names if topic_path(name) == topic] or names
     if len(names) > 1 and not all(name.startswith(f"{topic}/") for name in names):
         raise MemctlError(f"Several topics have that name. Give one of: {', '.join(map(topic_path, names[:6]))}")

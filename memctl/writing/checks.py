@@ -8,7 +8,7 @@ from memctl.comparison.compare import compare, standing_out
 from memctl.comparison.suspicion import Relation
 from memctl.search.relevance import candidates
 from memctl.search.signals import READABLE, Signals
-from memctl.store.entry import Entry, bare_name, is_lead, one_line
+from memctl.store.entry import Entry, bare_name, is_lead, one_line, project_of
 from memctl.store.records import DECISIONS, KEEP_BOTH, REVIEW, Decisions
 from memctl.store.tags import Tags
 from memctl.text.repeats import on_two_dates
@@ -48,7 +48,8 @@ def renewed(known: Tags, given: Tags) -> Tags:
 
 
 def nearest(workspace: Workspace, new: Entry) -> Near:
-    return candidates(workspace, workspace.topics, new.text, workspace.visible_files(new.project))[0]
+    files = workspace.topics.files(lambda name: project_of(name) in ("", new.project))
+    return candidates(workspace, workspace.topics, new.text, files)[0]
 
 
 def relations(new: Entry, near: Near) -> Relations:

@@ -178,7 +178,7 @@ class Draft:
 
     def changes(self) -> Changes:
         """Every file that differs from the disk, with the index generated again."""
-        outlines = {found.name: found for found in self.workspace.topics.outlines().values()}
+        outlines = {found.name: found for found in self.workspace.topics.outlines()}
         for path, text in self._settle().items():
             outlines[topic_name(path)] = outline(read_topic(topic_name(path), text or ""))
         listed = [(found.name, found.title, found.summary) for found in outlines.values() if found.size]

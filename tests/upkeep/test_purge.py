@@ -62,7 +62,7 @@ def test_only_the_purged_entry_loses_its_vector(memory, monkeypatch):
     memory.add("Kai plays the oboe")
     monkeypatch.setattr(memory.workspace.encoder, "encode", None)
     memory.purge(id)
-    assert memory.workspace.topics.query("SELECT count(*) FROM vectors") == [(1,)]
+    assert memory.workspace.topics.database.query("SELECT count(*) FROM vectors") == [(1,)]
 
 
 def test_it_shows_what_it_will_do_and_needs_a_yes(memory, store):

@@ -1,0 +1,184 @@
+"""Brings the tables up to date with the files."""
+
+import sqlite3
+import time
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from datetime import date
+from functools import lru_cache
+from itertools import chain
+from typing import Any
+
+from memctl.cache.database import Database
+from memctl.cache.documents import Document, Outline, digest, encoder_input
+from memctl.cache.schema import ENTRY_COLUMNS, Mark, file_range
+from memctl.errors import MemctlError, explain
+from memctl.store.entry import BY_TEXT, Entry
+from memctl.store.layout import ARCHIVE, Store
+from memctl.store.tags import DEFAULT_CONFIDENCE, DEFAULT_PRIORITY
+from memctl.text.passages import split_passages
+from memctl.text.periods import date_terms
+from memctl.text.repeats import plain_words
+from memctl.text.terms import terms
+
+PINNED_STANDING = 100
+# Transactions are short and have gaps, so that another process never waits long and a kill loses little.
+_TRANSACTION_SECONDS, _GAP_SECONDS = 0.5, 0.012
+# A file changed this recently can change again within one tick of the filesystem's clock, and keep its stamp.
+_SETTLE_NS, _COARSE_SETTLE_NS = 20_000_000, 2_000_000_000
+
+
+class Indexer:
+    def __init__(self, store: Store, database: Database, parse: Callable[[str, str], Document]) -> None:
+        self._store, self._database, self._query, self._parse = store, database, database.query, parse
+
+    def take_in(self, stamps: Mapping[str, str | None]) -> None:
+        """Read these files again. One with no stamp is gone."""
+        waiting = list(stamps)
+        while waiting:
+            with self._database.transaction() as connection:
+                counts: Counter[str] = Counter()
+                deadline = time.monotonic() + _TRANSACTION_SECONDS
+                while waiting and time.monotonic() < deadline:
+                    path = waiting.pop()
+                    self._update(path, stamps[path], counts)
+                _count_terms(connection, counts)
+            if waiting:
+                time.sleep(_GAP_SECONDS)
+
+    def _update(self, path: str, stamp: str | None, counts: Counter[str]) -> None:
+        stored = self._query("SELECT stamp, digest FROM files WHERE path = ?", path)
+        if stored and stored[0][0] == stamp:
+            return
+        if stamp and _is_recent(stamp):
+            stamp = "unsettled"
+        try:
+            text = self._store.read(path)
+        except (MemctlError, OSError) as error:
+            self._put(path, stamp or "", 0, Document(Outline("", problems=f"Skipped: {explain(error)}")), counts)
+            return
+        if text is None:
+            self._put(path, "", 0, None, counts)
+        elif stored and stored[0][1] == digest(text):
+            self._query("UPDATE files SET stamp = ? WHERE path = ?", stamp or "", path)
+        else:
+            self._put(path, stamp or "", digest(text), self._parse(path, text), counts)
+
+    def overlay(self, texts: dict[str, str | None]) -> None:
+        """Pretend that the files hold these texts. The next refresh checks them against the disk."""
+        counts: Counter[str] = Counter()
+        for path, text in texts.items():
+            self._put(path, "", digest(text or ""), None if text is None else self._parse(path, text), counts)
+        _count_terms(self._database.connection, counts)
+
+    def _put(self, path: str, stamp: str, text_digest: int, document: Document | None, counts: Counter[str]) -> None:
+        self._query("INSERT OR IGNORE INTO files (path) VALUES (?)", path)
+        [(no, title)] = self._query("SELECT no, title FROM files WHERE path = ?", path)
+        first, last = file_range(no)
+        entries = document.entries if document else ()
+        # Most changes are near the end of a file, so the entries before the first difference stay as they are.
+        kept = 0
+        if document and document.outline.title == title:
+            old = self._query(f"SELECT {ENTRY_COLUMNS} FROM entries WHERE no BETWEEN ? AND ? ORDER BY no", first, last)
+            while kept < min(len(old), len(entries)) and old[kept] == _row(entries[kept]):
+                kept += 1
+        passages = self._truncate(first, last, kept, counts)
+        self._query("DELETE FROM signs WHERE no = ?", no)
+        if path == ARCHIVE:
+            self._set_retired(document.retired if document else ())
+        if document is None:
+            self._query("DELETE FROM files WHERE no = ?", no)
+            self._query("DELETE FROM mentions WHERE no = ?", no)
+            return
+        passages += self._extend(document, first + kept, first + passages, entries[kept:], counts)
+        values = (no, path, stamp, text_digest, passages, *document.outline)
+        self._query(f"REPLACE INTO files VALUES ({', '.join('?' * len(values))})", *values)
+        self._query("REPLACE INTO mentions VALUES (?, ?, ?, ?, ?)", no, *document.mentions)
+
+    def _set_retired(self, keys: Collection[str]) -> None:
+        self._query("DELETE FROM retired")
+        self._query(f"INSERT INTO retired SELECT substr(value, 1, {BY_TEXT}), value FROM json_each(?)", sorted(keys))
+
+    def _truncate(self, first: int, last: int, kept: int, counts: Counter[str]) -> int:
+        """Drop a file's entries after the first `kept`, and count the passages that remain."""
+        where, values = "no BETWEEN ? AND ? AND entry >= ?", (first, last, first + kept)
+        if dropped := self._query(f"SELECT no, terms, around FROM passages WHERE {where}", *values):
+            unindex = "INSERT INTO keywords (keywords, rowid, terms, around) VALUES ('delete', ?, ?, ?)"
+            self._database.connection.executemany(unindex, dropped)
+            counts.subtract(_distinct_terms(dropped))
+            self._query(f"DELETE FROM passages WHERE {where}", *values)
+        self._query("DELETE FROM entries WHERE no BETWEEN ? AND ?", first + kept, last)
+        return int(self._query("SELECT count(*) FROM passages WHERE no BETWEEN ? AND ?", first, last)[0][0])
+
+    def _extend(
+        self, document: Document, entry_no: int, passage_no: int, entries: Sequence[Entry], counts: Counter[str]
+    ) -> int:
+        rows: list[tuple[Any, ...]] = []
+        for no, entry in enumerate(entries, entry_no):
+            labels = " ".join((document.outline.title, *entry.context, *entry.tags.keys, entry.tags.kind or ""))
+            # A table's header says what every row is about.
+            header = entry.text[:300].partition("\n")[0] if entry.text.startswith("|") else ""
+            around = _around(f"{labels} {header}", entry.tags.as_of)
+            for start, end in split_passages(entry.text):
+                key, own = digest(encoder_input(entry, start, end)), " ".join(terms(entry.text[start:end]))
+                rows.append((passage_no + len(rows), no, start, end, key, own, around))
+        insert = self._database.connection.executemany
+        described = []
+        for no, entry in enumerate(entries, entry_no):
+            full_id = entry.full_id
+            words = digest(plain_words(entry.text))
+            described.append((no, full_id[:BY_TEXT], full_id, words, _standing(entry), _marks(entry), *_row(entry)))
+        insert("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", described)
+        insert("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+        indexed = [(row[0], row[5], row[6]) for row in rows]
+        insert("INSERT INTO keywords (rowid, terms, around) VALUES (?, ?, ?)", indexed)
+        counts.update(_distinct_terms(indexed))
+        return len(rows)
+
+
+def _is_recent(stamp: str) -> bool:
+    if not stamp[0].isdigit():
+        return False
+    changed_at = int(stamp.partition(" ")[0])
+    is_coarse = changed_at % 10**7 == 0
+    return 0 <= time.time_ns() - changed_at < (_COARSE_SETTLE_NS if is_coarse else _SETTLE_NS)
+
+
+def _row(entry: Entry) -> tuple[Any, ...]:
+    return entry.text, str(entry.tags), entry.topic, "\n".join(entry.headings), entry.line, entry.lead, entry.copy
+
+
+@lru_cache(maxsize=256)
+def _around(words: str, day: date | None) -> str:
+    return " ".join([*dict.fromkeys(terms(words)), *([date_terms(day)] if day else ())])
+
+
+def _standing(entry: Entry) -> float:
+    """The order of entries when there is no question: pins, then priority, then confidence, then the newest."""
+    tags = entry.tags
+    confidence = DEFAULT_CONFIDENCE if tags.confidence is None else tags.confidence
+    day = tags.as_of.toordinal() if tags.as_of else 0
+    return PINNED_STANDING * tags.pinned + (tags.priority or DEFAULT_PRIORITY) + confidence * 0.9 + day * 1e-8
+
+
+def _marks(entry: Entry) -> int:
+    tags, marks = entry.tags, 0
+    if tags.keys:
+        marks |= Mark.KEYS
+    if not tags.lasting:
+        marks |= Mark.LIMITED_LIFE
+    if tags.stale:
+        marks |= Mark.STALE
+    if "[[" in entry.text or ".md" in entry.text:
+        marks |= Mark.LINKS
+    return int(marks)
+
+
+def _distinct_terms(rows: Iterable[tuple[int, str, str]]) -> Iterator[str]:
+    return chain.from_iterable({*own.split(), *around.split()} for _, own, around in rows)
+
+
+def _count_terms(connection: sqlite3.Connection, counts: Counter[str]) -> None:
+    upsert = "INSERT INTO frequencies VALUES (?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count"
+    connection.executemany(upsert, sorted(item for item in counts.items() if item[1]))
+    connection.executemany("DELETE FROM frequencies WHERE term = ? AND count <= 0", [(t,) for t in -counts])

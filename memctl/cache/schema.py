@@ -1,0 +1,51 @@
+"""The tables, and how their rows are numbered. Outside this package, a number is only a handle."""
+
+from enum import IntFlag
+from typing import NewType
+
+# Raise it when the tables, terms or passages change. Old caches are then left unused.
+VERSION = 4
+# The number of an entry or passage is its file's number, shifted by this much, plus its place in the file.
+FILE_SHIFT = 24
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS files (no INTEGER PRIMARY KEY, path TEXT UNIQUE, stamp TEXT, digest INTEGER,
+    passages INTEGER, name TEXT, title TEXT, summary TEXT, size INTEGER, "limit" INTEGER, problems TEXT);
+CREATE TABLE IF NOT EXISTS mentions (no INTEGER PRIMARY KEY, entities TEXT, capitalised TEXT, wikilinks TEXT,
+    aliases TEXT);
+CREATE TABLE IF NOT EXISTS entries (no INTEGER PRIMARY KEY, id TEXT, full_id TEXT, words INTEGER, standing REAL,
+    marks INTEGER, text TEXT, tags TEXT, topic TEXT, headings TEXT, line INTEGER, lead TEXT, copy INTEGER);
+CREATE INDEX IF NOT EXISTS entries_by_id ON entries (id, full_id);
+CREATE INDEX IF NOT EXISTS entries_by_words ON entries (words);
+CREATE TABLE IF NOT EXISTS retired (id TEXT, key TEXT, PRIMARY KEY (id, key)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS entries_by_standing ON entries (standing);
+CREATE INDEX IF NOT EXISTS entries_marked ON entries (marks) WHERE marks;
+CREATE TABLE IF NOT EXISTS passages (no INTEGER PRIMARY KEY, entry INTEGER, start INTEGER, end INTEGER,
+    key INTEGER, terms TEXT, around TEXT);
+CREATE VIRTUAL TABLE IF NOT EXISTS keywords USING fts5 (terms, around, content=passages, content_rowid=no,
+    tokenize="ascii tokenchars '+#'");
+CREATE TABLE IF NOT EXISTS frequencies (term TEXT PRIMARY KEY, count INTEGER) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS vectors (key INTEGER PRIMARY KEY, sentence BLOB, words BLOB);
+CREATE TABLE IF NOT EXISTS signs (no INTEGER PRIMARY KEY, bits BLOB);
+CREATE TABLE IF NOT EXISTS compared (id TEXT PRIMARY KEY, method TEXT) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS pairs (a TEXT, b TEXT, cosine REAL, PRIMARY KEY (a, b)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS notes (key TEXT PRIMARY KEY, value) WITHOUT ROWID
+"""
+ENTRY_COLUMNS = "text, tags, topic, headings, line, lead, copy"
+# For a list or set that `Database.query` has bound.
+LISTED = "(SELECT value FROM json_each(?))"
+
+# Some of a cache's files, to which a query keeps.
+Files = NewType("Files", frozenset[int])
+
+
+class Mark(IntFlag):
+    """What few entries have, and a query has to find without reading them all."""
+
+    KEYS = 1
+    LIMITED_LIFE = 2
+    STALE = 4
+    LINKS = 8
+
+
+def file_range(no: int) -> tuple[int, int]:
+    return no << FILE_SHIFT, ((no + 1) << FILE_SHIFT) - 1
