@@ -16,8 +16,8 @@ def facts(data, scratch, peers):
     for number, conversation in enumerate(conversations(data)):
         texts = [text for text, _, _ in conversation.facts]
         memory = Memory(write_topics(scratch / f"facts-{number}", [f"{t} [{day}]" for t, day, _ in conversation.facts]))
-        memory.workspace.complete_vectors(memory.workspace.fresh())
-        baselines = {"BM25": BM25(texts), "encoder alone": EncoderAlone(texts, memory.workspace.encoder)}
+        memory.workspace.caches.fresh().complete_vectors()
+        baselines = {"BM25": BM25(texts), "encoder alone": EncoderAlone(texts, memory.workspace.caches.encoder.get())}
         if peers:
             (folder := scratch / f"fact-files-{number}").mkdir()
             for at, (text, day, _) in enumerate(conversation.facts):
@@ -50,7 +50,7 @@ def notes(data, scratch, peers):
     systems = {"memctl": lambda query: memory.retrieve(query).text}
     for name, system in {
         "BM25": BM25(passages),
-        "encoder alone": EncoderAlone(passages, memory.workspace.encoder),
+        "encoder alone": EncoderAlone(passages, memory.workspace.caches.encoder.get()),
     }.items():
         systems[name] = lambda query, system=system: "\n".join(system.search(query, 5))
     if peers:

@@ -143,7 +143,7 @@ class Bench:
     def consolidation(self):
         # Import has already compared the entries. Without its results, consolidation must do that too.
         memory = Memory(self.store)
-        memory.workspace.topics.database.query("DELETE FROM compared")
+        memory.workspace.caches.topics.database.query("DELETE FROM compared")
         memory.close()
         self.once("`consolidate`, vectors cached", "consolidate")
         for _ in range(10):

@@ -2,6 +2,7 @@
 
 import errno
 import logging
+from collections.abc import Callable
 
 log = logging.getLogger("memctl")
 
@@ -29,3 +30,15 @@ def explain(error: Exception) -> str:
         where = f" {error.filename}" if error.filename else " a file"
         return f"Cannot use{where}: {error.strerror or error}. Check the path, its permissions and the free space."
     return str(error)
+
+
+def warning_once() -> Callable[[str], None]:
+    """A function that logs each message once, however often a long-running process meets its cause."""
+    said: set[str] = set()
+
+    def warn(message: str) -> None:
+        if message not in said:
+            said.add(message)
+            log.warning("%s", message)
+
+    return warn

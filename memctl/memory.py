@@ -5,7 +5,6 @@ Imports are deferred, because a process that only retrieves must not pay for the
 
 from __future__ import annotations
 
-import sqlite3
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import date
 from functools import wraps
@@ -17,7 +16,7 @@ from memctl.settings import load_settings
 from memctl.store.layout import Store
 from memctl.store.reflog import unchecked_reverts
 from memctl.store.tags import make_tags
-from memctl.workspace.workspace import Workspace
+from memctl.workspace.workspace import Workspace, open_workspace
 
 if TYPE_CHECKING:
     from memctl.cache.documents import Document
@@ -43,27 +42,18 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_NOT_DAMAGE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_BUSY)
 
 
 def _healing(method: Callable[Concatenate[Memory, P], T]) -> Callable[Concatenate[Memory, P], T]:
-    """If a cache turns out to be damaged, drop it and start again from the files."""
+    """For a method that uses the caches. It first sees to a `git revert`, and survives a damaged cache."""
 
     @wraps(method)
     def run(memory: Memory, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        try:
-            try:
-                _correct_reverts(memory.workspace)
-                return method(memory, *args, **kwargs)
-            except sqlite3.DatabaseError as error:
-                if getattr(error, "sqlite_errorcode", 0) & 0xFF in _NOT_DAMAGE:
-                    raise
-                for database in memory.workspace.databases:
-                    database.discard()
-                return method(memory, *args, **kwargs)
-        except sqlite3.DatabaseError as error:
-            cache = memory.workspace.store.cache
-            raise MemctlError(f"Cannot use {cache} ({error}). Check the free space, or delete that folder.") from None
+        def work() -> T:
+            _correct_reverts(memory.workspace)
+            return method(memory, *args, **kwargs)
+
+        return memory.workspace.caches.healing(work)
 
     return run
 
@@ -85,7 +75,7 @@ def _recording(method: Callable[Concatenate[Memory, P], T]) -> Callable[Concaten
     def run(memory: Memory, /, *args: P.args, **kwargs: P.kwargs) -> T:
         from memctl.store.private import public_data
 
-        if reason := memory.workspace.off:
+        if reason := memory.workspace.caller.off:
             raise MemctlError(f"Nothing was stored: memctl is off here, since {reason}. Go on without it.")
         public_args, public_kwargs = public_data(args), public_data(kwargs)
         for given, public in zip((*args, *kwargs.values()), (*public_args, *public_kwargs.values()), strict=True):
@@ -110,7 +100,7 @@ class Memory:
     def __init__(self, path: str | Path | None = None, *, cwd: str | Path | None = None, download: bool = True) -> None:
         settings = load_settings()
         store = Store(Path(path or settings.store))
-        self.workspace = Workspace(
+        self.workspace = open_workspace(
             store, settings, Path(cwd) if cwd else None, "if-needed" if download else "never", _parse_transcript
         )
 
@@ -120,8 +110,7 @@ class Memory:
 
     def close(self) -> None:
         """Close this thread's cache files. The next call opens them again."""
-        for database in self.workspace.databases:
-            database.close()
+        self.workspace.caches.close()
 
     @_healing
     def init(self) -> list[str]:
@@ -170,13 +159,14 @@ class Memory:
         They are from this project and the global topics, unless `all_projects` is given.
         With `browsing`, the last word may be unfinished, and the matches do not count as recalled.
         """
+        from memctl.workspace.retrieving import Request, retrieve
+
+        request = Request(query, limit, budget, topic, archived, browsing, all_projects)
         if transcripts:
             from memctl.transcripts.recall import retrieve_excerpts
 
-            return retrieve_excerpts(self.workspace, query, limit, budget, all_projects)
-        from memctl.search.results import retrieve
-
-        return retrieve(self.workspace, query, limit, budget, topic, archived, browsing, all_projects)
+            return retrieve_excerpts(self.workspace, request)
+        return retrieve(self.workspace, request)
 
     @_healing
     def entries(
@@ -277,13 +267,13 @@ class Memory:
         items = open_items(self.workspace)
         if all_projects:
             return items
-        if all_projects is None and self.workspace.here.is_plain:
+        if all_projects is None and self.workspace.caller.here.is_plain:
             stored = [item for item in items if item.kind != "proposal"]
             return stored + self._own([item for item in items if item.kind == "proposal"])
         return self._own(items)
 
     def _own(self, items: list[Item]) -> list[Item]:
-        scope = self.workspace.here.scope
+        scope = self.workspace.caller.here.scope
         return [item for item in items if all(entry.project in scope for entry in item.entries)]
 
     @_recording

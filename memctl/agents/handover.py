@@ -19,7 +19,7 @@ _WAIT_SECONDS = 600
 def hand_over(memory: Memory, client: str, event: Event) -> None:
     workspace = memory.workspace
     # A conversation that does not say where it took place belongs to the folder in which it is captured.
-    folder = workspace.folder if workspace.folder.is_dir() else None
+    folder = workspace.caller.folder if workspace.caller.folder.is_dir() else None
     if event.messages:
         rows = [{"cwd": event.folder}, *event.messages]
         source = workspace.store.cache / f"{client}-{slug(event.session)}.jsonl"

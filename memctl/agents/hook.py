@@ -56,9 +56,9 @@ def _answer(arguments: Sequence[str]) -> Json | None:
 
     store = _option(arguments, "--store") or (place.store if place else None)
     memory = Memory(store, cwd=event.folder, download=False)
-    if memory.workspace.off:
+    if memory.workspace.caller.off:
         return None
-    folder = memory.workspace.checkout or Path(event.folder or ".")
+    folder = memory.workspace.caller.checkout or Path(event.folder or ".")
     session = Session(memory, client, event, lambda: _missing_instructions(client, event, record, folder))
     text = session.handle()
     memory.close()

@@ -20,7 +20,7 @@ _OWED = "owed"
 class Session:
     def __init__(self, memory: Memory, client: Client, event: Event, instructions: Callable[[], str]) -> None:
         self._memory, self._client, self._event, self._instructions = memory, client, event, instructions
-        self._notes, self._key = memory.workspace.local, f"session {client.name} {event.session}"
+        self._notes, self._key = memory.workspace.caches.local, f"session {client.name} {event.session}"
         self._prompt = event.prompt.strip()
 
     def handle(self) -> str:

@@ -7,6 +7,7 @@ from memctl.cache.database import Database
 from memctl.cache.documents import Document, Mentions, Outline, digest
 from memctl.cache.indexing import PINNED_STANDING, Indexer
 from memctl.cache.schema import ENTRY_COLUMNS, FILE_SHIFT, LISTED, SCHEMA, VERSION, Files, Mark, file_range
+from memctl.encoder.lazy import LazyEncoder
 from memctl.store.entry import BY_COPY, BY_PLACE, BY_TEXT, Entry
 from memctl.store.layout import Store, stamped_size
 from memctl.store.tags import Tags, read_tags
@@ -33,11 +34,12 @@ class Cache:
     def __init__(
         self,
         store: Store,
+        encoder: LazyEncoder,
         name: str,
         scan: Callable[[], Iterable[tuple[str, str]]],
         parse: Callable[[str, str], Document],
     ) -> None:
-        self.store, self._scan = store, scan
+        self.store, self.encoder, self._scan = store, encoder, scan
         self.database = Database(store.cache / f"{name}-{VERSION}.sqlite", SCHEMA, store.root)
         self._query = self.database.query
         self._indexer = Indexer(store, self.database, parse)
@@ -59,6 +61,12 @@ class Cache:
             put_off = unlikely(self.store, sizes, question, QUICK_BYTES // 4)
         self._indexer.take_in({path: found.get(path) for path in changed if path not in put_off})
         return not put_off
+
+    def complete_vectors(self) -> None:
+        if self.size() and (encoder := self.encoder.get()):
+            from memctl.cache import vectors
+
+            vectors.complete(self, encoder)
 
     def overlay(self, texts: dict[str, str | None]) -> None:
         """Pretend that the files hold these texts. Call it while `previewing`."""

@@ -1,10 +1,11 @@
-"""Finds the entry that a caller means by an id, the start of one, or PATH:LINE."""
+"""Finds what a caller means by an id, the start of one, PATH:LINE or a topic's name."""
 
 from collections.abc import Sequence
 
 from memctl.cache.cache import Cache
 from memctl.errors import MemctlError, NotFoundError
-from memctl.store.entry import BY_PLACE, Entry, one_line, topic_name, topic_path
+from memctl.store.entry import BY_PLACE, INDEX, Entry, one_line, topic_name, topic_path
+from memctl.store.names import slug
 
 _LISTED = 6
 
@@ -53,3 +54,16 @@ def ambiguous(reference: str, found: Sequence[Entry]) -> MemctlError:
 
 def _described(entry: Entry) -> str:
     return f"{entry.id} at {entry.path}:{entry.line} ({one_line(' > '.join((entry.topic, *entry.context)))})"
+
+
+def topics_named(topics: Cache, name: str) -> list[str]:
+    """The topics that a name can mean: its own, or those of that name in any project, or all of a project."""
+    wanted = "/".join(map(slug, topic_name(name).strip("/").split("/")))
+    found = []
+    for topic in topics.names():
+        parts = [slug(part) for part in topic.split("/")]
+        if wanted in ("/".join(parts), parts[-1], parts[0]):
+            found.append(topic)
+    if not found:
+        raise NotFoundError(f"No topic is named {name!r}. {topics.store.root / INDEX} lists them.")
+    return found

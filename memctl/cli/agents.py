@@ -36,7 +36,7 @@ def setup(
     from memctl.agents.clients import find_client
     from memctl.agents.setup import Wishes, apply_setup, plan_removal, plan_setup, setup_problems
 
-    chosen, here = find_client(client), memory.workspace.checkout or memory.workspace.folder
+    chosen, here = find_client(client), memory.workspace.caller.checkout or memory.workspace.caller.folder
     if remove:
         edits = plan_removal(chosen, here if project else None)
         if not dry_run:
@@ -77,7 +77,7 @@ def _prepare(memory: Memory) -> None:
 
     with open_for_writing(memory.workspace.store):
         pass
-    if memory.workspace.settings.uses_model and memory.workspace.encoder is None:
+    if memory.workspace.settings.uses_model and memory.workspace.caches.encoder.get() is None:
         note("Agents never download, so they search by keyword until then.")
 
 
@@ -153,7 +153,7 @@ def mcp(memory: Memory, setup: RecordFile = None) -> Report:
         serve(memory)
         return Report(None, "")
     record = read_record(Path(setup))
-    place = record.place_at(memory.workspace.folder) if record else None
+    place = record.place_at(memory.workspace.caller.folder) if record else None
     everywhere = record.places.get(EVERYWHERE) if record else None
     if place and (place.mcp or (everywhere and everywhere.mcp)):
         serve(Memory(place.store))

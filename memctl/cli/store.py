@@ -32,7 +32,7 @@ def encode(memory: Memory) -> Report:
     Example:
       memctl encode
     """
-    memory.workspace.finish_catching_up()
+    memory.workspace.caches.finish_catching_up()
     return Report({}, "")
 
 
@@ -93,7 +93,7 @@ def doctor(memory: Memory, fix: Annotated[bool, Option("Repair what can be repai
     from memctl.transcripts.shelf import load_transcripts
     from memctl.upkeep.doctor import Finding, remarks
 
-    hooks, problems = _examine_clients(memory.workspace.checkout or memory.workspace.folder)
+    hooks, problems = _examine_clients(memory.workspace.caller.checkout or memory.workspace.caller.folder)
     findings = [*memory.doctor(fix), *(Finding(problem, fixable=False) for problem in problems)]
     notes = remarks(memory.workspace)
     lines = [f"{'fixed' if finding.fixed else 'problem'}: {finding.problem}" for finding in findings]

@@ -95,19 +95,19 @@ def _batches(workspace: Workspace, prompt: str, rows: Sequence[object]) -> Itera
             )
         except MemctlError as error:
             workspace.warn(f"{error} The remaining questions stay open.")
-            workspace.local.set(MODEL_FAILURE, str(error))
+            workspace.caches.local.set(MODEL_FAILURE, str(error))
             return
-        workspace.local.set(MODEL_FAILURE, None)
+        workspace.caches.local.set(MODEL_FAILURE, None)
         yield range(start, min(start + _BATCH, len(rows))), answer
 
 
 def ask_verdicts(workspace: Workspace, items: Sequence[Item]) -> list[tuple[Item, Verdict]]:
     # The least recently asked go first, so that items which the model skips do not block the rest.
-    asked: list[str] = workspace.local.get("asked") or []
+    asked: list[str] = workspace.caches.local.get("asked") or []
     order = {id: at for at, id in enumerate(asked)}
     items = sorted(filter(offered, items), key=lambda item: order.get(item.id, -1))[:_MAX_ITEMS]
     ids = [item.id for item in items]
-    workspace.local.set("asked", [id for id in asked if id not in ids][-5000:] + ids)
+    workspace.caches.local.set("asked", [id for id in asked if id not in ids][-5000:] + ids)
     accepted = []
     for batch, answer in _batches(workspace, _VERDICT_PROMPT, [_as_row(item) for item in items]):
         waiting = {ids[at]: items[at] for at in batch}
@@ -123,10 +123,10 @@ def ask_verdicts(workspace: Workspace, items: Sequence[Item]) -> list[tuple[Item
 
 def ask_summaries(workspace: Workspace) -> dict[str, str]:
     """Index summaries for the topics that have none, or that have grown or shrunk by a quarter since the model's."""
-    wanting = (found for found in sorted(workspace.topics.outlines()) if _wants_summary(workspace, found))
+    wanting = (found for found in sorted(workspace.caches.topics.outlines()) if _wants_summary(workspace, found))
     rows = []
     for found, _ in zip(wanting, range(_MAX_SUMMARIES), strict=False):
-        entries = workspace.topics.in_file(topic_path(found.name))
+        entries = workspace.caches.topics.in_file(topic_path(found.name))
         sample = [one_line(": ".join((*e.headings, e.text)), 160) for e in entries[:: len(entries) // 30 + 1]]
         rows.append({"topic": found.name, "entries": sample})
     summaries = {}

@@ -19,7 +19,7 @@ from memctl.writing.refiling import THEME, can_be_joined, join_topics
 
 class Mover:
     def __init__(self, draft: Draft, may_touch: Callable[[str], bool], record: Callable[..., bool]) -> None:
-        self.draft, self.workspace, self.cache = draft, draft.workspace, draft.workspace.topics
+        self.draft, self.workspace, self.cache = draft, draft.workspace, draft.workspace.caches.topics
         self._may_touch, self._record = may_touch, record
 
     def _outlines(self) -> list[Outline]:

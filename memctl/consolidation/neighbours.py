@@ -33,7 +33,7 @@ class Points(NamedTuple):
 
 def points(workspace: Workspace, numbers: list[int]) -> Points:
     """A vector for each entry, in the order given: the encoder's if it can read the entry, else one of its words."""
-    cache, encoder = workspace.topics, workspace.encoder
+    cache, encoder = workspace.caches.topics, workspace.caches.encoder.get()
     found = passages.openings(cache, numbers)
     by_meaning = [bool(encoder and blob and encoder.readable(terms) > READABLE) for terms, blob in found]
     blobs = [blob for (_, blob), read in zip(found, by_meaning, strict=True) if read and blob]
@@ -48,8 +48,9 @@ def points(workspace: Workspace, numbers: list[int]) -> Points:
 
 
 def look_for_pairs(workspace: Workspace) -> None:
-    cache = workspace.topics
-    method = workspace.encoder.name if workspace.encoder else "words"
+    cache = workspace.caches.topics
+    encoder = cache.encoder.get()
+    method = encoder.name if encoder else "words"
     with pairs.reading(cache):
         # Twins are looked at once, or they would be all of each other's neighbours.
         texts = pairs.texts(cache, method, MAX_COMPARED_CHARS)
@@ -84,7 +85,7 @@ def _pairs_in(workspace: Workspace, texts: list[pairs.Text]) -> Iterator[pairs.P
                     if stands_out is None or stands_out >= _MIN_STANDING_OUT or _share_half(terms[row], terms[other]):
                         close.append((numbers[other], numbers[row], stands_out))
         wanted = {no for pair in close for no in pair[:2]}
-        entries = workspace.topics.numbered(wanted)
+        entries = workspace.caches.topics.numbered(wanted)
         for a, b, similarity in close:
             old, new = in_order(entries[a], entries[b])
             # By text alone, since entries move and the result is kept.
@@ -97,7 +98,7 @@ def _shortlist(workspace: Workspace, seen: list[int], unseen: list[int]) -> list
     vectors, by_meaning, _ = points(workspace, unseen)
     if not all(by_meaning):
         return seen
-    return sorted(entries_near(workspace.topics, vectors, _SHORTLIST, seen))
+    return sorted(entries_near(workspace.caches.topics, vectors, _SHORTLIST, seen))
 
 
 def _share_half(first: str, second: str) -> bool:
@@ -119,9 +120,9 @@ def _take_nearest(cosines: Floats) -> list[list[tuple[int, float]]]:
 def related_pairs(workspace: Workspace) -> list[tuple[Entry, Entry, Relation]]:
     """Each (older, newer) pair of live entries that bear on each other."""
     look_for_pairs(workspace)
-    stored = pairs.remembered(workspace.topics)
+    stored = pairs.remembered(workspace.caches.topics)
     copies = defaultdict(list)
-    for entry in workspace.topics.with_text_ids(id for pair in stored for id in pair[:2]):
+    for entry in workspace.caches.topics.with_text_ids(id for pair in stored for id in pair[:2]):
         copies[entry.text_id].append(entry)
     added = history.order_of_adds(workspace.store) if stored else {}
     found = []

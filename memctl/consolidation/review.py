@@ -38,13 +38,13 @@ def read_verdict(given: object) -> Verdict:
 
 def open_items(workspace: Workspace) -> list[Item]:
     store = workspace.store
-    items = items_of(workspace.fresh(), sorted(store.records(REVIEW)), Decisions(store.records(DECISIONS)))
+    items = items_of(workspace.caches.fresh(), sorted(store.records(REVIEW)), Decisions(store.records(DECISIONS)))
     return items + proposal_items(capture.proposals(store))
 
 
 def still_open(draft: Draft, records: Iterable[Record]) -> list[Item]:
     """As of the draft's last preview."""
-    return items_of(draft.workspace.topics, records, Decisions(draft.records(DECISIONS)))
+    return items_of(draft.workspace.caches.topics, records, Decisions(draft.records(DECISIONS)))
 
 
 def proposal_items(proposals: Iterable[tuple[Entry, str]]) -> list[Item]:
@@ -134,7 +134,7 @@ def resolve(workspace: Workspace, verdicts: Sequence[Verdict]) -> list[Verdict]:
     if not wanted:
         return []
     applied = []
-    with writing(workspace) as draft, workspace.topics.previewing(keep=False):
+    with writing(workspace) as draft, workspace.caches.topics.previewing(keep=False):
         for asked, verdict in wanted:
             for item in [asked] if asked.kind == Kind.PROPOSAL else still_open(draft, [asked.record]):
                 archived = _apply(draft, item, verdict)
@@ -144,7 +144,7 @@ def resolve(workspace: Workspace, verdicts: Sequence[Verdict]) -> list[Verdict]:
         summary = "\n".join(f"- {verdict.id}: {verdict.verdict}" for verdict in applied)
         commit(draft, f"Review {len(applied)} items\n\n{summary}")
     capture.settle(workspace, [item.entries[0] for item, _ in wanted if item.kind == Kind.PROPOSAL])
-    workspace.refresh_vectors()
+    workspace.caches.refresh_vectors()
     return applied
 
 

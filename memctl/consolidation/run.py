@@ -54,7 +54,7 @@ class Advice(NamedTuple):
 def consolidate(workspace: Workspace, dry_run: bool) -> Consolidation:
     store = workspace.store
     store.check_format()
-    if workspace.warn_if_absent():
+    if workspace.caches.warn_if_absent():
         return Consolidation()
     if dry_run:
         return _dry_run(workspace)
@@ -74,7 +74,7 @@ def consolidate(workspace: Workspace, dry_run: bool) -> Consolidation:
 
 def _prepare(workspace: Workspace) -> Advice:
     """The slow work, which needs no lock."""
-    workspace.complete_vectors(workspace.fresh())
+    workspace.caches.fresh().complete_vectors()
     neighbours.look_for_pairs(workspace)
     if not workspace.settings.uses_model_command:
         return Advice([], {})
@@ -87,7 +87,7 @@ def _prepare(workspace: Workspace) -> Advice:
 def _dry_run(workspace: Workspace) -> Consolidation:
     advice = _prepare(workspace)
     draft = Draft(workspace, workspace.store.uncommitted() if workspace.store.git.folder.is_dir() else ())
-    with workspace.topics.previewing(keep=False):
+    with workspace.caches.topics.previewing(keep=False):
         result, changes = _plan(draft, advice, ())
     diffs = (files.diff(path, old or "", new or "") for path, (old, new) in sorted(changes.items()))
     return result._replace(diff="".join(diffs))
@@ -96,7 +96,7 @@ def _dry_run(workspace: Workspace) -> Consolidation:
 def _run(workspace: Workspace) -> Consolidation:
     store, advice = workspace.store, _prepare(workspace)
     # The cache keeps the previewed topics. It checks them against the files later, as it does everything.
-    with writing(workspace) as draft, workspace.topics.previewing():
+    with writing(workspace) as draft, workspace.caches.topics.previewing():
         leaks = find_leaks(store, draft.uncommitted)
         for message in leaks.values():
             workspace.warn(message)
@@ -111,14 +111,14 @@ def _run(workspace: Workspace) -> Consolidation:
             result = result._replace(commit=store.git.head())
         elif edited:
             result = result._replace(summary="recorded hand edits")
-    workspace.topics.refresh()
-    pairs.drop_stale(workspace.topics)
-    workspace.topics.drop_unused_vectors()
-    workspace.local.drop_old_notes()
+    workspace.caches.topics.refresh()
+    pairs.drop_stale(workspace.caches.topics)
+    workspace.caches.topics.drop_unused_vectors()
+    workspace.caches.local.drop_old_notes()
     if (store.root / FOLDER).is_dir():
         retry_summaries(workspace)
-        workspace.transcripts.refresh()
-        workspace.complete_vectors(workspace.transcripts)
+        workspace.caches.transcripts.refresh()
+        workspace.caches.transcripts.complete_vectors()
     store.git("-c", "gc.autoDetach=false", "gc", "--auto", "--quiet", check=False)
     return result
 
@@ -153,7 +153,7 @@ def _plan(draft: Draft, advice: Advice, held_back: Sequence[str]) -> tuple[Conso
     except MemctlError as error:
         workspace.warn(f"The retrieval tests were not run: {error}")
         tests, unreadable = [], [TESTS]
-    before = [regression.run_test(workspace, test) for test in tests]
+    before = [regression.run_test(workspace.ranker, test) for test in tests]
     plan = Plan(draft, held_back)
     if count := draft.adopt_index_notes():  # Only in a dry run: a write has moved them by now.
         plan.changes.append(Change("moved", f"{count} entries from the index", short_hash("moved")))
@@ -176,13 +176,13 @@ def _plan(draft: Draft, advice: Advice, held_back: Sequence[str]) -> tuple[Conso
 
 def _take_advice(plan: Plan, advice: Advice) -> None:
     draft, workspace = plan.draft, plan.workspace
-    size = sum(found.size for found in workspace.topics.outlines())
+    size = sum(found.size for found in workspace.caches.topics.outlines())
     for asked, verdict in advice.verdicts:
         # Looked up again: an entry that was edited, pinned or removed meanwhile is no longer the one that was judged.
         for item in review.still_open(draft, [asked.record]):
             if judge.is_acceptable(item, verdict):
                 _follow_verdict(plan, item, verdict)
-    removed = size - sum(found.size for found in workspace.topics.outlines())
+    removed = size - sum(found.size for found in workspace.caches.topics.outlines())
     if removed > max(workspace.settings.max_removed_share * size, 1):
         raise MemctlError(
             f"Not applied: the model would remove {removed} of {size} entries. Run `MEMCTL_MODEL_COMMAND=none memctl "
@@ -212,10 +212,10 @@ def _check_tests(plan: Plan, before: Sequence[Outcome]) -> list[Outcome]:
     """Run the tests on the planned store. They follow entries that moved, and none that passed may fail."""
     workspace = plan.workspace
     if before:
-        workspace.complete_vectors(workspace.topics)
+        workspace.caches.topics.complete_vectors()
     after, renames = [], {}
     for old in before:
-        new = regression.run_test(workspace, old.test)
+        new = regression.run_test(workspace.ranker, old.test)
         for name in set(old.test.topics) & set(new.missing):
             ids = [plan.successors.get(e.text_id, e.text_id) for e in old.found if regression.is_topic(name, e.topic)]
             if home := next((entry.topic for entry in new.found if entry.text_id in ids), None):

@@ -11,7 +11,7 @@ from memctl.context.turns import conversation, last_turns
 from memctl.errors import MemctlError
 from memctl.search.disputes import open_disputes, rival_of
 from memctl.search.overrides import overridden
-from memctl.search.ranking import rank
+from memctl.search.ranking import Ranker
 from memctl.search.relevance import UNASKED, Ranked, above_chance
 from memctl.search.results import passage_of, show_line, warning_for
 from memctl.store.entry import Entry, project_of
@@ -42,14 +42,14 @@ def assemble(
     """With `given`, only relevant entries other than those ids. With `apart`, those with a depth go in `deep`."""
     if budget < 1:
         raise MemctlError("The budget must be at least 1 token.")
-    if workspace.off:
+    if workspace.caller.off:
         return nothing()
-    said, cache, here = conversation(messages), workspace.fresh(), workspace.here
+    said, cache, here = conversation(messages), workspace.caches.fresh(), workspace.caller.here
     scope = here.scope
     outlines = [found for found in cache.outlines() if project_of(found.name) in scope]
     block_names = {found.name for found in outlines if found.is_block}
     searched = cache.files(lambda name: project_of(name) in scope and name not in block_names)
-    today, hidden = date.today(), overridden(workspace, scope)
+    today, hidden = date.today(), overridden(cache, scope)
 
     def holds(entry: Entry) -> bool:
         return not entry.tags.expired(today) and not (hidden and entry.full_id in hidden)
@@ -60,12 +60,12 @@ def assemble(
 
     pins = list(filter(holds, cache.pinned(searched))) if given is None else []
     pinned = [entry for entry in pins if len(said) >= (entry.tags.delay or 0)]
-    disputes = open_disputes(workspace, pinned[:100])
+    disputes = open_disputes(cache, pinned[:100])
     if said:
         keyed = [entry for entry in cache.marked(Mark.KEYS) if entry.project in scope]
         fired = triggered(list(filter(holds, keyed)), said, workspace.settings.context_turns, workspace.warn)
         relevant = {entry: line(entry) for entry in fired}
-        for match in _relevant(workspace, said, searched):
+        for match in _relevant(workspace.ranker, last_turns(said, workspace.settings.context_turns), searched):
             text = passage_of(match) if len(match.entry.text) > (budget // 2 if in_bytes else _WHOLE_CHARS) else ""
             tags = match.entry.tags
             if holds(match.entry) and not is_gated(tags._replace(delay=0)) and len(said) >= (tags.delay or 0):
@@ -76,7 +76,7 @@ def assemble(
         total = len(lines)
     else:
         known = [entry for entry in cache.foremost(searched, _CANDIDATES) if holds(entry) and not is_gated(entry.tags)]
-        disputes |= open_disputes(workspace, known[: budget // 25])
+        disputes |= open_disputes(cache, known[: budget // 25])
         lines = [line(entry) for entry in known]
         total = len(lines)
         if total >= _CANDIDATES / 2:
@@ -100,19 +100,17 @@ def assemble(
     if context.left_out.get("blocks") or context.left_out.get("pinned"):
         workspace.warn("Not all core blocks and pinned entries fit the budget. Raise it, or unpin some.")
     if said:
-        workspace.local.recalled(context.ids)
+        workspace.caches.local.recalled(context.ids)
     return context
 
 
-def _relevant(workspace: Workspace, said: Sequence[Message], files: Files | None) -> list[Ranked]:
+def _relevant(ranker: Ranker, turns: Sequence[Sequence[Message]], files: Files | None) -> list[Ranked]:
     """Each recent turn is a question of its own, since one vector for several subjects matches none of them well."""
-    scored, size = [], workspace.topics.size()
-    for age, turn in enumerate(reversed(last_turns(said, workspace.settings.context_turns))):
+    scored, size = [], ranker.caches.topics.size()
+    for age, turn in enumerate(reversed(turns)):
         for message in (turn[0], *turn[1:][-1:]):
-            ranking = rank(workspace, workspace.topics, message.text[:1_000_000], files)
+            matches = ranker.topics(message.text[:1_000_000], files)
             # Nobody asked, so each match must clear the mark by itself, where `retrieve` also shows near misses.
-            sure = [m for m in ranking.matches if m.disputed_by or above_chance(m.signals, size, UNASKED) >= 1]
+            sure = [m for m in matches if m.disputed_by or above_chance(m.signals, size, UNASKED) >= 1]
             scored += [(match.score - _EARLIER_TURN * age, match) for match in sure[:_MATCHES_PER_TURN]]
-            if ranking.catching_up:
-                workspace.catch_up()
     return [match for _, match in sorted(scored, key=lambda pair: -pair[0])]

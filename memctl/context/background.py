@@ -39,7 +39,7 @@ def summary_line(summary: Summary) -> str:
 
 
 def block_line(workspace: Workspace, found: Outline) -> Line:
-    text = "\n".join(entry.text for entry in workspace.topics.in_file(topic_path(found.name)))
+    text = "\n".join(entry.text for entry in workspace.caches.topics.in_file(topic_path(found.name)))
     rows = [row.rstrip() for row in printable(text).splitlines() if row.strip()]
     return Line("\n ".join([f"{bare_name(found.name)}:", *rows]) + "\n")
 

@@ -15,15 +15,15 @@ EXPORT = "memctl"
 
 
 def export_lines(workspace: Workspace) -> Iterator[str]:
-    cache = workspace.fresh()
-    workspace.archive.refresh()
+    cache = workspace.caches.fresh()
+    workspace.caches.archive.refresh()
     for found in cache.outlines():
         header = workspace.store.header(found.name).values
         about = {"title": found.title, "header": header}
         for entry in cache.in_file(topic_path(found.name)):
             yield _line(entry, about)
             about = {}
-    for entry in workspace.archive.entries():
+    for entry in workspace.caches.archive.entries():
         yield _line(entry, {})
 
 

@@ -42,22 +42,22 @@ class Imported(NamedTuple):
 
 
 def import_path(workspace: Workspace, path: Path, topic: str | None, global_: bool, dry_run: bool) -> Imported:
-    is_new = not workspace.fresh().size()
+    is_new = not workspace.caches.fresh().size()
     path = path.expanduser().resolve()
     prepared = prepare(workspace, path, topic, global_)
     if dry_run or not (prepared.entries or prepared.exact):
         return _report(prepared, _unknown(workspace, prepared))
     with writing(workspace):
         pass  # Creates the store, whose cache then takes the vectors without the lock.
-    if workspace.encoder:
-        vectors.encode_ahead(workspace.topics, workspace.encoder, prepared.entries + prepared.exact)
-    with writing(workspace) as draft, workspace.topics.previewing():
+    if encoder := workspace.caches.encoder.get():
+        vectors.encode_ahead(workspace.caches.topics, encoder, prepared.entries + prepared.exact)
+    with writing(workspace) as draft, workspace.caches.topics.previewing():
         report = _report(prepared, fresh := _unknown(workspace, prepared))
         if not fresh:
             return report
         _file(draft, prepared, fresh)
         draft.preview()
-        workspace.complete_vectors(workspace.topics)
+        workspace.caches.topics.complete_vectors()
         ids = {entry.text_id for entry in fresh} - ({entry.text_id for entry in prepared.exact} if is_new else set())
         pairs = [
             pair for pair in neighbours.related_pairs(workspace) if pair[0].text_id in ids or pair[1].text_id in ids
@@ -68,7 +68,7 @@ def import_path(workspace: Workspace, path: Path, topic: str | None, global_: bo
             _seed_tests(draft, fresh, {key[:BY_TEXT] for record in conflicts for key in record[2:]})
         commit(draft, f"Import {len(fresh)} entries from {excerpt(path.name)}")
         report = report._replace(to_review=len(conflicts), commit=workspace.store.git.head())
-    workspace.topics.refresh()
+    workspace.caches.topics.refresh()
     return report
 
 
@@ -79,10 +79,10 @@ def _report(prepared: Prepared, fresh: list[Entry]) -> Imported:
 
 
 def _unknown(workspace: Workspace, prepared: Prepared) -> list[Entry]:
-    workspace.archive.refresh()
+    workspace.caches.archive.refresh()
     texts = [entry.text for entry in (*prepared.exact, *prepared.entries)]
     # Archived entries count as known, or each import would bring back what was merged or forgotten.
-    stored = workspace.topics.with_words(*texts) + workspace.archive.with_words(*texts)
+    stored = workspace.caches.topics.with_words(*texts) + workspace.caches.archive.with_words(*texts)
     return not_restored(prepared.exact, stored) + not_imported(prepared.entries, stored, prepared.topic_chosen)
 
 
@@ -117,7 +117,7 @@ def _seed_tests(draft: Draft, fresh: list[Entry], disputed: set[str]) -> None:
     for entry in lasting[:: len(lasting) // (2 * _SEEDED_TESTS) + 1]:
         test = regression.seeded_test(entry.text)
         is_wanted = entry.text_id not in disputed and len(tests) < _SEEDED_TESTS
-        if test and is_wanted and not regression.run_test(draft.workspace, test).missing:
+        if test and is_wanted and not regression.run_test(draft.workspace.ranker, test).missing:
             tests.append(test)
     with suppress(MemctlError):  # The owner's own file is not for this to mend.
         if tests and not regression.parse_tests(text := draft.read(TESTS) or ""):

@@ -45,7 +45,7 @@ class Prepared:
 
 
 def prepare(workspace: Workspace, path: Path, topic: str | None, global_: bool) -> Prepared:
-    prepared, project = Prepared(topic_chosen=bool(topic)), "" if global_ else workspace.project
+    prepared, project = Prepared(topic_chosen=bool(topic)), "" if global_ else workspace.caller.project
     batches, purged = _read(workspace, path, prepared), load_fingerprints(workspace.store)
     places: dict[tuple[str, str], str] = {}
 
@@ -92,7 +92,7 @@ def prepare(workspace: Workspace, path: Path, topic: str | None, global_: bool) 
 
 def _holds_another_file(workspace: Workspace, topic: str, source: PurePosixPath) -> bool:
     """alice/facts.md and bob/facts.md are about different things, whether they are imported together or not."""
-    imported = [entry for entry in workspace.topics.in_file(topic_path(topic)) if entry.is_from_document]
+    imported = [entry for entry in workspace.caches.topics.in_file(topic_path(topic)) if entry.is_from_document]
     return bool(imported) and not any(same_file(str(source), entry) for entry in imported)
 
 

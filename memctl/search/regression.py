@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 from memctl import files
 from memctl.cache.outline import phrases
 from memctl.errors import MemctlError
-from memctl.search.ranking import rank
+from memctl.search.ranking import Ranker
 from memctl.store.entry import Entry, bare_name, topic_name
 from memctl.store.layout import TESTS
 from memctl.store.names import slug
 from memctl.text.terms import fold
-from memctl.workspace.workspace import Workspace
 
 _SEEDED_WORDS = 6
 
@@ -64,9 +63,9 @@ def is_topic(expected: str, topic: str) -> bool:
     return slug(topic_name(expected)) in (slug(topic), slug(bare_name(topic)))
 
 
-def run_test(workspace: Workspace, test: RetrievalTest) -> Outcome:
+def run_test(ranker: Ranker, test: RetrievalTest) -> Outcome:
     """A test passes if the first five matches hold every expected topic and keyword."""
-    found = [ranked.entry for ranked in rank(workspace, workspace.topics, test.query).matches[:5]]
+    found = [ranked.entry for ranked in ranker.topics(test.query)[:5]]
     text = fold("\n".join(" ".join((*entry.context, entry.text)) for entry in found))
     missing = [name for name in test.topics if not any(is_topic(name, entry.topic) for entry in found)]
     return Outcome(test, found, missing + [word for word in test.keywords if fold(word) not in text])

@@ -9,7 +9,6 @@ from memctl.cache.cache import Cache
 from memctl.cache.schema import Files
 from memctl.search.signals import Evidence, Signals, gather
 from memctl.store.entry import Entry
-from memctl.workspace.workspace import Workspace
 
 DEPTH = 64
 # Once one passage shows that the store knows the subject, others need come only this close to the mark.
@@ -47,13 +46,17 @@ def above_chance(signals: Signals, size: int, least: float = 0.36) -> float:
 
 
 def candidates(
-    workspace: Workspace, cache: Cache, text: str, files: Files | None, depth: int = DEPTH
+    cache: Cache, text: str, files: Files | None, depth: int = DEPTH, spoken: bool = False
 ) -> tuple[list[tuple[Entry, Signals]], Evidence]:
-    """Entries by the relevance of their best passage, whether or not they are relevant enough to show."""
-    spoken = cache is workspace.transcripts
+    """Entries by the relevance of their best passage, whether or not they are relevant enough to show.
+
+    What was `spoken` comes with the messages around it.
+    """
     while True:
         version = passages.state(cache)
-        evidence = gather(cache, workspace.encoder if cache.size() else None, text, date.today(), files, depth, spoken)
+        evidence = gather(
+            cache, cache.encoder.get() if cache.size() else None, text, date.today(), files, depth, spoken
+        )
         best: dict[int, Signals] = {}
         for signals in sorted(evidence.signals, key=relevance, reverse=True):
             if spoken or len(best) < depth * 3 // 4:

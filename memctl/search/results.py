@@ -4,21 +4,12 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from memctl.cache.cache import Cache
-from memctl.cache.schema import Files
-from memctl.errors import MemctlError
-from memctl.search.overrides import overridden
-from memctl.search.question import completed
-from memctl.search.ranking import rank
 from memctl.search.relevance import Ranked
-from memctl.store.entry import Entry, bare_name, one_line, printable, project_of
+from memctl.store.entry import Entry, one_line, printable
 from memctl.text.tokens import count_bytes, count_each, count_tokens
-from memctl.workspace.workspace import Workspace
 
 # A longer entry is never shown whole within a budget, so it need not be counted.
 _WHOLE_CHARS_PER_TOKEN = 5
-# The archive is one file, so it is narrowed after the search, which must reach past other projects' matches.
-_ARCHIVE_LIMIT = 200
 
 
 class Match(NamedTuple):
@@ -77,82 +68,6 @@ def passage_of(ranked: Ranked) -> str:
     if end - start == len(text):
         return text
     return "…" * bool(start) + re.sub(r"\s{2,}|\n", " ", text[start:end].strip()) + "…" * (end < len(text))
-
-
-def retrieve(
-    workspace: Workspace,
-    query: str,
-    limit: int,
-    budget: int,
-    topic: str | None,
-    archived: bool,
-    browsing: bool,
-    all_projects: bool,
-) -> Matches:
-    check_request(query, limit, budget)
-    cache = workspace.fresh(None if topic else query)
-    workspace.warn_if_absent()
-    scope = None if all_projects else workspace.here.scope
-    if browsing:
-        query = completed(workspace.archive if archived else cache, query)
-    if archived:
-        ranked, elsewhere = _search_archive(workspace, query, limit, topic, scope)
-    else:
-        names = set(workspace.topics_named(topic)) if topic else None
-        ranked, elsewhere = search(workspace, cache, query, limit, scope, names)
-        if scope and ranked and (hidden := overridden(workspace, scope)):
-            ranked = [match for match in ranked if match.entry.full_id not in hidden]
-    matches = fit(ranked[:limit], budget, workspace.here.name)
-    matches.elsewhere = elsewhere
-    if not browsing and not workspace.off:
-        workspace.local.recalled(match.id for match in matches)
-    return matches
-
-
-def check_request(query: str, limit: int, budget: int) -> None:
-    if limit < 1 or budget < 0:
-        raise MemctlError("The limit must be at least 1, and the budget at least 0, which is unlimited.")
-    if not query.strip():
-        raise MemctlError('The query is empty. Ask a question, as in: memctl retrieve "which database?"')
-
-
-def search(
-    workspace: Workspace, cache: Cache, query: str, limit: int, scope: set[str] | None, names: set[str] | None = None
-) -> tuple[list[Ranked], int]:
-    """The matches in the projects of `scope`, or if there are none, how many the other projects have."""
-
-    def files(in_scope: bool) -> Files | None:
-        return cache.files(
-            lambda name: (names is None or name in names) and (scope is None or project_of(name) in scope) == in_scope
-        )
-
-    matches = _matches(workspace, cache, query, limit, files(in_scope=True))
-    if matches or (hidden := files(in_scope=False)) == frozenset():
-        return matches, 0
-    return [], len(_matches(workspace, cache, query, limit, hidden))
-
-
-def _search_archive(
-    workspace: Workspace, query: str, limit: int, topic: str | None, scope: set[str] | None
-) -> tuple[list[Ranked], int]:
-    def within(projects: set[str] | None) -> list[Ranked]:
-        found = _matches(workspace, workspace.archive, query, max(limit * 4, _ARCHIVE_LIMIT), None, projects)
-        return [match for match in found if topic in (None, match.entry.topic, bare_name(match.entry.topic))]
-
-    workspace.archive.refresh()
-    matches = within(scope)
-    if matches or scope is None:
-        return matches, 0
-    return [], len(within(None))
-
-
-def _matches(
-    workspace: Workspace, cache: Cache, query: str, limit: int, files: Files | None, scope: set[str] | None = None
-) -> list[Ranked]:
-    ranking = rank(workspace, cache, query, files, limit, scope)
-    if ranking.catching_up:
-        workspace.catch_up()
-    return ranking.matches
 
 
 def fit(ranked: list[Ranked], budget: int, project: str) -> Matches:

@@ -117,7 +117,7 @@ def _is_off(workspace: Workspace, transcript: Transcript) -> bool:
     """Whether memctl was switched off for a conversation's project or folder after it was stored."""
     if key_in(transcript.project) in off_keys(workspace.store.root):
         return True
-    return bool(why_off(workspace.projects, Path(transcript.folder or transcript.source)))
+    return bool(why_off(workspace.caller.projects, Path(transcript.folder or transcript.source)))
 
 
 def capture(workspace: Workspace, paths: Sequence[str | Path]) -> list[tuple[Entry, str]]:
@@ -137,8 +137,8 @@ def capture(workspace: Workspace, paths: Sequence[str | Path]) -> list[tuple[Ent
     with shelf_lock(workspace):
         waiting, fresh = _load(store), []
         if rows := [row for row in rows if _key(_entry(row)) not in waiting]:
-            workspace.archive.refresh()
-            stored = workspace.fresh().entries() + workspace.archive.entries()
+            workspace.caches.archive.refresh()
+            stored = workspace.caches.fresh().entries() + workspace.caches.archive.entries()
             # A stored line that someone has pasted back may be one sentence of a longer entry.
             known = {_key(e._replace(text=part)) for e in stored for part in re.split(_SENTENCE_END, e.text)}
         for row in rows:

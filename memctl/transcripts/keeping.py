@@ -84,7 +84,7 @@ def add_transcripts(workspace: Workspace, paths: Sequence[str | Path]) -> Taken:
     store, sources = workspace.store, _sources(paths, workspace.store.root)
     store.check_format()
     if off_by_variable():
-        return Taken([], 0, [f"memctl is off, since {workspace.off}."])
+        return Taken([], 0, [f"memctl is off, since {workspace.caller.off}."])
     transcripts, skipped, new_messages = [], [], 0
     with shelf_lock(workspace):
         write = model_writer(workspace)
@@ -100,15 +100,15 @@ def add_transcripts(workspace: Workspace, paths: Sequence[str | Path]) -> Taken:
                 new_messages += max(new.messages - (old.messages if old else 0), 0)
             except (MemctlError, OSError) as error:
                 skipped.append(explain(error))
-    if not workspace.transcripts.refresh("", _INDEX_NOW_BYTES):
-        workspace.catch_up()
-    elif workspace.encoder:
+    if not workspace.caches.transcripts.refresh("", _INDEX_NOW_BYTES):
+        workspace.caches.catch_up()
+    elif encoder := workspace.caches.encoder.get():
         from memctl.cache import vectors
 
-        if len(vectors.missing(workspace.transcripts, workspace.encoder, _ENCODE_NOW)) < _ENCODE_NOW:
-            workspace.complete_vectors(workspace.transcripts)
+        if len(vectors.missing(workspace.caches.transcripts, encoder, _ENCODE_NOW)) < _ENCODE_NOW:
+            workspace.caches.transcripts.complete_vectors()
         else:
-            workspace.catch_up()
+            workspace.caches.catch_up()
     return Taken(transcripts, new_messages, skipped)
 
 
@@ -198,7 +198,7 @@ def _where_on(workspace: Workspace, reader: Reader) -> Iterator[Message]:
     for message in reader:
         if (cwd := reader.latest_cwd) and cwd != reader.cwd:
             if cwd not in off:
-                off[cwd] = bool(why_off(workspace.projects, _as_path(cwd)))
+                off[cwd] = bool(why_off(workspace.caller.projects, _as_path(cwd)))
             if off[cwd]:
                 continue
         yield message
@@ -206,11 +206,11 @@ def _where_on(workspace: Workspace, reader: Reader) -> Iterator[Message]:
 
 def _recorded_folder(workspace: Workspace, reader: Reader) -> Path:
     """Where the conversation took place. It is refused if memctl is off there."""
-    folders = [workspace.folder, reader.path.parent]  # If it does not say, either may be the place.
+    folders = [workspace.caller.folder, reader.path.parent]  # If it does not say, either may be the place.
     if reader.cwd is not None:
         folders = [_as_path(reader.cwd)]
     for folder in folders:
-        if reason := why_off(workspace.projects, folder):
+        if reason := why_off(workspace.caller.projects, folder):
             raise MemctlError(f"{reader.path} is from a folder where memctl is off, since {reason}.")
     return folders[0]
 
@@ -219,8 +219,8 @@ def _project(workspace: Workspace, folder: Path) -> str:
     if not os.path.isdir(folder):  # noqa: PTH112 - unlike Path, it takes any name without an error
         # The folder is gone or on another machine. Its conversations must still not pass for this project's.
         return f"elsewhere-{short_hash(ascii(str(folder)))}"
-    workspace.projects.note_write(folder)
-    return workspace.projects.at(folder).name
+    workspace.caller.projects.note_write(folder)
+    return workspace.caller.projects.at(folder).name
 
 
 def remove_transcripts(workspace: Workspace, references: Sequence[str]) -> list[Transcript]:
@@ -228,8 +228,8 @@ def remove_transcripts(workspace: Workspace, references: Sequence[str]) -> list[
     with shelf_lock(workspace):
         for transcript in found:
             shelf.delete_transcript(workspace.store, transcript)
-    workspace.transcripts.refresh()
-    workspace.transcripts.scrub()
+    workspace.caches.transcripts.refresh()
+    workspace.caches.transcripts.scrub()
     return found
 
 

@@ -1,21 +1,24 @@
 """Searches the transcripts."""
 
-from memctl.search.results import Matches, check_request, fit, search
+from memctl.search.results import Matches, fit
 from memctl.store.entry import bare_name
 from memctl.transcripts.shelf import load_transcripts
+from memctl.workspace.retrieving import Request, in_scope
 from memctl.workspace.workspace import Workspace
 
 
-def retrieve_excerpts(workspace: Workspace, query: str, limit: int, budget: int, all_projects: bool) -> Matches:
-    check_request(query, limit, budget)
+def retrieve_excerpts(workspace: Workspace, request: Request) -> Matches:
+    request.check()
     workspace.store.check_format()
-    if not workspace.transcripts.refresh(query):
-        workspace.catch_up()
-    here = workspace.here
+    caches, here, ranker = workspace.caches, workspace.caller.here, workspace.ranker
+    if not caches.transcripts.refresh(request.query):
+        caches.catch_up()
     # No conversation is global: one without a project is from some folder that release 0.1 did not record.
-    scope = None if all_projects else set(here.folders)
-    ranked, elsewhere = search(workspace, workspace.transcripts, query, limit, scope)
-    matches = fit(ranked[:limit], budget, here.name)
+    scope = None if request.all_projects else set(here.folders)
+    ranked, elsewhere = in_scope(
+        caches.transcripts, lambda files: ranker.transcripts(request.query, files, request.limit), scope
+    )
+    matches = fit(ranked[: request.limit], request.budget, here.name)
     ids = {bare_name(match.topic) for match in matches}
     sources = {found.topic: found.source for id in ids for found in load_transcripts(workspace.store, id)}
     matches[:] = [match._replace(path=sources.get(match.topic, "")) for match in matches]

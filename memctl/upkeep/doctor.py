@@ -28,8 +28,8 @@ class Finding(NamedTuple):
 
 def _store_findings(workspace: Workspace) -> Iterator[Finding]:
     store = workspace.store
-    workspace.topics.refresh()
-    yield from map(Finding, workspace.topics.problems())
+    workspace.caches.topics.refresh()
+    yield from map(Finding, workspace.caches.topics.problems())
     if store.git.folder.is_dir():
         if journal.interrupted(store):
             yield Finding("A write was interrupted.", True)
@@ -40,7 +40,7 @@ def _store_findings(workspace: Workspace) -> Iterator[Finding]:
         for path in conflicts.conflicted(store):
             yield Finding(f"{path} holds conflict markers.", True)
         yield from map(Finding, find_leaks(store, store.uncommitted()).values())
-    names = {found.name for found in workspace.topics.outlines() if found.size}
+    names = {found.name for found in workspace.caches.topics.outlines() if found.size}
     pages = filter(is_index_path, (INDEX, *dict(store.scan("indexes", ".md"))))
     listed = {
         target for page in pages for line in (store.read(page) or "").splitlines() if (target := pointer_target(line))
@@ -59,7 +59,7 @@ def _store_findings(workspace: Workspace) -> Iterator[Finding]:
 
 def remarks(workspace: Workspace) -> list[str]:
     """Worth a mention, but nothing to repair: the last run is past, and people link to notes not yet written."""
-    dead = [link for link in resolve_links(workspace.topics) if link.target is None]
+    dead = [link for link in resolve_links(workspace.caches.topics) if link.target is None]
     unwritten = [f"{topic_path(link.source)} links to [[{link.name}]], which is no topic." for link in dead]
     return health.warnings(workspace) + unwritten
 
@@ -73,7 +73,7 @@ def examine(workspace: Workspace) -> list[Finding]:
             findings += _store_findings(workspace)
     elif store.exists():
         findings += _store_findings(workspace)
-    here = workspace.here
+    here = workspace.caller.here
     for other, reason in here.doubts.items():
         findings.append(
             Finding(
@@ -96,7 +96,7 @@ def repair(workspace: Workspace) -> list[Finding]:
             journal.clear_git_locks(store, abandoned=True)
             conflicts.keep_both_sides(store)  # Consolidation later asks about any that disagree.
         with writing(workspace) as draft:
-            names = {found.name for found in workspace.topics.outlines() if found.size}
+            names = {found.name for found in workspace.caches.topics.outlines() if found.size}
             draft.set_records(LINKS, {link for link in draft.records(LINKS) if names.issuperset(link)})
             commit(draft, "Repair the index")
     after = examine(workspace)

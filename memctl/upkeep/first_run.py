@@ -13,7 +13,7 @@ def fetch_everything(workspace: Workspace) -> list[str]:
     try:
         if workspace.settings.uses_model:
             find_model(workspace.settings.model, "now")
-            workspace.__dict__.pop("encoder", None)
+            workspace.caches.encoder.try_again()
     except MemctlError as error:
         failures.append(f"{error} Search is by keyword until `memctl init` succeeds.")
     try:
@@ -27,7 +27,7 @@ def set_up(workspace: Workspace) -> list[str]:
     with writing(workspace) as draft:
         commit(draft, "Rebuild the index")
     failures = fetch_everything(workspace)
-    for cache in workspace.caches:
+    for cache in workspace.caches.searchable:
         cache.refresh()
-        workspace.complete_vectors(cache)
+        cache.complete_vectors()
     return failures

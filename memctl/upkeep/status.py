@@ -17,7 +17,7 @@ _SAMPLE = 8
 
 
 def status(workspace: Workspace, recalls: bool) -> dict[str, Any]:
-    store, cache, today = workspace.store, workspace.fresh(), date.today()
+    store, cache, today = workspace.store, workspace.caches.fresh(), date.today()
     counts: Counter[str] = Counter()
     kinds: Counter[str] = Counter()
     for tags, count in cache.tag_counts():
@@ -29,8 +29,8 @@ def status(workspace: Workspace, recalls: bool) -> dict[str, Any]:
     model = workspace.settings.model
     return {
         "store": str(store.root),
-        "project": workspace.project or None,
-        "off": workspace.off or None,
+        "project": workspace.caller.project or None,
+        "off": workspace.caller.off or None,
         **{name: counts[name] for name in ("entries", "pinned", "stale", "expired")},
         "topics": sum(found.size > 0 for found in cache.outlines()),
         "kinds": dict(kinds.most_common()),
@@ -53,7 +53,7 @@ def status(workspace: Workspace, recalls: bool) -> dict[str, Any]:
 
 def _samples(workspace: Workspace, total: int) -> dict[str, Any]:
     """Some of the entries that are stale, most recalled and never recalled."""
-    cache, recalled = workspace.topics, workspace.local.recall_counts()
+    cache, recalled = workspace.caches.topics, workspace.caches.local.recall_counts()
     live = cache.live_text_ids(recalled)
     most = {entry.text_id: entry for entry in cache.with_text_ids(sorted(live, key=lambda id: -recalled[id])[:_SAMPLE])}
     never = cache.hindmost(live, _SAMPLE)

@@ -43,7 +43,9 @@ def sync(workspace: Workspace, address: str | None) -> Synced:
     own = git("branch", "--show-current", check=False).strip() if git.folder.is_dir() else "main"
     branch = remote.branch(own)  # First, so that a wrong address creates nothing.
     with writing(workspace) as draft:
-        workspace.projects.at(workspace.folder)  # A remote that has just been renamed is news for the other machines.
+        workspace.caller.projects.at(
+            workspace.caller.folder
+        )  # A remote that has just been renamed is news for the other machines.
         _commit_all(draft)
     received = to_review = 0
     erased: list[Entry] = []
@@ -63,7 +65,7 @@ def sync(workspace: Workspace, address: str | None) -> Synced:
                         theirs, wordings = histories.rejoin(workspace, theirs, tracking_ref(name))
                         erased += wordings
                     if behind := int(git("rev-list", "--count", f"HEAD..{theirs}")):
-                        workspace.fresh()
+                        workspace.caches.fresh()
                         to_review += _merge(Draft(workspace), theirs)
                     received += behind
             remote.record(theirs)
@@ -72,7 +74,7 @@ def sync(workspace: Workspace, address: str | None) -> Synced:
             replaced = fetched if fetched != theirs else None
             if not (sent or replaced) or remote.push(head, name, replaced):
                 if received or erased:
-                    workspace.complete_vectors(workspace.fresh())
+                    workspace.caches.fresh().complete_vectors()
                 for entry in holders({entry.text for entry in erased}, stored_entries(workspace) if erased else ()):
                     workspace.warn(f"{entry.id} in {entry.topic} has the words of a purged entry, and is kept.")
                 return Synced(remote.name, received, sent, to_review, len(erased), bool(replaced))

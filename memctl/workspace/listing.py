@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import date
 from typing import Any
 
-from memctl.cache.lookup import archived_entry, live_entry, matching
+from memctl.cache.lookup import archived_entry, live_entry, matching, topics_named
 from memctl.errors import MemctlError, NotFoundError
 from memctl.store.entry import INDEX, Entry, bare_name, project_of, topic_path
 from memctl.store.names import slug
@@ -15,14 +15,18 @@ from memctl.workspace.workspace import Workspace
 def list_entries(
     workspace: Workspace, topic: str | None, archived: bool, limit: int = 0, offset: int = 0
 ) -> list[Entry]:
-    cache, end = workspace.fresh(), offset + limit if limit else None
+    cache, end = workspace.caches.fresh(), offset + limit if limit else None
     if topic is None:
-        workspace.warn_if_absent()
+        workspace.caches.warn_if_absent()
     if archived:
-        workspace.archive.refresh()
-        entries = workspace.archive.entries()
+        workspace.caches.archive.refresh()
+        entries = workspace.caches.archive.entries()
         return [entry for entry in entries if topic in (None, entry.topic, bare_name(entry.topic))][offset:end]
-    names = workspace.topics_named(topic) if topic else [INDEX, *sorted(cache.names(), key=lambda name: "/" in name)]
+    names = (
+        topics_named(workspace.caches.topics, topic)
+        if topic
+        else [INDEX, *sorted(cache.names(), key=lambda name: "/" in name)]
+    )
     found: list[Entry] = []
     today = date.today()
     for name in names:
@@ -35,7 +39,7 @@ def list_entries(
 
 def look_up(workspace: Workspace, reference: str) -> list[Entry]:
     """A live entry or its twins, else a topic, else an archived entry or a message of a transcript."""
-    topics = workspace.fresh()
+    topics = workspace.caches.fresh()
     found = matching(topics, reference)
     if len(found) > 1 and len({entry.text_id for entry in found}) == 1:
         return found
@@ -44,7 +48,7 @@ def look_up(workspace: Workspace, reference: str) -> list[Entry]:
     except MemctlError:
         with suppress(NotFoundError):
             return _topic(workspace, reference or "?")
-        for cache in (workspace.archive, workspace.transcripts):
+        for cache in (workspace.caches.archive, workspace.caches.transcripts):
             cache.refresh()
             with suppress(MemctlError):
                 return [archived_entry(cache, reference)]
@@ -54,7 +58,7 @@ def look_up(workspace: Workspace, reference: str) -> list[Entry]:
 def _topic(workspace: Workspace, name: str) -> list[Entry]:
     """Another project's topic is shown only to a caller who names that project."""
     entries = list_entries(workspace, name, archived=False)
-    scope, named = workspace.here.scope, [slug(part) for part in name.split("/")]
+    scope, named = workspace.caller.here.scope, [slug(part) for part in name.split("/")]
     own = [entry for entry in entries if entry.project in scope or slug(entry.project) in named]
     if entries and not own:
         raise MemctlError(f"Only other projects have a topic named {name!r}. Give it as PROJECT/NAME.")
@@ -65,8 +69,8 @@ def visible_index(workspace: Workspace) -> str:
     """The index, without other projects' topics."""
     from memctl.store.index import MAX_LINES, build_index
 
-    scope = workspace.here.scope
-    topics = sorted(found for found in workspace.fresh().outlines() if found.size)
+    scope = workspace.caller.here.scope
+    topics = sorted(found for found in workspace.caches.fresh().outlines() if found.size)
     listed = [(found.name, found.title, found.summary) for found in topics if project_of(found.name) in scope]
     if len(listed) == len(topics):
         return workspace.store.read(INDEX) or ""
@@ -81,7 +85,7 @@ def visible_index(workspace: Workspace) -> str:
 
 def list_topics(workspace: Workspace) -> dict[str, Any]:
     outlines = sorted(
-        (found for found in workspace.fresh().outlines() if found.size), key=lambda o: ("/" in o.name, o.name)
+        (found for found in workspace.caches.fresh().outlines() if found.size), key=lambda o: ("/" in o.name, o.name)
     )
     names = {found.name for found in outlines}
     return {

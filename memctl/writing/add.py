@@ -63,21 +63,23 @@ def add(workspace: Workspace, text: str, tags: Tags, choices: Choices) -> Added:
     secrets.refuse_secret(choices.topic or "")
     if choices.replace and choices.keep_both:
         raise MemctlError("--replace and --keep-both contradict each other. Give one.")
-    project = "" if choices.global_ else workspace.project
+    project = "" if choices.global_ else workspace.caller.project
     if choices.topic is not None:
-        workspace.fresh()
+        workspace.caches.fresh()
         project = project_of(placement.named_topic(workspace, choices.topic, project))
     source = (
-        shown_by(checkout, text) if (checkout := workspace.checkout) and not (tags.pinned or tags.temporal) else None
+        shown_by(checkout, text)
+        if (checkout := workspace.caller.checkout) and not (tags.pinned or tags.temporal)
+        else None
     )
     if source and not choices.force:
         return Added("conflict", None, None, [], source)
-    workspace.encoder  # noqa: B018 - loaded now, so that other writers do not wait for it
+    workspace.caches.encoder.get()  # Now, so that other writers do not wait for it
     with writing(workspace) as draft:
         result = _add(draft, Entry(text, tags._replace(derivable=bool(source))), project, choices)
     for warning in health.warnings(workspace):
         workspace.warn(warning)
-    here = workspace.here
+    here = workspace.caller.here
     if here.is_plain and not choices.global_ and result.status == "added" and not project_of(result.topic or ""):
         workspace.warn(EVERYWHERE)
         result = result._replace(everywhere=True)
@@ -98,12 +100,12 @@ def stamped(tags: Tags) -> Tags:
 
 def _add(draft: Draft, given: Entry, project: str, choices: Choices) -> Added:
     workspace = draft.workspace
-    old = live_entry(workspace.topics, choices.replace) if choices.replace else None
+    old = live_entry(workspace.caches.topics, choices.replace) if choices.replace else None
     new = _placed(workspace, Entry(given.text, stamped(given.tags)), old, project, choices)
     near = [(entry, signals) for entry, signals in checks.nearest(workspace, new) if entry != old]
     relations = checks.relations(new, near)
     conflicts = checks.conflicts(relations)
-    known = checks.stored_copy(workspace.topics, new, dated=given.tags.date is not None)
+    known = checks.stored_copy(workspace.caches.topics, new, dated=given.tags.date is not None)
     status: Literal["added", "known"] = "added"
     related = _related(conflicts[:1])
     if known and known != old:
@@ -205,7 +207,7 @@ def file_as_new(draft: Draft, entry: Entry) -> None:
     """Place an entry that a judge has accepted."""
     workspace = draft.workspace
     new = Entry(entry.text, stamped(entry.tags), in_project(entry.project, ""))
-    if known := checks.stored_copy(workspace.topics, new):
+    if known := checks.stored_copy(workspace.caches.topics, new):
         draft.replace(known, known._replace(tags=checks.renewed(known.tags, entry.tags)))
         return
     near = checks.nearest(workspace, new)

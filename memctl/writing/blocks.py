@@ -34,14 +34,14 @@ def _as_block(topic: Topic) -> Block:
 
 
 def _visible(workspace: Workspace) -> list[str]:
-    scope = workspace.here.scope
-    return sorted(o.name for o in workspace.fresh().outlines() if o.is_block and project_of(o.name) in scope)
+    scope = workspace.caller.here.scope
+    return sorted(o.name for o in workspace.caches.fresh().outlines() if o.is_block and project_of(o.name) in scope)
 
 
 def _block_name(workspace: Workspace, name: str, global_: bool) -> str:
     existing = _visible(workspace)
     everywhere = named_topic(workspace, name, "")
-    here = everywhere if global_ else named_topic(workspace, name, workspace.project)
+    here = everywhere if global_ else named_topic(workspace, name, workspace.caller.project)
     return everywhere if here not in existing and everywhere in (*existing, *GLOBAL_BLOCKS) else here
 
 
@@ -82,7 +82,7 @@ def write_block(
             draft.append(Entry(new, Tags(date.today()), name))
         require_room(topic := draft.topic(name), Topic(name, "") if limit else before)
         commit(draft, f"{'Rewrite' if whole else 'Append to' if old is None else 'Replace in'} block {name}")
-    workspace.refresh_vectors()
+    workspace.caches.refresh_vectors()
     return _as_block(topic)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date
 
-from memctl.cache.lookup import live_entry
+from memctl.cache.lookup import live_entry, topics_named
 from memctl.errors import MemctlError
 from memctl.store import secrets
 from memctl.store.archive import Cause
@@ -18,9 +18,9 @@ from memctl.writing.transaction import commit, writing
 
 
 def _revise(workspace: Workspace, reference: str, verb: str, change: Callable[[Entry], Entry]) -> Entry:
-    live_entry(workspace.fresh(), reference)  # A wrong id must not create a store.
+    live_entry(workspace.caches.fresh(), reference)  # A wrong id must not create a store.
     with writing(workspace) as draft:
-        entry = live_entry(workspace.topics, reference)
+        entry = live_entry(workspace.caches.topics, reference)
         new = change(entry)
         if new.text != entry.text:
             new = _reword(draft, entry, new)
@@ -31,7 +31,7 @@ def _revise(workspace: Workspace, reference: str, verb: str, change: Callable[[E
 
 
 def _reword(draft: Draft, entry: Entry, new: Entry) -> Entry:
-    known = checks.stored_copy(draft.workspace.topics, new, dated=True)
+    known = checks.stored_copy(draft.workspace.caches.topics, new, dated=True)
     if known and known != entry:
         merged = known._replace(tags=stronger(known.tags, new.tags))
         draft.archive(entry, Cause.EDITED, by=merged)
@@ -44,8 +44,8 @@ def _reword(draft: Draft, entry: Entry, new: Entry) -> Entry:
 
 def as_stored(workspace: Workspace, entry: Entry) -> Entry:
     """An entry that has just been written, with the id and line that it got."""
-    workspace.refresh_vectors()
-    twins = workspace.topics.with_text_ids([entry.text_id])
+    workspace.caches.refresh_vectors()
+    twins = workspace.caches.topics.with_text_ids([entry.text_id])
     here = [twin for twin in twins if (twin.place, twin.tags.as_of) == (entry.place, entry.tags.as_of)]
     return next((twin for twin in here if twin.copy == entry.copy), entry)
 
@@ -88,11 +88,11 @@ def pin(workspace: Workspace, reference: str, pinned: bool) -> Entry:
 
 def forgettable(workspace: Workspace, topic: str | None) -> list[Entry]:
     """The entries of a topic, or of all topics, without those that are pinned or in a core block."""
-    cache = workspace.fresh()
+    cache = workspace.caches.fresh()
     blocks = {found.name for found in cache.outlines() if found.is_block}
     if topic is None:
         return [entry for entry in cache.entries() if not entry.tags.pinned and entry.topic not in blocks]
-    names = workspace.topics_named(topic)
+    names = topics_named(workspace.caches.topics, topic)
     names = [name for name in names if topic_path(name) == topic] or names
     if len(names) > 1 and not all(name.startswith(f"{topic}/") for name in names):
         raise MemctlError(f"Several topics have that name. Give one of: {', '.join(map(topic_path, names[:6]))}")
@@ -106,7 +106,7 @@ def forget(
         raise MemctlError("Say what to forget: ids, or --topic NAME, or --all.")
 
     def select() -> list[Entry]:
-        named = [live_entry(workspace.fresh(), reference) for reference in references]
+        named = [live_entry(workspace.caches.fresh(), reference) for reference in references]
         return list(dict.fromkeys(named)) if references else forgettable(workspace, topic)
 
     if not (entries := select()) or dry_run:
@@ -121,7 +121,7 @@ def forget(
         _withdraw_seeded_tests(draft, entries)
         what = ", ".join(entry.id for entry in entries) if 0 < len(entries) < 5 else f"{len(entries)} entries"
         commit(draft, f"Forget {what}" + (f" in {topic}" if topic else ""))
-    workspace.topics.refresh()
+    workspace.caches.topics.refresh()
     return entries
 
 

@@ -48,8 +48,8 @@ def renewed(known: Tags, given: Tags) -> Tags:
 
 
 def nearest(workspace: Workspace, new: Entry) -> Near:
-    files = workspace.topics.files(lambda name: project_of(name) in ("", new.project))
-    return candidates(workspace, workspace.topics, new.text, files)[0]
+    files = workspace.caches.topics.files(lambda name: project_of(name) in ("", new.project))
+    return candidates(workspace.caches.topics, new.text, files)[0]
 
 
 def relations(new: Entry, near: Near) -> Relations:

@@ -65,17 +65,17 @@ def consolidate_if_due(workspace: Workspace) -> None:
     if not due or not workspace.settings.auto_consolidate:
         return
     # One run for each one that has finished, however many writers come by while it is under way.
-    started, now = workspace.local.get("consolidation started"), datetime.now().timestamp()
+    started, now = workspace.caches.local.get("consolidation started"), datetime.now().timestamp()
     last_run = read_health(store).get("last_run")
     if not started or started[0] != last_run or now - started[1] > 3600:
-        workspace.local.set("consolidation started", [last_run, now])
+        workspace.caches.local.set("consolidation started", [last_run, now])
         detach("consolidate", "--quiet", "--store", str(store.root))
 
 
 def warnings(workspace: Workspace) -> list[str]:
     health, days = read_health(workspace.store), _days_since_run(workspace.store)
     found = []
-    if workspace.settings.uses_model_command and (failure := workspace.local.get(MODEL_FAILURE)):
+    if workspace.settings.uses_model_command and (failure := workspace.caches.local.get(MODEL_FAILURE)):
         found.append(f"At the last consolidation: {failure} Check the model_command setting.")
     if health.get("error"):
         found.append(f"The last consolidation failed: {health['error']}")

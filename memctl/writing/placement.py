@@ -29,14 +29,14 @@ def named_topic(workspace: Workspace, name: str, project: str) -> str:
     if len(parts) == 2:
         project = next((old for old in workspace.store.projects() if slug(old) == slug(parts[0])), slug(parts[0]))
     wanted = slug(parts[-1])
-    existing = reversed(workspace.topics.names())
+    existing = reversed(workspace.caches.topics.names())
     same = (old for old in existing if project_of(old) == project and slug(bare_name(old)) == wanted)
     return next(same, in_project(project, wanted))
 
 
 def best_topic(workspace: Workspace, text: str, project: str, near: Sequence[tuple[Entry, Signals]]) -> str:
     """The topic whose name or entries are closest to the text, or else a new one."""
-    outlines = [found for found in workspace.topics.outlines() if project_of(found.name) == project]
+    outlines = [found for found in workspace.caches.topics.outlines() if project_of(found.name) == project]
     reserved = {found.name for found in outlines if found.is_block} | {in_project(project, name) for name in _RESERVED}
     votes: dict[str, float] = defaultdict(float)
     for entry, signals in near[:8]:

@@ -31,9 +31,9 @@ class Identity(NamedTuple):
 
 
 def identify(workspace: Workspace) -> Identity:
-    here = workspace.here
-    folder = workspace.checkout or workspace.folder
-    return Identity(workspace.project or None, str(folder), here.why, here.doubts, workspace.off)
+    here = workspace.caller.here
+    folder = workspace.caller.checkout or workspace.caller.folder
+    return Identity(workspace.caller.project or None, str(folder), here.why, here.doubts, workspace.caller.off)
 
 
 def use(workspace: Workspace, name: str) -> Identity:
@@ -41,26 +41,26 @@ def use(workspace: Workspace, name: str) -> Identity:
     _find(workspace, name)  # A wrong name must not create a store.
     with writing(workspace) as draft:
         target = _find(workspace, name)
-        workspace.projects.note_write(workspace.folder)
-        here = workspace.here
+        workspace.caller.projects.note_write(workspace.caller.folder)
+        here = workspace.caller.here
         if target == here.name:
             _set_apart(draft, here.name, here.doubts)
         else:
             draft.add_records(PROJECTS, [(MERGED, folder, key_in(target)) for folder in here.folders])
             moved = fold(draft, dict.fromkeys(here.folders, target))
             commit(draft, f"Merge the project {here.name} into {target}\n\nEntries moved: {moved}")
-    workspace.refresh_vectors()
+    workspace.caches.refresh_vectors()
     return identify(workspace)
 
 
 def start_anew(workspace: Workspace, name: str) -> Identity:
     """Give a checkout an empty project of its own, when it was wrongly taken for another."""
-    if not (checkout := workspace.projects.checkout_at(workspace.folder)):
+    if not (checkout := workspace.caller.projects.checkout_at(workspace.caller.folder)):
         raise MemctlError("This folder is outside git, so it cannot be a project of its own. Run `git init` first.")
     with writing(workspace) as draft:
         chosen = f"{as_label(name)}-{key_of(fingerprint(checkout.repository), as_label(name))}"
-        Recognition(workspace.projects, checkout).settle(writes=True, chosen=chosen)
-        _set_apart(draft, chosen, workspace.here.doubts)
+        Recognition(workspace.caller.projects, checkout).settle(writes=True, chosen=chosen)
+        _set_apart(draft, chosen, workspace.caller.here.doubts)
     return identify(workspace)
 
 
@@ -71,7 +71,7 @@ def _set_apart(draft: Draft, name: str, others: Iterable[str]) -> None:
 
 def _find(workspace: Workspace, name: str) -> str:
     """The project with that name, or with that label. The folder's own comes last, since both may have one label."""
-    known, own = Registry(workspace.store.root), workspace.here.name
+    known, own = Registry(workspace.store.root), workspace.caller.here.name
     names, wanted = known.names | {own}, slug(name.removeprefix("topics/"))
     found = {known.head(other) for other in names if slug(other) == wanted}
     if not found:
@@ -88,9 +88,11 @@ def _find(workspace: Workspace, name: str) -> str:
 
 def switch_off(workspace: Workspace) -> Identity:
     with writing(workspace) as draft:
-        workspace.projects.note_write(workspace.folder)  # So that the switch follows the project as its facts would.
-        place = folder_key(workspace.checkout or workspace.folder)
-        draft.add_records(OFF, [(key_in(workspace.here.name), place)])
+        workspace.caller.projects.note_write(
+            workspace.caller.folder
+        )  # So that the switch follows the project as its facts would.
+        place = folder_key(workspace.caller.checkout or workspace.caller.folder)
+        draft.add_records(OFF, [(key_in(workspace.caller.here.name), place)])
         commit(draft, "Switch memctl off for a project")
     return identify(workspace)
 
@@ -98,12 +100,12 @@ def switch_off(workspace: Workspace) -> Identity:
 def switch_on(workspace: Workspace) -> Identity:
     if workspace.store.records(OFF):
         with writing(workspace) as draft:
-            keys = set(map(key_in, workspace.here.folders))
-            place = folder_key(workspace.checkout or workspace.folder)
+            keys = set(map(key_in, workspace.caller.here.folders))
+            place = folder_key(workspace.caller.checkout or workspace.caller.folder)
             others = [record for record in draft.records(OFF) if record[0] not in keys]
             # A project that was switched off in this folder, and has moved since, stays off.
             draft.set_records(OFF, {(key, key if at == place else at) for key, at, *_ in others})
             commit(draft, "Switch memctl on for a project")
-    if reason := workspace.off:
+    if reason := workspace.caller.off:
         raise MemctlError(f"memctl is still off here, since {reason}. Undo that too.")
     return identify(workspace)

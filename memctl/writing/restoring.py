@@ -22,18 +22,18 @@ from memctl.writing.transaction import commit, writing
 
 
 def restore(workspace: Workspace, reference: str) -> Entry:
-    workspace.archive.refresh()
-    archived_entry(workspace.archive, reference)  # A wrong id must not create a store.
+    workspace.caches.archive.refresh()
+    archived_entry(workspace.caches.archive, reference)  # A wrong id must not create a store.
     with writing(workspace) as draft:
-        workspace.archive.refresh()
-        record = archived_entry(workspace.archive, reference)
+        workspace.caches.archive.refresh()
+        record = archived_entry(workspace.caches.archive, reference)
         entry = revived(record)
         if not is_tracked(entry.path):
             raise MemctlError(f"{ARCHIVE}:{record.line} names no valid topic. Correct its [topic:…] tag.")
         refuse_secret(entry.text, entry.tags.not_secret)
         if entry.tags.expired(date.today()):
             entry = entry.retagged(expires=None)
-        known = _added_since(workspace.topics, entry, record)
+        known = _added_since(workspace.caches.topics, entry, record)
         if not known:
             checks.question_conflicts(draft, entry, checks.nearest(workspace, entry))
         bring_back(draft, {record: None if known else entry})

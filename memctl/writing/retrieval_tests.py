@@ -11,8 +11,8 @@ from memctl.writing.transaction import commit, writing
 
 def run_tests(workspace: Workspace) -> list[Outcome]:
     if tests := parse_tests(workspace.store.read(TESTS) or ""):
-        workspace.complete_vectors(workspace.fresh())
-    return [run_test(workspace, test) for test in tests]
+        workspace.caches.fresh().complete_vectors()
+    return [run_test(workspace.ranker, test) for test in tests]
 
 
 def add_test(workspace: Workspace, test: RetrievalTest) -> Outcome:
@@ -23,4 +23,4 @@ def add_test(workspace: Workspace, test: RetrievalTest) -> Outcome:
     with writing(workspace) as draft:
         draft.write(TESTS, with_tests(draft.read(TESTS) or "", [test]))
         commit(draft, f"Add a retrieval test: {one_line(test.query, 50)}")
-    return run_test(workspace, test)
+    return run_test(workspace.ranker, test)

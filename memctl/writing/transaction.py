@@ -19,18 +19,18 @@ NOTES_MOVED = "Move notes from the index to a topic"
 @contextmanager
 def writing(workspace: Workspace) -> Iterator[Draft]:
     """Wait for this writer's turn. Nothing of the draft is written unless it is committed."""
-    workspace.fresh()  # First without the lock, since reading a large store anew takes a while.
+    workspace.caches.fresh()  # First without the lock, since reading a large store anew takes a while.
     with open_for_writing(workspace.store):
-        workspace.fresh()
+        workspace.caches.fresh()
         draft = Draft(workspace, workspace.store.uncommitted())
         if draft.adopt_index_notes():
             # In a commit of their own, so that the write can change them, and undoing it does not lose them.
             commit(draft, NOTES_MOVED)
-            workspace.fresh()
+            workspace.caches.fresh()
             draft = Draft(workspace, workspace.store.uncommitted())
         if strays := Registry(workspace.store.root).strays():
             _gather(draft, strays)
-            workspace.fresh()
+            workspace.caches.fresh()
             draft = Draft(workspace, workspace.store.uncommitted())
         yield draft
 
@@ -50,8 +50,8 @@ def commit(draft: Draft, message: str) -> bool:
     if not (changes := draft.changes()):
         return False
     workspace = draft.workspace
-    if (project := workspace.project) and any(path.startswith(f"topics/{project}/") for path in changes):
-        workspace.projects.note_write(workspace.folder)
+    if (project := workspace.caller.project) and any(path.startswith(f"topics/{project}/") for path in changes):
+        workspace.caller.projects.note_write(workspace.caller.folder)
     if add_learned(draft):
         changes = draft.changes()
     # Hand edits get a commit of their own, so that undoing this write does not undo them.

@@ -36,7 +36,7 @@ def undo(workspace: Workspace, name: str | None) -> Commit:
         if not commit(draft, conflicts.revert_message(target.id, target.subject)):
             raise MemctlError(f"Nothing of {target.id[:8]} is left to undo. Name another change from `memctl log`.")
         reflog.mark_checked(store)
-    workspace.refresh_vectors()
+    workspace.caches.refresh_vectors()
     return target
 
 
@@ -108,7 +108,7 @@ def _correct(draft: Draft, revert: str, target: str) -> None:
     def read(path: str) -> str | None:
         return history.text_at(store, before, path) or None
 
-    right = plan_merge(store, draft.workspace.topics, target, f"{target}^", before, read)
+    right = plan_merge(store, draft.workspace.caches.topics, target, f"{target}^", before, read)
     _, changed = history.changed_trees(store, before, revert)
     made = {path: changed.get(path) or history.text_at(store, revert, path) for path in {*right.ours, *right.theirs}}
     actual = entries_of(made)

@@ -15,14 +15,14 @@ from memctl.writing.transaction import commit, writing
 
 def open_work(workspace: Workspace) -> list[Entry]:
     """The items of this project or folder, the latest first."""
-    cache, here = workspace.fresh(), workspace.here
+    cache, here = workspace.caches.fresh(), workspace.caller.here
     folders = here.scope if here.is_plain else here.folders
     entries = [entry for folder in sorted(folders) for entry in cache.in_file(topic_path(in_project(folder, WORK_LOG)))]
     return sorted(entries, key=lambda entry: (entry.tags.as_of or date.min, entry.line), reverse=True)
 
 
 def note_work(workspace: Workspace, text: str) -> Added:
-    choices = Choices(topic=in_project(workspace.here.name, WORK_LOG), force=True)
+    choices = Choices(topic=in_project(workspace.caller.here.name, WORK_LOG), force=True)
     return add(workspace, text, Tags(temporal=date.today()), choices)
 
 

@@ -82,7 +82,7 @@ def test_a_granted_command_starts_no_model_command_and_no_git_of_the_projects(st
     env = {"MEMCTL_AUTO_CONSOLIDATE": "1", "MEMCTL_MODEL_COMMAND": trap(project / "model")}
     env |= {"PATH": f"{project}/.venv/bin:.venv/bin:{os.environ['PATH']}"}
     run("add", "I think the config is somewhere in etc", env=AGENT | env, cwd=project)
-    assert Memory(store).workspace.local.get("consolidation started") is None
+    assert Memory(store).workspace.caches.local.get("consolidation started") is None
 
 
 @pytest.mark.parametrize(

@@ -164,7 +164,7 @@ def test_a_large_topic_is_split_and_its_tests_follow(memory, store):
     before = sorted((entry.headings, entry.text) for entry in memory.entries())
     memory.consolidate()
     assert sorted((entry.headings, entry.text) for entry in memory.entries()) == before
-    assert all(found.size <= 50 for found in memory.workspace.fresh().outlines())
+    assert all(found.size <= 50 for found in memory.workspace.caches.fresh().outlines())
     assert "## Lido" in path.read_text() and "# Questions" in (store / ".meta/retrieval-test.yaml").read_text()
     assert not any(outcome.missing for outcome in memory.test()) and memory.consolidate().commit is None
 

@@ -156,7 +156,10 @@ def test_vectors_catch_up_in_the_background(memory, store):
     done = run("retrieve", "peanuts", env={"MEMCTL_AUTO_CONSOLIDATE": "1"})
     assert "peanuts" in done.stdout and "catch up" in done.stderr
     deadline = time.monotonic() + 90
-    while vectors.missing(memory.workspace.topics, memory.workspace.encoder) and time.monotonic() < deadline:
+    while (
+        vectors.missing(memory.workspace.caches.topics, memory.workspace.caches.encoder.get())
+        and time.monotonic() < deadline
+    ):
         time.sleep(0.2)
     assert run("retrieve", "peanuts").stderr == ""
 
@@ -168,14 +171,14 @@ def test_a_large_store_with_no_cache_answers_before_it_is_indexed(store, monkeyp
     write_topic(store, "middle", "The studies of peanuts are filed")
     memory = Memory(store)
     assert texts(memory.retrieve("peanut study")) == ["The studies of peanuts are filed"] and "catch up" in caplog.text
-    assert len(memory.workspace.topics.outlines()) < 50 and len(memory.entries()) == 4001
+    assert len(memory.workspace.caches.topics.outlines()) < 50 and len(memory.entries()) == 4001
 
 
 def test_only_changes_are_encoded_until_the_model_changes(memory, store, tmp_path, monkeypatch):
     write_topic(store, "notes", *FACTS)
     memory.retrieve("installs")
     write_topic(store, "notes", "A new first line", *FACTS)
-    assert len(vectors.missing(memory.workspace.fresh(), memory.workspace.encoder)) == 1
+    assert len(vectors.missing(memory.workspace.caches.fresh(), memory.workspace.caches.encoder.get())) == 1
     monkeypatch.setenv(
         "MEMCTL_MODEL", str(shutil.copytree(prepared_folder(memory.workspace.settings.model), tmp_path / "m"))
     )

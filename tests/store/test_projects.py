@@ -29,7 +29,7 @@ def sees(folder, text=FACT, store=None):
 
 
 def doubts(folder, store=None):
-    return list(Memory(store, cwd=folder).workspace.here.doubts)
+    return list(Memory(store, cwd=folder).workspace.caller.here.doubts)
 
 
 def project_of(added):
@@ -251,7 +251,7 @@ def test_two_machines_that_began_apart_meet_at_the_remote(tmp_path, store, lapto
     sync()
     assert sees(app)
     sync()
-    assert Memory(cwd=app).workspace.project == Memory(laptop, cwd=other).workspace.project
+    assert Memory(cwd=app).workspace.caller.project == Memory(laptop, cwd=other).workspace.caller.project
 
 
 def test_a_distrusted_checkout_is_a_project_and_runs_nothing(tmp_path, monkeypatch):
@@ -309,7 +309,7 @@ def test_undoing_an_add_keeps_what_was_learned_and_bad_records_are_skipped(tmp_p
 
 def test_the_common_case_needs_no_git_and_few_imports(tmp_path, store):
     add(acme := checkout(tmp_path / "acme", ACME))
-    name = Memory(cwd=acme).workspace.project
+    name = Memory(cwd=acme).workspace.caller.project
     code = """if True:
         import sys, pathlib
         from memctl.store.projects.project import Projects

@@ -60,9 +60,9 @@ def test_nothing_holds_the_text_afterwards(memory, store, tmp_path):
 def test_only_the_purged_entry_loses_its_vector(memory, monkeypatch):
     id = memory.add(SECRET).id
     memory.add("Kai plays the oboe")
-    monkeypatch.setattr(memory.workspace.encoder, "encode", None)
+    monkeypatch.setattr(memory.workspace.caches.encoder.get(), "encode", None)
     memory.purge(id)
-    assert memory.workspace.topics.database.query("SELECT count(*) FROM vectors") == [(1,)]
+    assert memory.workspace.caches.topics.database.query("SELECT count(*) FROM vectors") == [(1,)]
 
 
 def test_it_shows_what_it_will_do_and_needs_a_yes(memory, store):

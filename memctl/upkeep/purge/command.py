@@ -75,10 +75,10 @@ def purge(workspace: Workspace, references: Sequence[str], dry_run: bool) -> Pur
             erase_outside_git(workspace, erasure)
             new_ids = rewriting.rewrite(store, erasure, rewriting.all_tips(store.git), {})
             recorded = _record(store, new_ids[store.git.head()], len(targets))
-            with vectors.carried_over(workspace.topics):
+            with vectors.carried_over(workspace.caches.topics):
                 rewriting.adopt(store, erasure, new_ids, {rewriting.head_ref(store.git): recorded})
         rebuild_index(workspace)
-    workspace.complete_vectors(workspace.fresh())
+    workspace.caches.fresh().complete_vectors()
     return result
 
 
@@ -92,32 +92,32 @@ def erase_outside_git(workspace: Workspace, erasure: Erasure) -> None:
 
 
 def rebuild_index(workspace: Workspace) -> None:
-    workspace.fresh()
+    workspace.caches.fresh()
     commit(Draft(workspace), "Rebuild the index")
 
 
 def stored_entries(workspace: Workspace) -> list[Entry]:
-    workspace.archive.refresh()
-    return workspace.fresh().entries() + workspace.archive.entries()
+    workspace.caches.archive.refresh()
+    return workspace.caches.fresh().entries() + workspace.caches.archive.entries()
 
 
 def _targets(workspace: Workspace, references: Sequence[str]) -> list[Entry]:
-    workspace.fresh()
-    workspace.archive.refresh()
+    workspace.caches.fresh()
+    workspace.caches.archive.refresh()
     return list(dict.fromkeys(entry for reference in references if (entry := _target(workspace, reference))))
 
 
 def _target(workspace: Workspace, reference: str) -> Entry | None:
     """A live entry before an archived one. None if it has been purged already, which is no mistake."""
     try:
-        return live_entry(workspace.topics, reference)
+        return live_entry(workspace.caches.topics, reference)
     except MemctlError as error:
-        if len(matching(workspace.topics, reference)) > 1:
+        if len(matching(workspace.caches.topics, reference)) > 1:
             raise
-        if matching(workspace.archive, reference):
-            return archived_entry(workspace.archive, reference)
+        if matching(workspace.caches.archive, reference):
+            return archived_entry(workspace.caches.archive, reference)
         # A record whose text was redacted has another id than the one that `forget` printed.
-        for record in workspace.archive.entries():
+        for record in workspace.caches.archive.entries():
             if len(reference) >= BY_TEXT and (record.tags.id or "").startswith(reference):
                 return record
         if isinstance(error, NotFoundError) and load_fingerprints(workspace.store).has(reference[:BY_TEXT]):

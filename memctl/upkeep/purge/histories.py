@@ -146,7 +146,7 @@ def rejoin(workspace: Workspace, theirs: str, tracking: str) -> tuple[str, list[
             erasure = _erasure(workspace, past, _loss(past, comparison.pairs), tips, dict(comparison.pairs))
         erase_outside_git(workspace, erasure)
         new_ids = rewriting.rewrite(store, erasure, tips, onto)
-        with vectors.carried_over(workspace.topics):
+        with vectors.carried_over(workspace.caches.topics):
             rewriting.adopt(store, erasure, new_ids, {tracking: theirs})
         erased = erasure.wordings
     if comparison.purged_here:

@@ -75,7 +75,7 @@ def still_holding(workspace: Workspace, entries: Sequence[Entry]) -> Holders:
     if len(texts) > _MOST_SEARCHED:
         return Holders([], [transcript.id for transcript in shelf.load_transcripts(workspace.store)])
     transcripts = in_transcripts(workspace.store, Sayings(texts))
-    return Holders(holders(texts, workspace.fresh().entries()), [transcript.id for transcript in transcripts])
+    return Holders(holders(texts, workspace.caches.fresh().entries()), [transcript.id for transcript in transcripts])
 
 
 def withdraw_proposals(workspace: Workspace, texts: Collection[str]) -> None:

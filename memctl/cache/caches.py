@@ -1,0 +1,134 @@
+"""All the caches of one store, and keeping them fresh."""
+
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import TypeVar
+
+from memctl.cache.cache import Cache
+from memctl.cache.documents import Document, Outline
+from memctl.cache.local import Local
+from memctl.encoder.lazy import LazyEncoder
+from memctl.errors import MemctlError
+from memctl.processes import detach
+from memctl.store.entry import INDEX, topic_name
+from memctl.store.layout import ARCHIVE, Store, stamp
+from memctl.store.lock import try_lock
+
+T = TypeVar("T")
+_NOT_DAMAGE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_BUSY)
+_PROBLEMS_SHOWN = 3
+_HELPER_SECONDS = 10
+_ENCODED_AFTER_A_WRITE = 16
+
+
+def _parse_topic(path: str, text: str) -> Document:
+    from memctl.cache.outline import describe
+    from memctl.store.archive import retired_ids
+    from memctl.store.index import written_by_hand
+    from memctl.store.topic import read_topic
+
+    if path == ARCHIVE:
+        return Document(Outline(""), retired=retired_ids(text))
+    if path == INDEX:
+        return Document(Outline(""), written_by_hand(text, text))
+    return describe(read_topic(topic_name(path), text))
+
+
+def _parse_archive(path: str, text: str) -> Document:
+    from memctl.store.archive import archived_entries
+
+    return Document(Outline("archive"), archived_entries(text))
+
+
+class Caches:
+    def __init__(
+        self,
+        store: Store,
+        encoder: LazyEncoder,
+        warn: Callable[[str], None],
+        in_background: bool,
+        parse_transcript: Callable[[str, str], Document],
+    ) -> None:
+        self.store, self.encoder, self.warn, self._in_background = store, encoder, warn, in_background
+        self.topics = Cache(store, encoder, "topics", self._scan_topics, _parse_topic)
+        self.archive = Cache(store, encoder, "archive", lambda: self._scan(ARCHIVE), _parse_archive)
+        self.transcripts = Cache(store, encoder, "transcripts", self._scan_transcripts, parse_transcript)
+        self.local = Local(store)
+        self.searchable = [self.topics, self.archive, self.transcripts]
+        self._databases = [self.local.database, *(cache.database for cache in self.searchable)]
+        self._helped_until = 0.0
+
+    def _scan_topics(self) -> list[tuple[str, str]]:
+        return [*self.store.scan("topics", ".md"), *self._scan(INDEX), *self._scan(ARCHIVE)]
+
+    def _scan_transcripts(self) -> Iterator[tuple[str, str]]:
+        return self.store.scan("transcripts", ".jsonl")
+
+    def _scan(self, name: str) -> Iterator[tuple[str, str]]:
+        if (path := self.store.root / name).is_file():
+            yield name, stamp(path.stat())
+
+    def fresh(self, question: str | None = None) -> Cache:
+        """The topics as they are on disk now, or with a question, at least those that bear on it."""
+        self.store.check_format()
+        if not self.topics.refresh(question):
+            self.catch_up()
+        problems = self.topics.problems()
+        for problem in problems[:_PROBLEMS_SHOWN]:
+            self.warn(problem)
+        if len(problems) > _PROBLEMS_SHOWN:
+            self.warn(f"{len(problems) - _PROBLEMS_SHOWN} more problems in topic files. `memctl doctor` lists them.")
+        return self.topics
+
+    def warn_if_absent(self) -> bool:
+        """For commands that only read, and would otherwise answer a mistyped path with silence."""
+        if absent := not self.store.exists():
+            self.warn(f"No memory store at {self.store.root} yet. `memctl add` creates one.")
+        return absent
+
+    def catch_up(self) -> None:
+        """Say that a cache is behind, and have a background process finish it."""
+        self.warn("Searching mostly by keyword while the index and vectors catch up. `memctl init` finishes them now.")
+        if not self._in_background or not self.store.cache.is_dir() or time.monotonic() < self._helped_until:
+            return
+        with suppress(MemctlError), try_lock(self.store.cache / "encoding.lock") as idle:  # Fails if read-only.
+            if idle:
+                self._helped_until = time.monotonic() + _HELPER_SECONDS
+                detach("encode", "--store", str(self.store.root))
+
+    def finish_catching_up(self) -> None:
+        with try_lock(self.store.cache / "encoding.lock", 1) as held:
+            for cache in self.searchable:
+                if held and cache.exists():
+                    cache.refresh()
+                    cache.complete_vectors()
+
+    def refresh_vectors(self) -> None:
+        """After a small write, do what the next search would otherwise have to."""
+        self.topics.refresh()
+        if encoder := self.encoder.loaded:
+            from memctl.cache import vectors
+
+            vectors.encode(self.topics, encoder, vectors.missing(self.topics, encoder, _ENCODED_AFTER_A_WRITE))
+            vectors.seal(self.topics)
+
+    def healing(self, work: Callable[[], T]) -> T:
+        """If a cache turns out to be damaged, drop them all and do the work again from the files."""
+        try:
+            try:
+                return work()
+            except sqlite3.DatabaseError as error:
+                if getattr(error, "sqlite_errorcode", 0) & 0xFF in _NOT_DAMAGE:
+                    raise
+                for database in self._databases:
+                    database.discard()
+                return work()
+        except sqlite3.DatabaseError as error:
+            folder = self.store.cache
+            raise MemctlError(f"Cannot use {folder} ({error}). Check the free space, or delete that folder.") from None
+
+    def close(self) -> None:
+        for database in self._databases:
+            database.close()

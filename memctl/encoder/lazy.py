@@ -1,0 +1,40 @@
+"""The encoder, loaded when it is first needed."""
+
+import shutil
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from memctl.encoder.fetching import Download, find_model
+
+if TYPE_CHECKING:
+    from memctl.encoder.model import Encoder
+
+
+class LazyEncoder:
+    def __init__(self, model: str | None, download: Download, warn: Callable[[str], None]) -> None:
+        self._model, self._download, self._warn = model, download, warn
+        self._tried = False
+        self.loaded: Encoder | None = None
+
+    def get(self) -> "Encoder | None":
+        """None if there is no model, or it cannot be had."""
+        if not self._tried and self._model:
+            self.loaded = self._load(self._model)
+            self._tried = True
+        return self.loaded
+
+    def try_again(self) -> None:
+        self._tried = False
+
+    def _load(self, model: str) -> "Encoder | None":
+        for _ in range(2):
+            if (folder := find_model(model, self._download)) is None:
+                break
+            from memctl.encoder.loading import load_encoder
+
+            try:
+                return load_encoder(folder)
+            except Exception:  # Damaged, or prepared by another runtime, which has no common error type.
+                shutil.rmtree(folder, ignore_errors=True)
+        self._warn("Searching by keyword only. Run `memctl init` with a network to search by meaning too.")
+        return None

@@ -1,0 +1,90 @@
+"""Answers a query for one caller: from its own project and the global topics, unless it asks for all."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from memctl.cache.cache import Cache
+from memctl.cache.lookup import topics_named
+from memctl.cache.schema import Files
+from memctl.errors import MemctlError
+from memctl.search.overrides import overridden
+from memctl.search.question import completed
+from memctl.search.ranking import Ranker
+from memctl.search.relevance import Ranked
+from memctl.search.results import Matches, fit
+from memctl.store.entry import bare_name, project_of
+from memctl.workspace.workspace import Workspace
+
+# The archive is one file, so it is narrowed after the search, which must reach past other projects' matches.
+_ARCHIVE_LIMIT = 200
+
+
+class Request(NamedTuple):
+    query: str
+    limit: int
+    budget: int
+    topic: str | None = None
+    archived: bool = False
+    browsing: bool = False
+    all_projects: bool = False
+
+    def check(self) -> None:
+        if self.limit < 1 or self.budget < 0:
+            raise MemctlError("The limit must be at least 1, and the budget at least 0, which is unlimited.")
+        if not self.query.strip():
+            raise MemctlError('The query is empty. Ask a question, as in: memctl retrieve "which database?"')
+
+
+def retrieve(workspace: Workspace, request: Request) -> Matches:
+    request.check()
+    caches, here = workspace.caches, workspace.caller.here
+    topics = caches.fresh(None if request.topic else request.query)
+    caches.warn_if_absent()
+    scope = None if request.all_projects else here.scope
+    if request.browsing:
+        request = request._replace(query=completed(caches.archive if request.archived else topics, request.query))
+    search = _search_archive if request.archived else _search_topics
+    ranked, elsewhere = search(workspace.ranker, request, scope)
+    matches = fit(ranked[: request.limit], request.budget, here.name)
+    matches.elsewhere = elsewhere
+    if not request.browsing and not workspace.caller.off:
+        caches.local.recalled(match.id for match in matches)
+    return matches
+
+
+def _search_topics(ranker: Ranker, request: Request, scope: set[str] | None) -> tuple[list[Ranked], int]:
+    topics = ranker.caches.topics
+    names = set(topics_named(topics, request.topic)) if request.topic else None
+    ranked, elsewhere = in_scope(topics, lambda files: ranker.topics(request.query, files, request.limit), scope, names)
+    if scope and ranked and (hidden := overridden(topics, scope)):
+        ranked = [match for match in ranked if match.entry.full_id not in hidden]
+    return ranked, elsewhere
+
+
+def in_scope(
+    cache: Cache, rank: Callable[[Files | None], list[Ranked]], scope: set[str] | None, names: set[str] | None = None
+) -> tuple[list[Ranked], int]:
+    """The matches in the projects of `scope`, or if there are none, how many the other projects have."""
+
+    def is_named(name: str) -> bool:
+        return names is None or name in names
+
+    def is_own(name: str) -> bool:
+        return scope is None or project_of(name) in scope
+
+    if matches := rank(cache.files(lambda name: is_named(name) and is_own(name))):
+        return matches, 0
+    others = cache.files(lambda name: is_named(name) and not is_own(name))
+    return [], 0 if others == frozenset() else len(rank(others))
+
+
+def _search_archive(ranker: Ranker, request: Request, scope: set[str] | None) -> tuple[list[Ranked], int]:
+    def within(projects: set[str] | None) -> list[Ranked]:
+        found = ranker.archive(request.query, projects, max(request.limit * 4, _ARCHIVE_LIMIT))
+        return [match for match in found if request.topic in (None, match.entry.topic, bare_name(match.entry.topic))]
+
+    ranker.caches.archive.refresh()
+    matches = within(scope)
+    if matches or scope is None:
+        return matches, 0
+    return [], len(within(None))
