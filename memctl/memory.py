@@ -175,14 +175,14 @@ class Memory:
         """The live entries, or the archived ones, in the order of their files."""
         from memctl.workspace.listing import list_entries
 
-        return list_entries(self.workspace, topic, archived, limit, offset)
+        return list_entries(self.workspace.caches, topic, archived, limit, offset)
 
     @_healing
     def topics(self) -> dict[str, Any]:
         """Each topic's name, title, summary and size, and the see-also links."""
         from memctl.workspace.listing import list_topics
 
-        return list_topics(self.workspace)
+        return list_topics(self.workspace.caches)
 
     @_healing
     def index(self) -> str:
@@ -215,7 +215,7 @@ class Memory:
 
         entries = forget(self.workspace, ids, topic, everything, dry_run)
         if not dry_run:
-            withdraw_proposals(self.workspace, {entry.text for entry in entries})
+            withdraw_proposals(self.workspace.store, {entry.text for entry in entries})
         return entries
 
     @_healing
@@ -223,7 +223,7 @@ class Memory:
         """The live entries and the transcripts that have these entries' text."""
         from memctl.upkeep.purge.traces import still_holding
 
-        return still_holding(self.workspace, entries)
+        return still_holding(self.workspace.caches, entries)
 
     @_healing
     def purge(self, *ids: str, dry_run: bool = False) -> Purge:
@@ -264,7 +264,7 @@ class Memory:
         """
         from memctl.consolidation.review import open_items
 
-        items = open_items(self.workspace)
+        items = open_items(self.workspace.caches)
         if all_projects:
             return items
         if all_projects is None and self.workspace.caller.here.is_plain:
@@ -406,7 +406,7 @@ class Memory:
         """Which project the caller's folder is taken to be, why, and whether memctl is off there."""
         from memctl.writing.projects import identify
 
-        return identify(self.workspace)
+        return identify(self.workspace.caller)
 
     @_healing
     def use_project(self, name: str, *, new: bool = False) -> Identity:
@@ -444,7 +444,7 @@ class Memory:
         from memctl.transcripts.capture import settle
         from memctl.transcripts.keeping import remove_transcripts
 
-        settle(self.workspace, removed=(removed := remove_transcripts(self.workspace, ids)))
+        settle(self.workspace.store, removed=(removed := remove_transcripts(self.workspace.caches, ids)))
         return removed
 
     @_healing
@@ -463,7 +463,7 @@ class Memory:
     def export(self) -> str:
         from memctl.importers.export import export_lines
 
-        return "".join(export_lines(self.workspace))
+        return "".join(export_lines(self.workspace.caches))
 
     @_healing
     def sync(self, remote: str | None = None) -> Synced:

@@ -195,6 +195,6 @@ def schedule(
     if install and remove:
         raise UsageError("Give --install or --remove, not both.")
     line = cron_line(memory.workspace, sync)
-    changed = (install or remove) and set_line(memory.workspace, line if install else None)
+    changed = (install or remove) and set_line(memory.workspace.store, line if install else None)
     removed = "removed from the crontab" if changed else "not in the crontab"
     return Report({"line": line, "changed": changed}, removed if remove else "installed: " * install + line)

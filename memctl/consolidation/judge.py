@@ -14,6 +14,7 @@ from memctl.errors import MemctlError
 from memctl.model_command import ask_for_list
 from memctl.store import secrets
 from memctl.store.entry import one_line, topic_path
+from memctl.store.layout import Store
 from memctl.text.terms import mostly_from
 from memctl.workspace.workspace import Workspace
 from memctl.writing.health import MODEL_FAILURE
@@ -123,7 +124,7 @@ def ask_verdicts(workspace: Workspace, items: Sequence[Item]) -> list[tuple[Item
 
 def ask_summaries(workspace: Workspace) -> dict[str, str]:
     """Index summaries for the topics that have none, or that have grown or shrunk by a quarter since the model's."""
-    wanting = (found for found in sorted(workspace.caches.topics.outlines()) if _wants_summary(workspace, found))
+    wanting = (found for found in sorted(workspace.caches.topics.outlines()) if _wants_summary(workspace.store, found))
     rows = []
     for found, _ in zip(wanting, range(_MAX_SUMMARIES), strict=False):
         entries = workspace.caches.topics.in_file(topic_path(found.name))
@@ -139,9 +140,9 @@ def ask_summaries(workspace: Workspace) -> dict[str, str]:
     return summaries
 
 
-def _wants_summary(workspace: Workspace, found: Outline) -> bool:
+def _wants_summary(store: Store, found: Outline) -> bool:
     if found.is_block or found.size < 3 or found.problems:
         return False
-    header = workspace.store.header(found.name)
+    header = store.header(found.name)
     size = header.text(SUMMARISED)
     return not header.text("summary") or (size.isdecimal() and abs(int(size) - found.size) * 4 > int(size))

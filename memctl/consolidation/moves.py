@@ -19,7 +19,7 @@ from memctl.writing.refiling import THEME, can_be_joined, join_topics
 
 class Mover:
     def __init__(self, draft: Draft, may_touch: Callable[[str], bool], record: Callable[..., bool]) -> None:
-        self.draft, self.workspace, self.cache = draft, draft.workspace, draft.workspace.caches.topics
+        self.draft, self.cache = draft, draft.caches.topics
         self._may_touch, self._record = may_touch, record
 
     def _outlines(self) -> list[Outline]:
@@ -46,7 +46,7 @@ class Mover:
         outlines = [found for found in self._outlines() if THEME not in found.title]
         tiny = [found for found in outlines if found.size < reshape.MIN_ENTRIES]
         numbers = [no for found in tiny for no in self.cache.numbered_in_file(topic_path(found.name))]
-        vectors, start, centres = neighbours.points(self.workspace, numbers).vectors, 0, {}
+        vectors, start, centres = neighbours.points(self.cache, numbers).vectors, 0, {}
         for found in tiny:
             centres[found.name], start = unit(vectors[start : start + found.size].sum(axis=0)), start + found.size
         sizes, targets = {found.name: found.size for found in outlines}, self._link_targets()
@@ -73,7 +73,7 @@ class Mover:
         movable = {no: e for no, e in entries.items() if anchored.isdisjoint(map(slug, e.headings))}
         if not movable:
             return
-        parts = reshape.split(list(movable.values()), neighbours.points(self.workspace, list(movable)).vectors)
+        parts = reshape.split(list(movable.values()), neighbours.points(self.cache, list(movable)).vectors)
         # The first part stays, so that links to the topic still lead somewhere.
         moving = (
             parts[1:] if len(parts[0]) + len(entries) - len(movable) <= reshape.MAX_ENTRIES or not anchored else parts

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from memctl.cache import pairs, passages
+from memctl.cache.cache import Cache
 from memctl.cache.vectors import entries_near, sentences
 from memctl.comparison.compare import MAX_COMPARED_CHARS, compare, standing_out
 from memctl.comparison.suspicion import Relation, suspect
@@ -17,7 +18,6 @@ from memctl.encoder.model import Floats, unit
 from memctl.search.signals import READABLE
 from memctl.store import history
 from memctl.store.entry import Entry, Place, in_order, project_of
-from memctl.workspace.workspace import Workspace
 
 _NEAREST, _MIN_COSINE, _MIN_STANDING_OUT = 3, 0.4, 0.33
 _ROWS_AT_ONCE = 256
@@ -31,9 +31,9 @@ class Points(NamedTuple):
     terms: list[str]
 
 
-def points(workspace: Workspace, numbers: list[int]) -> Points:
+def points(cache: Cache, numbers: list[int]) -> Points:
     """A vector for each entry, in the order given: the encoder's if it can read the entry, else one of its words."""
-    cache, encoder = workspace.caches.topics, workspace.caches.encoder.get()
+    encoder = cache.encoder.get()
     found = passages.openings(cache, numbers)
     by_meaning = [bool(encoder and blob and encoder.readable(terms) > READABLE) for terms, blob in found]
     blobs = [blob for (_, blob), read in zip(found, by_meaning, strict=True) if read and blob]
@@ -47,8 +47,7 @@ def points(workspace: Workspace, numbers: list[int]) -> Points:
     return Points(vectors, by_meaning, [terms for terms, _ in found])
 
 
-def look_for_pairs(workspace: Workspace) -> None:
-    cache = workspace.caches.topics
+def look_for_pairs(cache: Cache) -> None:
     encoder = cache.encoder.get()
     method = encoder.name if encoder else "words"
     with pairs.reading(cache):
@@ -57,20 +56,20 @@ def look_for_pairs(workspace: Workspace) -> None:
         projects = defaultdict(list)
         for text in texts:
             projects[project_of(text.topic)].append(text)
-        found = [pair for group in projects.values() for pair in _pairs_in(workspace, group)]
+        found = [pair for group in projects.values() for pair in _pairs_in(cache, group)]
     if unseen := [text.id for text in texts if not text.compared]:
         pairs.remember(cache, method, unseen, found)
 
 
-def _pairs_in(workspace: Workspace, texts: list[pairs.Text]) -> Iterator[pairs.Pair]:
+def _pairs_in(cache: Cache, texts: list[pairs.Text]) -> Iterator[pairs.Pair]:
     seen = [text.entry for text in texts if text.compared]
     unseen = [text.entry for text in texts if not text.compared]
     if not unseen:
         return
     if len(unseen) * _SHORTLIST_RATIO < len(seen):
-        seen = _shortlist(workspace, seen, unseen)
+        seen = _shortlist(cache, seen, unseen)
     numbers, done = seen + unseen, len(seen)
-    vectors, by_meaning, terms = points(workspace, numbers)
+    vectors, by_meaning, terms = points(cache, numbers)
     for start in range(done, len(numbers), _ROWS_AT_ONCE):
         # Each entry meets those before it, so every pair is met once.
         end = min(start + _ROWS_AT_ONCE, len(numbers))
@@ -85,7 +84,7 @@ def _pairs_in(workspace: Workspace, texts: list[pairs.Text]) -> Iterator[pairs.P
                     if stands_out is None or stands_out >= _MIN_STANDING_OUT or _share_half(terms[row], terms[other]):
                         close.append((numbers[other], numbers[row], stands_out))
         wanted = {no for pair in close for no in pair[:2]}
-        entries = workspace.caches.topics.numbered(wanted)
+        entries = cache.numbered(wanted)
         for a, b, similarity in close:
             old, new = in_order(entries[a], entries[b])
             # By text alone, since entries move and the result is kept.
@@ -93,12 +92,12 @@ def _pairs_in(workspace: Workspace, texts: list[pairs.Text]) -> Iterator[pairs.P
                 yield min(old.text_id, new.text_id), max(old.text_id, new.text_id), similarity
 
 
-def _shortlist(workspace: Workspace, seen: list[int], unseen: list[int]) -> list[int]:
+def _shortlist(cache: Cache, seen: list[int], unseen: list[int]) -> list[int]:
     """The old entries near any of a few new ones. Searching for these is quicker than loading every vector."""
-    vectors, by_meaning, _ = points(workspace, unseen)
+    vectors, by_meaning, _ = points(cache, unseen)
     if not all(by_meaning):
         return seen
-    return sorted(entries_near(workspace.caches.topics, vectors, _SHORTLIST, seen))
+    return sorted(entries_near(cache, vectors, _SHORTLIST, seen))
 
 
 def _share_half(first: str, second: str) -> bool:
@@ -117,14 +116,14 @@ def _take_nearest(cosines: Floats) -> list[list[tuple[int, float]]]:
     return [list(row) for row in zip(*found, strict=True)]
 
 
-def related_pairs(workspace: Workspace) -> list[tuple[Entry, Entry, Relation]]:
+def related_pairs(cache: Cache) -> list[tuple[Entry, Entry, Relation]]:
     """Each (older, newer) pair of live entries that bear on each other."""
-    look_for_pairs(workspace)
-    stored = pairs.remembered(workspace.caches.topics)
+    look_for_pairs(cache)
+    stored = pairs.remembered(cache)
     copies = defaultdict(list)
-    for entry in workspace.caches.topics.with_text_ids(id for pair in stored for id in pair[:2]):
+    for entry in cache.with_text_ids(id for pair in stored for id in pair[:2]):
         copies[entry.text_id].append(entry)
-    added = history.order_of_adds(workspace.store) if stored else {}
+    added = history.order_of_adds(cache.store) if stored else {}
     found = []
     for a, b, cosine in stored:
         for pair in _worth_comparing(copies[a], copies[b]):

@@ -21,7 +21,7 @@ _MAX_ROUNDS = 12
 
 class Plan:
     def __init__(self, draft: Draft, held_back: Iterable[str] = ()) -> None:
-        self.draft, self.workspace, self.cache = draft, draft.workspace, draft.workspace.caches.topics
+        self.draft, self.cache = draft, draft.caches.topics
         self.changes: list[Change] = []
         self.successors: dict[str, str] = {}  # The id of a merged entry, to that of the one kept.
         self._vetoed, self._decisions = vetoed_keys(draft), Decisions(draft.records(DECISIONS))
@@ -69,7 +69,7 @@ class Plan:
             dated = self.cache.marked(Mark.LIMITED_LIFE)
             self.revise(rules.by_calendar(dated, date.today()))
             self.cache.complete_vectors()
-            pairs = neighbours.related_pairs(self.workspace)
+            pairs = neighbours.related_pairs(self.cache)
             if self.revise(rules.overturned(pairs)):
                 continue
             # Before any move, so that a question records the order in which its entries stood.

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from memctl.cache.caches import Caches
 from memctl.consolidation.questions import Item, Kind, items_of
 from memctl.consolidation.rules import Revision, merged_tags
 from memctl.errors import MemctlError
@@ -36,15 +37,15 @@ def read_verdict(given: object) -> Verdict:
     return Verdict(given["id"].strip().lower(), re.sub("[ _]", "-", given["verdict"].strip().lower()), text, keep)
 
 
-def open_items(workspace: Workspace) -> list[Item]:
-    store = workspace.store
-    items = items_of(workspace.caches.fresh(), sorted(store.records(REVIEW)), Decisions(store.records(DECISIONS)))
+def open_items(caches: Caches) -> list[Item]:
+    store = caches.store
+    items = items_of(caches.fresh(), sorted(store.records(REVIEW)), Decisions(store.records(DECISIONS)))
     return items + proposal_items(capture.proposals(store))
 
 
 def still_open(draft: Draft, records: Iterable[Record]) -> list[Item]:
     """As of the draft's last preview."""
-    return items_of(draft.workspace.caches.topics, records, Decisions(draft.records(DECISIONS)))
+    return items_of(draft.caches.topics, records, Decisions(draft.records(DECISIONS)))
 
 
 def proposal_items(proposals: Iterable[tuple[Entry, str]]) -> list[Item]:
@@ -129,7 +130,7 @@ def merge_tags_into_kept(draft: Draft, applied: Iterable[Revision]) -> None:
 
 def resolve(workspace: Workspace, verdicts: Sequence[Verdict]) -> list[Verdict]:
     """Apply the verdicts as one commit, or none of them. One that an earlier verdict made moot is left out."""
-    offered = open_items(workspace)
+    offered = open_items(workspace.caches)
     wanted = [(_answered(offered, verdict), verdict) for verdict in verdicts]
     if not wanted:
         return []
@@ -143,7 +144,7 @@ def resolve(workspace: Workspace, verdicts: Sequence[Verdict]) -> list[Verdict]:
         draft.set_records(REVIEW, {item.record for item in still_open(draft, sorted(draft.records(REVIEW)))})
         summary = "\n".join(f"- {verdict.id}: {verdict.verdict}" for verdict in applied)
         commit(draft, f"Review {len(applied)} items\n\n{summary}")
-    capture.settle(workspace, [item.entries[0] for item, _ in wanted if item.kind == Kind.PROPOSAL])
+    capture.settle(workspace.store, [item.entries[0] for item, _ in wanted if item.kind == Kind.PROPOSAL])
     workspace.caches.refresh_vectors()
     return applied
 

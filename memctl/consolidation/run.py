@@ -21,7 +21,7 @@ from memctl.store.entry import is_topic_path, one_line, short_hash, topic_name
 from memctl.store.history import POST
 from memctl.store.index import is_index_path
 from memctl.store.journal import Changes
-from memctl.store.layout import LOG, TESTS
+from memctl.store.layout import LOG, TESTS, Store
 from memctl.store.leaks import find_leaks
 from memctl.store.lock import try_lock
 from memctl.store.records import REVIEW, parse_records, render_records
@@ -75,12 +75,12 @@ def consolidate(workspace: Workspace, dry_run: bool) -> Consolidation:
 def _prepare(workspace: Workspace) -> Advice:
     """The slow work, which needs no lock."""
     workspace.caches.fresh().complete_vectors()
-    neighbours.look_for_pairs(workspace)
+    neighbours.look_for_pairs(workspace.caches.topics)
     if not workspace.settings.uses_model_command:
         return Advice([], {})
     plan = Plan(Draft(workspace))
     similar = Mover(plan.draft, plan.may_touch, plan.record).similar_topics()
-    items = plan.open_questions(neighbours.related_pairs(workspace), similar)
+    items = plan.open_questions(neighbours.related_pairs(workspace.caches.topics), similar)
     return Advice(judge.ask_verdicts(workspace, items), judge.ask_summaries(workspace))
 
 
@@ -105,7 +105,7 @@ def _run(workspace: Workspace) -> Consolidation:
             raise MemctlError(leaks[min(blocked)])
         edited = [path for path in draft.uncommitted if path not in leaks]
         if changes or edited:
-            changes = _snapshot(workspace, changes, edited)
+            changes = _snapshot(workspace.store, changes, edited)
         if changes:
             journal.apply(store, changes, f"{POST}: {result.summary}\n\n" + "\n".join(map(str, result.changes)))
             result = result._replace(commit=store.git.head())
@@ -123,7 +123,7 @@ def _run(workspace: Workspace) -> Consolidation:
     return result
 
 
-def _snapshot(workspace: Workspace, changes: Changes, edited: list[str]) -> Changes:
+def _snapshot(store: Store, changes: Changes, edited: list[str]) -> Changes:
     """Make the pre-consolidation commit, and give the changes that lead on from it.
 
     Files that the run creates are started here. A revert then empties them, where deleting them would conflict with
@@ -134,9 +134,7 @@ def _snapshot(workspace: Workspace, changes: Changes, edited: list[str]) -> Chan
     if REVIEW in changes:
         started[REVIEW] = render_records(parse_records("\n".join(text or "" for text in changes[REVIEW])))
     message = "pre-consolidation: " + (f"snapshot with hand edits to {len(edited)} files" if edited else "snapshot")
-    journal.apply(
-        workspace.store, {path: (changes[path][0], text) for path, text in started.items()}, message, also=edited
-    )
+    journal.apply(store, {path: (changes[path][0], text) for path, text in started.items()}, message, also=edited)
     return {path: (started.get(path, old), new) for path, (old, new) in changes.items()}
 
 
@@ -175,7 +173,7 @@ def _plan(draft: Draft, advice: Advice, held_back: Sequence[str]) -> tuple[Conso
 
 
 def _take_advice(plan: Plan, advice: Advice) -> None:
-    draft, workspace = plan.draft, plan.workspace
+    draft, workspace = plan.draft, plan.draft.workspace
     size = sum(found.size for found in workspace.caches.topics.outlines())
     for asked, verdict in advice.verdicts:
         # Looked up again: an entry that was edited, pinned or removed meanwhile is no longer the one that was judged.
@@ -210,7 +208,7 @@ def _follow_verdict(plan: Plan, item: Item, verdict: Verdict) -> None:
 
 def _check_tests(plan: Plan, before: Sequence[Outcome]) -> list[Outcome]:
     """Run the tests on the planned store. They follow entries that moved, and none that passed may fail."""
-    workspace = plan.workspace
+    workspace = plan.draft.workspace
     if before:
         workspace.caches.topics.complete_vectors()
     after, renames = [], {}

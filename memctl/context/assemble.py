@@ -60,7 +60,7 @@ def assemble(
 
     pins = list(filter(holds, cache.pinned(searched))) if given is None else []
     pinned = [entry for entry in pins if len(said) >= (entry.tags.delay or 0)]
-    disputes = open_disputes(cache, pinned[:100])
+    disputes = open_disputes(cache, pinned[:100], scope)
     if said:
         keyed = [entry for entry in cache.marked(Mark.KEYS) if entry.project in scope]
         fired = triggered(list(filter(holds, keyed)), said, workspace.settings.context_turns, workspace.warn)
@@ -76,7 +76,7 @@ def assemble(
         total = len(lines)
     else:
         known = [entry for entry in cache.foremost(searched, _CANDIDATES) if holds(entry) and not is_gated(entry.tags)]
-        disputes |= open_disputes(cache, known[: budget // 25])
+        disputes |= open_disputes(cache, known[: budget // 25], scope)
         lines = [line(entry) for entry in known]
         total = len(lines)
         if total >= _CANDIDATES / 2:
@@ -86,17 +86,17 @@ def assemble(
         # Deferred, since the hook on each prompt needs none of it.
         from memctl.context.background import block_line, conversation_section, index_section
 
-        blocks = [block_line(workspace, found) for found in outlines if found.is_block and found.size]
+        blocks = [block_line(workspace.caches.topics, found) for found in outlines if found.is_block and found.size]
         first = [Section("blocks", "Core", blocks), Section("pinned", "Pinned", map(line, pinned))]
         if here.doubts:
             first.insert(0, Section("doubt", "Project in doubt", [Line(_DOUBT)]))
         sections = [
             *first,
             *sections,
-            conversation_section(workspace, here.folders),
-            index_section(workspace, outlines, budget),
+            conversation_section(workspace.store, here.folders),
+            index_section(workspace.store, outlines, budget),
         ]
-    context = fit_sections(workspace, sections, budget, apart, count_bytes if in_bytes else count_each)
+    context = fit_sections(workspace.settings, sections, budget, apart, count_bytes if in_bytes else count_each)
     if context.left_out.get("blocks") or context.left_out.get("pinned"):
         workspace.warn("Not all core blocks and pinned entries fit the budget. Raise it, or unpin some.")
     if said:

@@ -2,14 +2,15 @@
 
 from collections.abc import Collection, Sequence
 
+from memctl.cache.cache import Cache
 from memctl.cache.documents import Outline
 from memctl.context.sections import Filled, Line, Section, defused
 from memctl.store.entry import bare_name, printable, topic_path
 from memctl.store.index import LINE_CHARS, Pointer
+from memctl.store.layout import Store
 from memctl.text.tokens import Measure
 from memctl.transcripts.shelf import load_transcripts
 from memctl.transcripts.summaries import Summary, covers, load_summaries
-from memctl.workspace.workspace import Workspace
 
 
 class Conversations(Section):
@@ -38,22 +39,22 @@ def summary_line(summary: Summary) -> str:
     return f"{label}: {summary.text} [{', '.join(summary.keywords)}]\n"
 
 
-def block_line(workspace: Workspace, found: Outline) -> Line:
-    text = "\n".join(entry.text for entry in workspace.caches.topics.in_file(topic_path(found.name)))
+def block_line(topics: Cache, found: Outline) -> Line:
+    text = "\n".join(entry.text for entry in topics.in_file(topic_path(found.name)))
     rows = [row.rstrip() for row in printable(text).splitlines() if row.strip()]
     return Line("\n ".join([f"{bare_name(found.name)}:", *rows]) + "\n")
 
 
-def conversation_section(workspace: Workspace, folders: Collection[str]) -> Section:
-    for transcript in load_transcripts(workspace.store, projects=folders):
-        if summaries := load_summaries(workspace.store, transcript):
+def conversation_section(store: Store, folders: Collection[str]) -> Section:
+    for transcript in load_transcripts(store, projects=folders):
+        if summaries := load_summaries(store, transcript):
             return Conversations(transcript.id, summaries)
     return Section("summaries", "", ())
 
 
-def index_section(workspace: Workspace, outlines: Collection[Outline], budget: int) -> Section:
+def index_section(store: Store, outlines: Collection[Outline], budget: int) -> Section:
     topics = sorted(
         (found for found in outlines if found.size and not found.is_block), key=lambda o: ("/" not in o.name, o.name)
     )
     lines = [Line(Pointer(o.title, o.summary, topic_path(o.name)).line(LINE_CHARS)) for o in topics[: budget // 10 + 1]]
-    return Section("index", f"Index of {workspace.store.root}", lines, len(topics))
+    return Section("index", f"Index of {store.root}", lines, len(topics))

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from memctl.context.sections import Filled, Section
+from memctl.settings import Settings
 from memctl.text.tokens import Measure
 from memctl.transcripts.messages import CLOSE, OPEN
-from memctl.workspace.workspace import Workspace
 
 _INTRO = f"{OPEN}\nNotes from long-term memory. They may be out of date.\n"
 
@@ -24,9 +24,9 @@ def nothing() -> Context:
     return _render([], [], False)
 
 
-def _shares(workspace: Workspace) -> dict[str, float]:
+def _shares(settings: Settings) -> dict[str, float]:
     names = ("blocks", "pinned", "relevant", "summaries", "index")
-    shares = {name: getattr(workspace.settings, f"{name}_share") for name in names}
+    shares = {name: getattr(settings, f"{name}_share") for name in names}
     return {name: share / max(sum(shares.values()), 1) for name, share in shares.items()}
 
 
@@ -36,9 +36,9 @@ def _footer(left_out: dict[str, int]) -> str:
 
 
 def fit_sections(
-    workspace: Workspace, sections: Sequence[Section], budget: int, apart: bool, measure: Measure
+    settings: Settings, sections: Sequence[Section], budget: int, apart: bool, measure: Measure
 ) -> Context:
-    shares = _shares(workspace)
+    shares = _shares(settings)
     shares |= {section.name: 1 for section in sections if section.name not in shares}  # A notice always comes in.
     # The openings are counted here only so that their tokens are loaded in one go.
     openings = [text for section in sections for text in section.opening(budget)]

@@ -4,26 +4,26 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from memctl.cache.caches import Caches
 from memctl.errors import MemctlError
 from memctl.importers.batch import Batch, items
 from memctl.store.entry import Entry, as_headings, one_line, topic_path
 from memctl.store.layout import is_tracked
 from memctl.store.tags import read_tags
-from memctl.workspace.workspace import Workspace
 
 EXPORT = "memctl"
 
 
-def export_lines(workspace: Workspace) -> Iterator[str]:
-    cache = workspace.caches.fresh()
-    workspace.caches.archive.refresh()
+def export_lines(caches: Caches) -> Iterator[str]:
+    cache = caches.fresh()
+    caches.archive.refresh()
     for found in cache.outlines():
-        header = workspace.store.header(found.name).values
+        header = caches.store.header(found.name).values
         about = {"title": found.title, "header": header}
         for entry in cache.in_file(topic_path(found.name)):
             yield _line(entry, about)
             about = {}
-    for entry in workspace.caches.archive.entries():
+    for entry in caches.archive.entries():
         yield _line(entry, {})
 
 

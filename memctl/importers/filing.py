@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memctl.cache import vectors
+from memctl.cache.caches import Caches
 from memctl.consolidation import neighbours, questions
 from memctl.errors import MemctlError
 from memctl.importers.known import not_imported, not_restored
@@ -46,13 +47,13 @@ def import_path(workspace: Workspace, path: Path, topic: str | None, global_: bo
     path = path.expanduser().resolve()
     prepared = prepare(workspace, path, topic, global_)
     if dry_run or not (prepared.entries or prepared.exact):
-        return _report(prepared, _unknown(workspace, prepared))
+        return _report(prepared, _unknown(workspace.caches, prepared))
     with writing(workspace):
         pass  # Creates the store, whose cache then takes the vectors without the lock.
     if encoder := workspace.caches.encoder.get():
         vectors.encode_ahead(workspace.caches.topics, encoder, prepared.entries + prepared.exact)
     with writing(workspace) as draft, workspace.caches.topics.previewing():
-        report = _report(prepared, fresh := _unknown(workspace, prepared))
+        report = _report(prepared, fresh := _unknown(workspace.caches, prepared))
         if not fresh:
             return report
         _file(draft, prepared, fresh)
@@ -60,7 +61,9 @@ def import_path(workspace: Workspace, path: Path, topic: str | None, global_: bo
         workspace.caches.topics.complete_vectors()
         ids = {entry.text_id for entry in fresh} - ({entry.text_id for entry in prepared.exact} if is_new else set())
         pairs = [
-            pair for pair in neighbours.related_pairs(workspace) if pair[0].text_id in ids or pair[1].text_id in ids
+            pair
+            for pair in neighbours.related_pairs(workspace.caches.topics)
+            if pair[0].text_id in ids or pair[1].text_id in ids
         ]
         conflicts = [questions.pair_record(*pair) for pair in pairs if pair[2].kind not in ("same", "reworded")]
         draft.add_records(REVIEW, conflicts)
@@ -78,11 +81,11 @@ def _report(prepared: Prepared, fresh: list[Entry]) -> Imported:
     return Imported(len(fresh), known, prepared.redacted, prepared.skipped, dict(topics), *lists)
 
 
-def _unknown(workspace: Workspace, prepared: Prepared) -> list[Entry]:
-    workspace.caches.archive.refresh()
+def _unknown(caches: Caches, prepared: Prepared) -> list[Entry]:
+    caches.archive.refresh()
     texts = [entry.text for entry in (*prepared.exact, *prepared.entries)]
     # Archived entries count as known, or each import would bring back what was merged or forgotten.
-    stored = workspace.caches.topics.with_words(*texts) + workspace.caches.archive.with_words(*texts)
+    stored = caches.topics.with_words(*texts) + caches.archive.with_words(*texts)
     return not_restored(prepared.exact, stored) + not_imported(prepared.entries, stored, prepared.topic_chosen)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from memctl.cache.cache import Cache
 from memctl.errors import MemctlError, explain
 from memctl.importers.batch import Batch
 from memctl.importers.export import EXPORT
@@ -13,6 +14,7 @@ from memctl.importers.known import same_file
 from memctl.importers.sources import read_source, reason_to_pass_over, source_files
 from memctl.store.archive import revived
 from memctl.store.entry import Entry, clean_text, one_line, topic_path
+from memctl.store.layout import Store
 from memctl.store.names import slug
 from memctl.store.purged import load_fingerprints
 from memctl.store.secrets import redact
@@ -46,7 +48,7 @@ class Prepared:
 
 def prepare(workspace: Workspace, path: Path, topic: str | None, global_: bool) -> Prepared:
     prepared, project = Prepared(topic_chosen=bool(topic)), "" if global_ else workspace.caller.project
-    batches, purged = _read(workspace, path, prepared), load_fingerprints(workspace.store)
+    batches, purged = _read(workspace.store, path, prepared), load_fingerprints(workspace.store)
     places: dict[tuple[str, str], str] = {}
 
     def place(batch: Batch, hint: str, default: str) -> str:
@@ -56,12 +58,14 @@ def prepare(workspace: Workspace, path: Path, topic: str | None, global_: bool) 
         name = topic if topic and not is_block else slug(redact(hint)) or default
         scope = "" if is_block and name in GLOBAL_BLOCKS else project
         if (name, scope) not in places:
-            places[name, scope] = named_topic(workspace, name, scope)
+            places[name, scope] = named_topic(workspace.caches.topics, name, scope)
         return places[name, scope]
 
     for source, default in _topic_names(list(batches), path.is_dir()).items():
         batch, exact = batches[source], batches[source].format == EXPORT
-        if not topic and _holds_another_file(workspace, named_topic(workspace, default, project), source):
+        if not topic and _holds_another_file(
+            workspace.caches.topics, named_topic(workspace.caches.topics, default, project), source
+        ):
             default = slug(redact(str(source.with_suffix(""))))
         homes = {hint: place(batch, hint, default) for hint in {entry.topic for entry in batch.entries}}
         for hint, home in homes.items():
@@ -90,9 +94,9 @@ def prepare(workspace: Workspace, path: Path, topic: str | None, global_: bool) 
     return prepared
 
 
-def _holds_another_file(workspace: Workspace, topic: str, source: PurePosixPath) -> bool:
+def _holds_another_file(topics: Cache, topic: str, source: PurePosixPath) -> bool:
     """alice/facts.md and bob/facts.md are about different things, whether they are imported together or not."""
-    imported = [entry for entry in workspace.caches.topics.in_file(topic_path(topic)) if entry.is_from_document]
+    imported = [entry for entry in topics.in_file(topic_path(topic)) if entry.is_from_document]
     return bool(imported) and not any(same_file(str(source), entry) for entry in imported)
 
 
@@ -116,12 +120,12 @@ def _redacted_text(entry: Entry) -> str:
     return text or redact(entry.text)
 
 
-def _read(workspace: Workspace, path: Path, prepared: Prepared) -> dict[PurePosixPath, Batch]:
+def _read(store: Store, path: Path, prepared: Prepared) -> dict[PurePosixPath, Batch]:
     """Each file's batch, by its path from the folder above the import."""
-    if path == workspace.store.root:
+    if path == store.root:
         raise MemctlError("That is the store itself. Give the folder that holds the notes to bring in.")
     batches = {}
-    for file in source_files(path, workspace.store.root):
+    for file in source_files(path, store.root):
         shown = file.relative_to(path.parent if path.is_dir() else path.parent.parent).as_posix()
         shown = shown.encode(errors="replace").decode()
         try:

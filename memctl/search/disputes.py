@@ -12,13 +12,13 @@ COMPARED = 10
 Disputes = set[tuple[Entry, Entry]]
 
 
-def open_disputes(topics: Cache, entries: list[Entry]) -> Disputes:
+def open_disputes(topics: Cache, entries: list[Entry], scope: set[str]) -> Disputes:
     records = topics.store.records(REVIEW, [name for entry in entries for name in entry.names])
     pairs = [record[2:] for record in records if record[0] in DISPUTES and len(record) == 4]
     live = topics.named(key for pair in pairs for key in pair) if pairs else {}
     if live:
         # That another project has an exception to a global fact is no dispute here.
-        scope = workspace.caller.here.scope | {entry.project for entry in entries}
+        scope = scope | {entry.project for entry in entries}
         live = {key: entry for key, entry in live.items() if entry.project in scope}
     return {in_recorded_order(live[a], live[b], a) for a, b in pairs if a in live and b in live}
 

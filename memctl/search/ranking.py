@@ -14,6 +14,7 @@ from memctl.search.relevance import DEPTH, NEARLY, UNASKED, Ranked, above_chance
 from memctl.search.signals import Signals
 from memctl.settings import Settings
 from memctl.store.entry import Entry
+from memctl.store.projects.project import Project
 from memctl.store.records import LINKS
 from memctl.store.tags import DEFAULT_CONFIDENCE, DEFAULT_PRIORITY
 from memctl.text.repeats import is_repeat, plain_words
@@ -31,8 +32,8 @@ Found = list[tuple[Entry, Signals]]
 class Ranker:
     """Ranks for a caller in one project."""
 
-    def __init__(self, caches: Caches, settings: Settings, project: str) -> None:
-        self.caches, self._settings, self._project = caches, settings, project
+    def __init__(self, caches: Caches, settings: Settings, here: Project) -> None:
+        self.caches, self._settings, self._here = caches, settings, here
 
     def topics(self, text: str, files: Files | None = None, limit: int = 5) -> list[Ranked]:
         cache, today = self.caches.topics, date.today()
@@ -40,7 +41,7 @@ class Ranker:
         found = [(entry, signals) for entry, signals in found if not entry.tags.expired(today)]
         if not (close := _matching(found, cache.size())):
             return []
-        disputes = open_disputes(cache, close[:COMPARED])
+        disputes = open_disputes(cache, close[:COMPARED], self._here.scope)
         # Whoever is shown one side of a dispute is shown the other.
         wanted = {*close, *(entry for pair in disputes for entry in pair)}
         return newer_first(self._in_order(found, wanted), disputes)
@@ -76,8 +77,8 @@ class Ranker:
         age = 0 if tags.pinned else max((today - last_seen).days, 0)
         confidence = DEFAULT_CONFIDENCE if tags.confidence is None else tags.confidence
         project = 0.0
-        if self._project and entry.project:
-            project = _PROJECT if entry.project == self._project else -_PROJECT
+        if not self._here.is_plain and entry.project:
+            project = _PROJECT if entry.project == self._here.name else -_PROJECT
         parts = {
             "similarity": self._settings.similarity_weight * relevance(signals),
             "confidence": self._settings.confidence_weight * confidence,

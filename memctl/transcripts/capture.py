@@ -104,13 +104,13 @@ def _entry(row: Sequence[str]) -> Entry:
     return Entry(text, tags, f"{project}/proposed" if project else "proposed")
 
 
-def settle(workspace: Workspace, entries: Sequence[Entry] = (), removed: Sequence[Transcript] = ()) -> None:
+def settle(store: Store, entries: Sequence[Entry] = (), removed: Sequence[Transcript] = ()) -> None:
     """Close these proposals for good, and drop those from transcripts that were removed."""
     if entries or removed:
-        with shelf_lock(workspace):
+        with shelf_lock(store):
             gone = {transcript.id for transcript in removed}
-            kept = {key: row for key, row in _load(workspace.store).items() if not row or row[5] not in gone}
-            files.replace(_file(workspace.store), json.dumps(kept | dict.fromkeys(map(_key, entries))))
+            kept = {key: row for key, row in _load(store).items() if not row or row[5] not in gone}
+            files.replace(_file(store), json.dumps(kept | dict.fromkeys(map(_key, entries))))
 
 
 def _is_off(workspace: Workspace, transcript: Transcript) -> bool:
@@ -134,7 +134,7 @@ def capture(workspace: Workspace, paths: Sequence[str | Path]) -> list[tuple[Ent
     ]
     if not rows:
         return []
-    with shelf_lock(workspace):
+    with shelf_lock(workspace.store):
         waiting, fresh = _load(store), []
         if rows := [row for row in rows if _key(_entry(row)) not in waiting]:
             workspace.caches.archive.refresh()

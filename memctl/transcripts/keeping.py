@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memctl import files
+from memctl.cache.caches import Caches
 from memctl.cache.documents import digest
 from memctl.errors import MemctlError, explain
 from memctl.store import secrets
 from memctl.store.entry import MAX_ENTRY_CHARS, one_line, short_hash
-from memctl.store.layout import stamp
+from memctl.store.layout import Store, stamp
 from memctl.store.lock import try_lock
 from memctl.store.opening import open_for_writing
 from memctl.store.private import split_private, without_private
@@ -25,6 +26,7 @@ from memctl.transcripts.messages import Message
 from memctl.transcripts.reader import SUFFIXES, Reader
 from memctl.transcripts.shelf import Transcript
 from memctl.transcripts.summaries import Writer, load_summaries, update_summaries
+from memctl.workspace.caller import Caller
 from memctl.workspace.workspace import Workspace
 
 _PART_MESSAGES, _PART_CHARS = 1000, 100_000
@@ -50,9 +52,9 @@ class Taken(NamedTuple):
 
 
 @contextmanager
-def shelf_lock(workspace: Workspace) -> Iterator[None]:
+def shelf_lock(store: Store) -> Iterator[None]:
     """Transcripts have a lock of their own, so that a large one never holds up an `add`."""
-    store = workspace.store
+    store = store
     if not (store.private / "ready").exists():
         with open_for_writing(store):
             pass
@@ -86,7 +88,7 @@ def add_transcripts(workspace: Workspace, paths: Sequence[str | Path]) -> Taken:
     if off_by_variable():
         return Taken([], 0, [f"memctl is off, since {workspace.caller.off}."])
     transcripts, skipped, new_messages = [], [], 0
-    with shelf_lock(workspace):
+    with shelf_lock(workspace.store):
         write = model_writer(workspace)
         for source in sources:
             id = short_hash(ascii(str(source).removesuffix(".zst")))
@@ -160,10 +162,10 @@ def _take(workspace: Workspace, source: Path, id: str, old: Transcript | None, w
     def safe(text: str) -> str:
         return secrets.redact(purged.blanked(text, secrets.REDACTED))
 
-    for number, part in enumerate(_parts(_where_on(workspace, reader), saved)):
-        folder = _recorded_folder(workspace, reader)
+    for number, part in enumerate(_parts(_where_on(workspace.caller, reader), saved)):
+        folder = _recorded_folder(workspace.caller, reader)
         if transcript is None:
-            transcript = Transcript(id, _project(workspace, folder), str(source), folder=str(folder))
+            transcript = Transcript(id, _project(workspace.caller, folder), str(source), folder=str(folder))
             shelf.save_transcript(
                 store, transcript
             )  # Before any of its text, so that what a kill leaves can be removed.
@@ -192,44 +194,44 @@ def _as_path(cwd: str) -> Path:
     return Path(os.path.realpath(cwd.encode(errors="replace").decode().replace("\0", "")))
 
 
-def _where_on(workspace: Workspace, reader: Reader) -> Iterator[Message]:
+def _where_on(caller: Caller, reader: Reader) -> Iterator[Message]:
     """Without what was said while the conversation had moved into a folder where memctl is off."""
     off: dict[str, bool] = {}
     for message in reader:
         if (cwd := reader.latest_cwd) and cwd != reader.cwd:
             if cwd not in off:
-                off[cwd] = bool(why_off(workspace.caller.projects, _as_path(cwd)))
+                off[cwd] = bool(why_off(caller.projects, _as_path(cwd)))
             if off[cwd]:
                 continue
         yield message
 
 
-def _recorded_folder(workspace: Workspace, reader: Reader) -> Path:
+def _recorded_folder(caller: Caller, reader: Reader) -> Path:
     """Where the conversation took place. It is refused if memctl is off there."""
-    folders = [workspace.caller.folder, reader.path.parent]  # If it does not say, either may be the place.
+    folders = [caller.folder, reader.path.parent]  # If it does not say, either may be the place.
     if reader.cwd is not None:
         folders = [_as_path(reader.cwd)]
     for folder in folders:
-        if reason := why_off(workspace.caller.projects, folder):
+        if reason := why_off(caller.projects, folder):
             raise MemctlError(f"{reader.path} is from a folder where memctl is off, since {reason}.")
     return folders[0]
 
 
-def _project(workspace: Workspace, folder: Path) -> str:
+def _project(caller: Caller, folder: Path) -> str:
     if not os.path.isdir(folder):  # noqa: PTH112 - unlike Path, it takes any name without an error
         # The folder is gone or on another machine. Its conversations must still not pass for this project's.
         return f"elsewhere-{short_hash(ascii(str(folder)))}"
-    workspace.caller.projects.note_write(folder)
-    return workspace.caller.projects.at(folder).name
+    caller.projects.note_write(folder)
+    return caller.projects.at(folder).name
 
 
-def remove_transcripts(workspace: Workspace, references: Sequence[str]) -> list[Transcript]:
-    found = [shelf.find_transcript(workspace.store, reference) for reference in references]
-    with shelf_lock(workspace):
+def remove_transcripts(caches: Caches, references: Sequence[str]) -> list[Transcript]:
+    found = [shelf.find_transcript(caches.store, reference) for reference in references]
+    with shelf_lock(caches.store):
         for transcript in found:
-            shelf.delete_transcript(workspace.store, transcript)
-    workspace.caches.transcripts.refresh()
-    workspace.caches.transcripts.scrub()
+            shelf.delete_transcript(caches.store, transcript)
+    caches.transcripts.refresh()
+    caches.transcripts.scrub()
     return found
 
 
@@ -262,7 +264,7 @@ def retry_summaries(workspace: Workspace) -> None:
     """Ask the model for the summaries that are still excerpts."""
     store = workspace.store
     if (store.root / shelf.FOLDER).is_dir() and (write := model_writer(workspace)):
-        with shelf_lock(workspace):
+        with shelf_lock(workspace.store):
             for transcript in shelf.load_transcripts(store):
                 if any(summary.excerpt for summary in load_summaries(store, transcript)):
                     update_summaries(store, transcript, shelf.read_messages(store, transcript), write)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from memctl.cache.cache import Cache
 from memctl.cache.wikilinks import resolve_links
 from memctl.encoder.fetching import find_model
 from memctl.errors import MemctlError
@@ -26,10 +27,10 @@ class Finding(NamedTuple):
     fixed: bool = False
 
 
-def _store_findings(workspace: Workspace) -> Iterator[Finding]:
-    store = workspace.store
-    workspace.caches.topics.refresh()
-    yield from map(Finding, workspace.caches.topics.problems())
+def _store_findings(topics: Cache) -> Iterator[Finding]:
+    store = topics.store
+    topics.refresh()
+    yield from map(Finding, topics.problems())
     if store.git.folder.is_dir():
         if journal.interrupted(store):
             yield Finding("A write was interrupted.", True)
@@ -40,7 +41,7 @@ def _store_findings(workspace: Workspace) -> Iterator[Finding]:
         for path in conflicts.conflicted(store):
             yield Finding(f"{path} holds conflict markers.", True)
         yield from map(Finding, find_leaks(store, store.uncommitted()).values())
-    names = {found.name for found in workspace.caches.topics.outlines() if found.size}
+    names = {found.name for found in topics.outlines() if found.size}
     pages = filter(is_index_path, (INDEX, *dict(store.scan("indexes", ".md"))))
     listed = {
         target for page in pages for line in (store.read(page) or "").splitlines() if (target := pointer_target(line))
@@ -70,9 +71,9 @@ def examine(workspace: Workspace) -> list[Finding]:
     findings: list[Finding] = []
     if store.private.is_dir():
         with locked(store):  # Or a write that is under way would look interrupted.
-            findings += _store_findings(workspace)
+            findings += _store_findings(workspace.caches.topics)
     elif store.exists():
-        findings += _store_findings(workspace)
+        findings += _store_findings(workspace.caches.topics)
     here = workspace.caller.here
     for other, reason in here.doubts.items():
         findings.append(

@@ -9,6 +9,7 @@ from pathlib import Path
 from memctl.errors import MemctlError
 from memctl.processes import python_module
 from memctl.store.entry import short_hash
+from memctl.store.layout import Store
 from memctl.workspace.workspace import Workspace
 
 # Cron starts with almost no environment, so what memctl reads from it is written into the line.
@@ -22,8 +23,8 @@ _CARRIED = (
 )
 
 
-def _marker(workspace: Workspace) -> str:
-    return f"# memctl {short_hash(str(workspace.store.root))}"
+def _marker(store: Store) -> str:
+    return f"# memctl {short_hash(str(store.root))}"
 
 
 def cron_line(workspace: Workspace, sync: bool) -> str:
@@ -39,7 +40,7 @@ def cron_line(workspace: Workspace, sync: bool) -> str:
     if "\n" in command:
         raise MemctlError("A path or setting holds a line break, which a crontab cannot. Remove it.")
     escaped = command.replace("%", r"\%")  # To cron, a bare % is a line break.
-    return f"17 3 * * * {escaped} {_marker(workspace)}"
+    return f"17 3 * * * {escaped} {_marker(workspace.store)}"
 
 
 def _crontab(argument: str, stdin: str = "") -> str:
@@ -54,10 +55,10 @@ def _crontab(argument: str, stdin: str = "") -> str:
     return os.fsdecode(done.stdout)
 
 
-def set_line(workspace: Workspace, line: str | None) -> bool:
+def set_line(store: Store, line: str | None) -> bool:
     """Install this store's line, or remove it. Says whether the crontab changed."""
     old = _crontab("-l").splitlines()
-    new = [row for row in old if not row.endswith(_marker(workspace))] + ([line] if line else [])
+    new = [row for row in old if not row.endswith(_marker(store))] + ([line] if line else [])
     if changed := sorted(new) != sorted(old):
         _crontab("-", "".join(f"{row}\n" for row in new))
     return changed

@@ -4,6 +4,7 @@ from collections import Counter
 from datetime import date
 from typing import Any
 
+from memctl.cache.caches import Caches
 from memctl.cache.schema import Mark
 from memctl.consolidation.review import open_items
 from memctl.encoder.fetching import prepared_folder
@@ -40,20 +41,20 @@ def status(workspace: Workspace, recalls: bool) -> dict[str, Any]:
             "bytes": len(index.encode()),
             "max_bytes": MAX_BYTES,
         },
-        "open_review_items": len(open_items(workspace)),
+        "open_review_items": len(open_items(workspace.caches)),
         "model": model if workspace.settings.uses_model and prepared_folder(model).is_dir() else None,
         "exact_tokens": tokens.vocabulary() is not None,
         "writes_since_consolidation": health.pending_writes(store),
         "auto_consolidate": workspace.settings.auto_consolidate,
         "consolidation": health.read_health(store),
         "warnings": health.warnings(workspace),
-        **(_samples(workspace, counts["entries"] + counts["expired"]) if recalls else {}),
+        **(_samples(workspace.caches, counts["entries"] + counts["expired"]) if recalls else {}),
     }
 
 
-def _samples(workspace: Workspace, total: int) -> dict[str, Any]:
+def _samples(caches: Caches, total: int) -> dict[str, Any]:
     """Some of the entries that are stale, most recalled and never recalled."""
-    cache, recalled = workspace.caches.topics, workspace.caches.local.recall_counts()
+    cache, recalled = caches.topics, caches.local.recall_counts()
     live = cache.live_text_ids(recalled)
     most = {entry.text_id: entry for entry in cache.with_text_ids(sorted(live, key=lambda id: -recalled[id])[:_SAMPLE])}
     never = cache.hindmost(live, _SAMPLE)

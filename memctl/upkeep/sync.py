@@ -75,7 +75,9 @@ def sync(workspace: Workspace, address: str | None) -> Synced:
             if not (sent or replaced) or remote.push(head, name, replaced):
                 if received or erased:
                     workspace.caches.fresh().complete_vectors()
-                for entry in holders({entry.text for entry in erased}, stored_entries(workspace) if erased else ()):
+                for entry in holders(
+                    {entry.text for entry in erased}, stored_entries(workspace.caches) if erased else ()
+                ):
                     workspace.warn(f"{entry.id} in {entry.topic} has the words of a purged entry, and is kept.")
                 return Synced(remote.name, received, sent, to_review, len(erased), bool(replaced))
             time.sleep(random.uniform(0, 0.2 * attempt))

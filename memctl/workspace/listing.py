@@ -4,6 +4,7 @@ from contextlib import suppress
 from datetime import date
 from typing import Any
 
+from memctl.cache.caches import Caches
 from memctl.cache.lookup import archived_entry, live_entry, matching, topics_named
 from memctl.errors import MemctlError, NotFoundError
 from memctl.store.entry import INDEX, Entry, bare_name, project_of, topic_path
@@ -12,20 +13,16 @@ from memctl.store.records import LINKS
 from memctl.workspace.workspace import Workspace
 
 
-def list_entries(
-    workspace: Workspace, topic: str | None, archived: bool, limit: int = 0, offset: int = 0
-) -> list[Entry]:
-    cache, end = workspace.caches.fresh(), offset + limit if limit else None
+def list_entries(caches: Caches, topic: str | None, archived: bool, limit: int = 0, offset: int = 0) -> list[Entry]:
+    cache, end = caches.fresh(), offset + limit if limit else None
     if topic is None:
-        workspace.caches.warn_if_absent()
+        caches.warn_if_absent()
     if archived:
-        workspace.caches.archive.refresh()
-        entries = workspace.caches.archive.entries()
+        caches.archive.refresh()
+        entries = caches.archive.entries()
         return [entry for entry in entries if topic in (None, entry.topic, bare_name(entry.topic))][offset:end]
     names = (
-        topics_named(workspace.caches.topics, topic)
-        if topic
-        else [INDEX, *sorted(cache.names(), key=lambda name: "/" in name)]
+        topics_named(caches.topics, topic) if topic else [INDEX, *sorted(cache.names(), key=lambda name: "/" in name)]
     )
     found: list[Entry] = []
     today = date.today()
@@ -57,7 +54,7 @@ def look_up(workspace: Workspace, reference: str) -> list[Entry]:
 
 def _topic(workspace: Workspace, name: str) -> list[Entry]:
     """Another project's topic is shown only to a caller who names that project."""
-    entries = list_entries(workspace, name, archived=False)
+    entries = list_entries(workspace.caches, name, archived=False)
     scope, named = workspace.caller.here.scope, [slug(part) for part in name.split("/")]
     own = [entry for entry in entries if entry.project in scope or slug(entry.project) in named]
     if entries and not own:
@@ -83,12 +80,12 @@ def visible_index(workspace: Workspace) -> str:
     return pages[INDEX]
 
 
-def list_topics(workspace: Workspace) -> dict[str, Any]:
+def list_topics(caches: Caches) -> dict[str, Any]:
     outlines = sorted(
-        (found for found in workspace.caches.fresh().outlines() if found.size), key=lambda o: ("/" in o.name, o.name)
+        (found for found in caches.fresh().outlines() if found.size), key=lambda o: ("/" in o.name, o.name)
     )
     names = {found.name for found in outlines}
     return {
         "topics": [{"name": o.name, "title": o.title, "summary": o.summary, "entries": o.size} for o in outlines],
-        "links": sorted(link for link in workspace.store.records(LINKS) if len(link) == 2 and names.issuperset(link)),
+        "links": sorted(link for link in caches.store.records(LINKS) if len(link) == 2 and names.issuperset(link)),
     }

@@ -24,7 +24,7 @@ class Workspace(NamedTuple):
 
     @property
     def ranker(self) -> Ranker:
-        return Ranker(self.caches, self.settings, self.caller.project)
+        return Ranker(self.caches, self.settings, self.caller.here)
 
 
 def open_workspace(

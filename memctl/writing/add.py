@@ -3,6 +3,7 @@
 from datetime import date
 from typing import Any, Literal, NamedTuple
 
+from memctl.cache.cache import Cache
 from memctl.cache.lookup import live_entry
 from memctl.comparison.suspicion import Relation
 from memctl.errors import MemctlError
@@ -66,7 +67,7 @@ def add(workspace: Workspace, text: str, tags: Tags, choices: Choices) -> Added:
     project = "" if choices.global_ else workspace.caller.project
     if choices.topic is not None:
         workspace.caches.fresh()
-        project = project_of(placement.named_topic(workspace, choices.topic, project))
+        project = project_of(placement.named_topic(workspace.caches.topics, choices.topic, project))
     source = (
         shown_by(checkout, text)
         if (checkout := workspace.caller.checkout) and not (tags.pinned or tags.temporal)
@@ -101,8 +102,8 @@ def stamped(tags: Tags) -> Tags:
 def _add(draft: Draft, given: Entry, project: str, choices: Choices) -> Added:
     workspace = draft.workspace
     old = live_entry(workspace.caches.topics, choices.replace) if choices.replace else None
-    new = _placed(workspace, Entry(given.text, stamped(given.tags)), old, project, choices)
-    near = [(entry, signals) for entry, signals in checks.nearest(workspace, new) if entry != old]
+    new = _placed(workspace.caches.topics, Entry(given.text, stamped(given.tags)), old, project, choices)
+    near = [(entry, signals) for entry, signals in checks.nearest(workspace.caches.topics, new) if entry != old]
     relations = checks.relations(new, near)
     conflicts = checks.conflicts(relations)
     known = checks.stored_copy(workspace.caches.topics, new, dated=given.tags.date is not None)
@@ -115,7 +116,7 @@ def _add(draft: Draft, given: Entry, project: str, choices: Choices) -> Added:
     elif conflicts and not (choices.keep_both or choices.force):
         return Added("conflict", None, conflicts[0][0].topic, _related(conflicts))
     else:
-        new = _filed(workspace, new, near, conflicts)
+        new = _filed(workspace.caches.topics, new, near, conflicts)
         if choices.keep_both:
             rivals = [entry for entry, relation in relations if relation.kind != "reworded"]
             draft.add_records(DECISIONS, [keep_both((rival, new)) for rival in rivals])
@@ -124,17 +125,17 @@ def _add(draft: Draft, given: Entry, project: str, choices: Choices) -> Added:
             related = _similar(new, near, relations)
         draft.append(new)
         commit(draft, f"Add {_described(new)}")
-    new = as_stored(workspace, new)
+    new = as_stored(workspace.caches, new)
     warning = _EXCEPTION if _is_exception(new, old) else _warning(new, given.tags, status)
     return Added(status, new.id, new.topic, related, None, warning)
 
 
-def _placed(workspace: Workspace, new: Entry, old: Entry | None, project: str, choices: Choices) -> Entry:
+def _placed(topics: Cache, new: Entry, old: Entry | None, project: str, choices: Choices) -> Entry:
     """The entry in the place that the caller chose. If there is none, its topic holds only its project."""
     if choices.topic:
-        topic = placement.named_topic(workspace, choices.topic, project)
+        topic = placement.named_topic(topics, choices.topic, project)
     elif old and (choices.global_ or not old.project):
-        topic = placement.named_topic(workspace, bare_name(old.topic), project)
+        topic = placement.named_topic(topics, bare_name(old.topic), project)
     else:
         topic = old.topic if old else in_project(project, "")
     if old and old.topic == topic:
@@ -144,11 +145,11 @@ def _placed(workspace: Workspace, new: Entry, old: Entry | None, project: str, c
     return new._replace(topic=topic)
 
 
-def _filed(workspace: Workspace, new: Entry, near: Near, conflicts: Relations) -> Entry:
+def _filed(topics: Cache, new: Entry, near: Near, conflicts: Relations) -> Entry:
     if bare_name(new.topic):
         return new
     rival = next((entry.topic for entry, _ in conflicts if entry.project == new.project), None)
-    return new._replace(topic=rival or placement.best_topic(workspace, new.text, new.project, near))
+    return new._replace(topic=rival or placement.best_topic(topics, new.text, new.project, near))
 
 
 def _renew(draft: Draft, known: Entry, given: Tags, old: Entry | None) -> Entry:
@@ -210,8 +211,8 @@ def file_as_new(draft: Draft, entry: Entry) -> None:
     if known := checks.stored_copy(workspace.caches.topics, new):
         draft.replace(known, known._replace(tags=checks.renewed(known.tags, entry.tags)))
         return
-    near = checks.nearest(workspace, new)
-    new = _filed(workspace, new, near, checks.conflicts(checks.relations(new, near)))
+    near = checks.nearest(workspace.caches.topics, new)
+    new = _filed(workspace.caches.topics, new, near, checks.conflicts(checks.relations(new, near)))
     checks.question_conflicts(draft, new, near)
     draft.append(new)
 

@@ -40,8 +40,8 @@ def _visible(workspace: Workspace) -> list[str]:
 
 def _block_name(workspace: Workspace, name: str, global_: bool) -> str:
     existing = _visible(workspace)
-    everywhere = named_topic(workspace, name, "")
-    here = everywhere if global_ else named_topic(workspace, name, workspace.caller.project)
+    everywhere = named_topic(workspace.caches.topics, name, "")
+    here = everywhere if global_ else named_topic(workspace.caches.topics, name, workspace.caller.project)
     return everywhere if here not in existing and everywhere in (*existing, *GLOBAL_BLOCKS) else here
 
 

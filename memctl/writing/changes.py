@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date
 
+from memctl.cache.caches import Caches
 from memctl.cache.lookup import live_entry, topics_named
 from memctl.errors import MemctlError
 from memctl.store import secrets
@@ -27,25 +28,25 @@ def _revise(workspace: Workspace, reference: str, verb: str, change: Callable[[E
         elif new != entry:
             draft.replace(entry, new)
         commit(draft, f"{verb} {entry.id} in {entry.topic}: {secrets.excerpt(new.text)}")
-        return as_stored(workspace, new)
+        return as_stored(workspace.caches, new)
 
 
 def _reword(draft: Draft, entry: Entry, new: Entry) -> Entry:
-    known = checks.stored_copy(draft.workspace.caches.topics, new, dated=True)
+    known = checks.stored_copy(draft.caches.topics, new, dated=True)
     if known and known != entry:
         merged = known._replace(tags=stronger(known.tags, new.tags))
         draft.archive(entry, Cause.EDITED, by=merged)
         draft.replace(known, merged)
         return merged
-    checks.question_conflicts(draft, new, checks.nearest(draft.workspace, new), leaving=[entry])
+    checks.question_conflicts(draft, new, checks.nearest(draft.caches.topics, new), leaving=[entry])
     draft.archive(entry, Cause.EDITED, by=new, in_place=new)
     return new
 
 
-def as_stored(workspace: Workspace, entry: Entry) -> Entry:
+def as_stored(caches: Caches, entry: Entry) -> Entry:
     """An entry that has just been written, with the id and line that it got."""
-    workspace.caches.refresh_vectors()
-    twins = workspace.caches.topics.with_text_ids([entry.text_id])
+    caches.refresh_vectors()
+    twins = caches.topics.with_text_ids([entry.text_id])
     here = [twin for twin in twins if (twin.place, twin.tags.as_of) == (entry.place, entry.tags.as_of)]
     return next((twin for twin in here if twin.copy == entry.copy), entry)
 
@@ -86,13 +87,13 @@ def pin(workspace: Workspace, reference: str, pinned: bool) -> Entry:
     return _revise(workspace, reference, "Pin" if pinned else "Unpin", lambda entry: entry.retagged(pinned=pinned))
 
 
-def forgettable(workspace: Workspace, topic: str | None) -> list[Entry]:
+def forgettable(caches: Caches, topic: str | None) -> list[Entry]:
     """The entries of a topic, or of all topics, without those that are pinned or in a core block."""
-    cache = workspace.caches.fresh()
+    cache = caches.fresh()
     blocks = {found.name for found in cache.outlines() if found.is_block}
     if topic is None:
         return [entry for entry in cache.entries() if not entry.tags.pinned and entry.topic not in blocks]
-    names = topics_named(workspace.caches.topics, topic)
+    names = topics_named(caches.topics, topic)
     names = [name for name in names if topic_path(name) == topic] or names
     if len(names) > 1 and not all(name.startswith(f"{topic}/") for name in names):
         raise MemctlError(f"Several topics have that name. Give one of: {', '.join(map(topic_path, names[:6]))}")
@@ -107,7 +108,7 @@ def forget(
 
     def select() -> list[Entry]:
         named = [live_entry(workspace.caches.fresh(), reference) for reference in references]
-        return list(dict.fromkeys(named)) if references else forgettable(workspace, topic)
+        return list(dict.fromkeys(named)) if references else forgettable(workspace.caches, topic)
 
     if not (entries := select()) or dry_run:
         return entries

@@ -12,7 +12,6 @@ from memctl.store.entry import Entry, bare_name, is_lead, one_line, project_of
 from memctl.store.records import DECISIONS, KEEP_BOTH, REVIEW, Decisions
 from memctl.store.tags import Tags
 from memctl.text.repeats import on_two_dates
-from memctl.workspace.workspace import Workspace
 from memctl.writing.draft import Draft
 
 Near = list[tuple[Entry, Signals]]
@@ -47,9 +46,9 @@ def renewed(known: Tags, given: Tags) -> Tags:
     return tags._replace(expires=known.expires and max(known.expires, given.expires or date.min))
 
 
-def nearest(workspace: Workspace, new: Entry) -> Near:
-    files = workspace.caches.topics.files(lambda name: project_of(name) in ("", new.project))
-    return candidates(workspace.caches.topics, new.text, files)[0]
+def nearest(topics: Cache, new: Entry) -> Near:
+    files = topics.files(lambda name: project_of(name) in ("", new.project))
+    return candidates(topics, new.text, files)[0]
 
 
 def relations(new: Entry, near: Near) -> Relations:

@@ -31,7 +31,7 @@ INBOX = "inbox"
 
 class Draft:
     def __init__(self, workspace: Workspace, uncommitted: Iterable[str] = ()) -> None:
-        self.workspace, self.store = workspace, workspace.store
+        self.workspace, self.store, self.caches = workspace, workspace.store, workspace.caches
         self.uncommitted = list(uncommitted)
         self._before: dict[str, str | None] = {}
         self._texts: dict[str, str | None] = {}
@@ -151,7 +151,7 @@ class Draft:
         """Let searches see the draft, and say whether it has changed. Call it inside a transaction of the cache."""
         changed = self._settle()
         # Notes in the index have been adopted by now, and must not be found twice.
-        self.workspace.caches.topics.overlay(changed | {INDEX: None})
+        self.caches.topics.overlay(changed | {INDEX: None})
         self._previewed |= changed
         return bool(changed)
 
@@ -178,7 +178,7 @@ class Draft:
 
     def changes(self) -> Changes:
         """Every file that differs from the disk, with the index generated again."""
-        outlines = {found.name: found for found in self.workspace.caches.topics.outlines()}
+        outlines = {found.name: found for found in self.caches.topics.outlines()}
         for path, text in self._settle().items():
             outlines[topic_name(path)] = outline(read_topic(topic_name(path), text or ""))
         listed = [(found.name, found.title, found.summary) for found in outlines.values() if found.size]

@@ -19,7 +19,7 @@ def fold(draft: Draft, homes: dict[str, str]) -> int:
         return homes[folder] + topic.removeprefix(folder) if folder in homes else topic
 
     moved = 0
-    for found in draft.workspace.caches.topics.outlines():
+    for found in draft.caches.topics.outlines():
         if renamed(found.name) != found.name:
             moved += _move_topic(draft, found.name, renamed(found.name))
     if text := draft.read(ARCHIVE):

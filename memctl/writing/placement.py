@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from memctl.cache.cache import Cache
 from memctl.cache.outline import looks_like_name, phrases
 from memctl.comparison import lexicon
 from memctl.errors import MemctlError
@@ -12,7 +13,6 @@ from memctl.store.entry import Entry, bare_name, in_project, project_of
 from memctl.store.names import slug
 from memctl.store.secrets import REDACTED, redact
 from memctl.text.terms import HAN, KATAKANA, terms
-from memctl.workspace.workspace import Workspace
 
 WORK_LOG = "work-log"
 _RESERVED = (WORK_LOG, "human", "persona", "context")
@@ -21,22 +21,22 @@ _VERBS = lexicon.VERBS | lexicon.COMMANDS | lexicon.PERSONAL
 _PREFERENCE = r"(?i)\b(?:prefers?|preferred|preference|likes?|dislikes?|wants|favou?rite|hates?)\b"
 
 
-def named_topic(workspace: Workspace, name: str, project: str) -> str:
+def named_topic(topics: Cache, name: str, project: str) -> str:
     """The topic that a caller means by NAME or PROJECT/NAME, whatever its case and spacing."""
     parts = name.removesuffix(".md").split("/")
     if len(parts) > 2 or "\\" in name or not all(slug(part) and ".." not in part for part in parts):
         raise MemctlError(f"{name!r} is not a topic name. Use a few words, as in `--topic deploys`, or PROJECT/NAME.")
     if len(parts) == 2:
-        project = next((old for old in workspace.store.projects() if slug(old) == slug(parts[0])), slug(parts[0]))
+        project = next((old for old in topics.store.projects() if slug(old) == slug(parts[0])), slug(parts[0]))
     wanted = slug(parts[-1])
-    existing = reversed(workspace.caches.topics.names())
+    existing = reversed(topics.names())
     same = (old for old in existing if project_of(old) == project and slug(bare_name(old)) == wanted)
     return next(same, in_project(project, wanted))
 
 
-def best_topic(workspace: Workspace, text: str, project: str, near: Sequence[tuple[Entry, Signals]]) -> str:
+def best_topic(topics: Cache, text: str, project: str, near: Sequence[tuple[Entry, Signals]]) -> str:
     """The topic whose name or entries are closest to the text, or else a new one."""
-    outlines = [found for found in workspace.caches.topics.outlines() if project_of(found.name) == project]
+    outlines = [found for found in topics.outlines() if project_of(found.name) == project]
     reserved = {found.name for found in outlines if found.is_block} | {in_project(project, name) for name in _RESERVED}
     votes: dict[str, float] = defaultdict(float)
     for entry, signals in near[:8]:
@@ -51,7 +51,7 @@ def best_topic(workspace: Workspace, text: str, project: str, near: Sequence[tup
             votes[found.name] += 0.1 * len(named)
     if open_to_it := sorted(votes.keys() - reserved):
         return max(open_to_it, key=votes.__getitem__)
-    name = named_topic(workspace, new_name(redact(text).replace(REDACTED, "…")), project)
+    name = named_topic(topics, new_name(redact(text).replace(REDACTED, "…")), project)
     return f"{name}-notes" if name in reserved else name
 
 

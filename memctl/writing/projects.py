@@ -11,6 +11,7 @@ from memctl.store.projects.project import PROJECTS
 from memctl.store.projects.recognition import Recognition
 from memctl.store.projects.registry import APART, MERGED, Registry
 from memctl.store.projects.switch import OFF
+from memctl.workspace.caller import Caller
 from memctl.workspace.workspace import Workspace
 from memctl.writing.draft import Draft
 from memctl.writing.folding import fold
@@ -30,10 +31,10 @@ class Identity(NamedTuple):
         return self._asdict()
 
 
-def identify(workspace: Workspace) -> Identity:
-    here = workspace.caller.here
-    folder = workspace.caller.checkout or workspace.caller.folder
-    return Identity(workspace.caller.project or None, str(folder), here.why, here.doubts, workspace.caller.off)
+def identify(caller: Caller) -> Identity:
+    here = caller.here
+    folder = caller.checkout or caller.folder
+    return Identity(caller.project or None, str(folder), here.why, here.doubts, caller.off)
 
 
 def use(workspace: Workspace, name: str) -> Identity:
@@ -50,7 +51,7 @@ def use(workspace: Workspace, name: str) -> Identity:
             moved = fold(draft, dict.fromkeys(here.folders, target))
             commit(draft, f"Merge the project {here.name} into {target}\n\nEntries moved: {moved}")
     workspace.caches.refresh_vectors()
-    return identify(workspace)
+    return identify(workspace.caller)
 
 
 def start_anew(workspace: Workspace, name: str) -> Identity:
@@ -61,7 +62,7 @@ def start_anew(workspace: Workspace, name: str) -> Identity:
         chosen = f"{as_label(name)}-{key_of(fingerprint(checkout.repository), as_label(name))}"
         Recognition(workspace.caller.projects, checkout).settle(writes=True, chosen=chosen)
         _set_apart(draft, chosen, workspace.caller.here.doubts)
-    return identify(workspace)
+    return identify(workspace.caller)
 
 
 def _set_apart(draft: Draft, name: str, others: Iterable[str]) -> None:
@@ -94,7 +95,7 @@ def switch_off(workspace: Workspace) -> Identity:
         place = folder_key(workspace.caller.checkout or workspace.caller.folder)
         draft.add_records(OFF, [(key_in(workspace.caller.here.name), place)])
         commit(draft, "Switch memctl off for a project")
-    return identify(workspace)
+    return identify(workspace.caller)
 
 
 def switch_on(workspace: Workspace) -> Identity:
@@ -108,4 +109,4 @@ def switch_on(workspace: Workspace) -> Identity:
             commit(draft, "Switch memctl on for a project")
     if reason := workspace.caller.off:
         raise MemctlError(f"memctl is still off here, since {reason}. Undo that too.")
-    return identify(workspace)
+    return identify(workspace.caller)

@@ -14,7 +14,7 @@ def merge_commits(draft: Draft, old: str, new: str) -> Merged:
     """Make in the draft the changes that lead from one commit to another. The index is left to be generated."""
     # What this machine has removed may be what the other has judged worth keeping.
     also = [path for tree in history.changed_trees(draft.store, old, "HEAD") for path in tree]
-    merged = plan_merge(draft.store, draft.workspace.caches.topics, old, new, "HEAD", draft.read, also)
+    merged = plan_merge(draft.store, draft.caches.topics, old, new, "HEAD", draft.read, also)
     for path in {*merged.ours, *merged.result}:
         draft.write(path, merged.result.get(path))
     for fate in merged.survey.fates:

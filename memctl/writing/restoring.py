@@ -35,13 +35,13 @@ def restore(workspace: Workspace, reference: str) -> Entry:
             entry = entry.retagged(expires=None)
         known = _added_since(workspace.caches.topics, entry, record)
         if not known:
-            checks.question_conflicts(draft, entry, checks.nearest(workspace, entry))
+            checks.question_conflicts(draft, entry, checks.nearest(workspace.caches.topics, entry))
         bring_back(draft, {record: None if known else entry})
         entry = known or entry
         # The owner wants it, so no rule takes it away again.
         draft.add_records(DECISIONS, [(KEEP, entry.key)])
         commit(draft, f"Restore {entry.id} in {entry.topic}: {excerpt(entry.text)}")
-        return as_stored(workspace, entry)
+        return as_stored(workspace.caches, entry)
 
 
 def _added_since(topics: Cache, entry: Entry, record: Entry) -> Entry | None:

@@ -68,7 +68,7 @@ def _check_returning(draft: Draft, survey: Survey) -> None:
         elif entry in gone_since:
             draft.remove_if_there(entry, Cause.FORGOTTEN)
         elif len(survey.their_new) <= _CHECKED_AT_ONCE:
-            checks.question_conflicts(draft, entry, checks.nearest(draft.workspace, entry), leaving)
+            checks.question_conflicts(draft, entry, checks.nearest(draft.caches.topics, entry), leaving)
 
 
 def _gone_since(survey: Survey) -> set[Entry]:
@@ -108,7 +108,7 @@ def _correct(draft: Draft, revert: str, target: str) -> None:
     def read(path: str) -> str | None:
         return history.text_at(store, before, path) or None
 
-    right = plan_merge(store, draft.workspace.caches.topics, target, f"{target}^", before, read)
+    right = plan_merge(store, draft.caches.topics, target, f"{target}^", before, read)
     _, changed = history.changed_trees(store, before, revert)
     made = {path: changed.get(path) or history.text_at(store, revert, path) for path in {*right.ours, *right.theirs}}
     actual = entries_of(made)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
+from memctl.cache.caches import Caches
 from memctl.cache.lookup import archived_entry, live_entry, matching
 from memctl.errors import MemctlError, NotFoundError
 from memctl.search.regression import parse_tests
@@ -63,16 +64,16 @@ def purge(workspace: Workspace, references: Sequence[str], dry_run: bool) -> Pur
     if swap.interrupted(store):
         with open_for_writing(store):
             workspace.warn("Finished a purge that had been interrupted.")
-    targets = _targets(workspace, references)  # A wrong id must not create a store.
+    targets = _targets(workspace.caches, references)  # A wrong id must not create a store.
     if dry_run:
-        return _plan(workspace, targets)[0] if targets else Purge()
+        return _plan(workspace.caches, targets)[0] if targets else Purge()
     with writing(workspace):
         pass  # A store that was made by hand gets its repository, in which the next lock lives.
     result = Purge()
     with sync_lock(store), writing(workspace):
-        if targets := _targets(workspace, references):
-            result, erasure = _plan(workspace, targets)
-            erase_outside_git(workspace, erasure)
+        if targets := _targets(workspace.caches, references):
+            result, erasure = _plan(workspace.caches, targets)
+            erase_outside_git(workspace.store, erasure)
             new_ids = rewriting.rewrite(store, erasure, rewriting.all_tips(store.git), {})
             recorded = _record(store, new_ids[store.git.head()], len(targets))
             with vectors.carried_over(workspace.caches.topics):
@@ -82,13 +83,13 @@ def purge(workspace: Workspace, references: Sequence[str], dry_run: bool) -> Pur
     return result
 
 
-def erase_outside_git(workspace: Workspace, erasure: Erasure) -> None:
+def erase_outside_git(store: Store, erasure: Erasure) -> None:
     ids = {entry.text_id for entry in erasure.wordings} - erasure.shared_ids
-    traces.erase_traces(workspace, {entry.text for entry in erasure.wordings}, ids)
+    traces.erase_traces(store, {entry.text for entry in erasure.wordings}, ids)
     # It quotes failing tests.
     with suppress(OSError):
-        if not erasure.private.isdisjoint(words(str(health.read_health(workspace.store)))):
-            workspace.store.inside(health.HEALTH).unlink()
+        if not erasure.private.isdisjoint(words(str(health.read_health(store)))):
+            store.inside(health.HEALTH).unlink()
 
 
 def rebuild_index(workspace: Workspace) -> None:
@@ -96,37 +97,37 @@ def rebuild_index(workspace: Workspace) -> None:
     commit(Draft(workspace), "Rebuild the index")
 
 
-def stored_entries(workspace: Workspace) -> list[Entry]:
-    workspace.caches.archive.refresh()
-    return workspace.caches.fresh().entries() + workspace.caches.archive.entries()
+def stored_entries(caches: Caches) -> list[Entry]:
+    caches.archive.refresh()
+    return caches.fresh().entries() + caches.archive.entries()
 
 
-def _targets(workspace: Workspace, references: Sequence[str]) -> list[Entry]:
-    workspace.caches.fresh()
-    workspace.caches.archive.refresh()
-    return list(dict.fromkeys(entry for reference in references if (entry := _target(workspace, reference))))
+def _targets(caches: Caches, references: Sequence[str]) -> list[Entry]:
+    caches.fresh()
+    caches.archive.refresh()
+    return list(dict.fromkeys(entry for reference in references if (entry := _target(caches, reference))))
 
 
-def _target(workspace: Workspace, reference: str) -> Entry | None:
+def _target(caches: Caches, reference: str) -> Entry | None:
     """A live entry before an archived one. None if it has been purged already, which is no mistake."""
     try:
-        return live_entry(workspace.caches.topics, reference)
+        return live_entry(caches.topics, reference)
     except MemctlError as error:
-        if len(matching(workspace.caches.topics, reference)) > 1:
+        if len(matching(caches.topics, reference)) > 1:
             raise
-        if matching(workspace.caches.archive, reference):
-            return archived_entry(workspace.caches.archive, reference)
+        if matching(caches.archive, reference):
+            return archived_entry(caches.archive, reference)
         # A record whose text was redacted has another id than the one that `forget` printed.
-        for record in workspace.caches.archive.entries():
+        for record in caches.archive.entries():
             if len(reference) >= BY_TEXT and (record.tags.id or "").startswith(reference):
                 return record
-        if isinstance(error, NotFoundError) and load_fingerprints(workspace.store).has(reference[:BY_TEXT]):
+        if isinstance(error, NotFoundError) and load_fingerprints(caches.store).has(reference[:BY_TEXT]):
             return None
         raise
 
 
-def _plan(workspace: Workspace, targets: list[Entry]) -> tuple[Purge, Erasure]:
-    store, stored = workspace.store, stored_entries(workspace)
+def _plan(caches: Caches, targets: list[Entry]) -> tuple[Purge, Erasure]:
+    store, stored = caches.store, stored_entries(caches)
     tips = rewriting.all_tips(store.git) if store.git.folder.is_dir() else []
     with reading(store.git) as past:
         wordings = with_earlier_wordings(past, tips, targets, stored)

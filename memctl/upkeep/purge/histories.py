@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from memctl.cache.caches import Caches
 from memctl.store.entry import Entry
 from memctl.store.git import Git
 from memctl.store.layout import ARCHIVE
@@ -117,12 +118,12 @@ def _loss(past: Past, pairs: Iterable[tuple[str, str]]) -> Loss:
     return Loss(list(gone.values()), list(spared), {old: new for old, new in renames.items() if old in affected})
 
 
-def _erasure(workspace: Workspace, past: Past, loss: Loss, tips: Sequence[str], paired: Iterable[str]) -> Erasure:
+def _erasure(caches: Caches, past: Past, loss: Loss, tips: Sequence[str], paired: Iterable[str]) -> Erasure:
     """What the other side's purges take from these tips' own commits."""
     own = [*tips, *(f"^{id}" for id in paired)]
     wordings = with_later_wordings(past, own, loss.gone)
     facts = set(map(fact, wordings))
-    entries = {*stored_entries(workspace), *past.entries_of(planning.all_versions(past, own))}
+    entries = {*stored_entries(caches), *past.entries_of(planning.all_versions(past, own))}
     staying = [*(entry for entry in entries if fact(entry) not in facts), *loss.spared]
     erasure = planning.plan_erasure(past, planning.all_versions(past, tips), wordings, staying)
     # A topic that the other side still has keeps the name that it has there.
@@ -143,8 +144,8 @@ def rejoin(workspace: Workspace, theirs: str, tracking: str) -> tuple[str, list[
         tips = [tip for name, tip in rewriting.named_commits(store.git).items() if name != tracking]
         tips += rewriting.stashes(store.git)
         with reading(store.git) as past:
-            erasure = _erasure(workspace, past, _loss(past, comparison.pairs), tips, dict(comparison.pairs))
-        erase_outside_git(workspace, erasure)
+            erasure = _erasure(workspace.caches, past, _loss(past, comparison.pairs), tips, dict(comparison.pairs))
+        erase_outside_git(workspace.store, erasure)
         new_ids = rewriting.rewrite(store, erasure, tips, onto)
         with vectors.carried_over(workspace.caches.topics):
             rewriting.adopt(store, erasure, new_ids, {tracking: theirs})
@@ -152,7 +153,7 @@ def rejoin(workspace: Workspace, theirs: str, tracking: str) -> tuple[str, list[
     if comparison.purged_here:
         onto = {other: ours for ours, other in compare(store.git, theirs).pairs}
         with reading(store.git) as past:
-            erasure = _erasure(workspace, past, _loss(past, onto.items()), [theirs], onto)
+            erasure = _erasure(workspace.caches, past, _loss(past, onto.items()), [theirs], onto)
         theirs = rewriting.rewrite(store, erasure, [theirs], onto)[theirs]
         rewriting.adopt(store, erasure, {}, {tracking: theirs})
     rebuild_index(workspace)

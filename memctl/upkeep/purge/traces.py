@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from memctl import files
+from memctl.cache.caches import Caches
 from memctl.store.entry import Entry
 from memctl.store.layout import Store
 from memctl.store.purged import Fingerprints, load_fingerprints, words
@@ -15,7 +16,6 @@ from memctl.transcripts.messages import Message
 from memctl.transcripts.shelf import Transcript
 from memctl.transcripts.summaries import update_summaries
 from memctl.upkeep.purge.texts import holders, sentences, spaced, telling_words, with_sentences
-from memctl.workspace.workspace import Workspace
 
 # An agent stores what it was told in words of its own. A sentence says the same if it has this share of the entry's
 # telling words, and at least two.
@@ -70,26 +70,26 @@ def in_transcripts(store: Store, sayings: Sayings) -> dict[Transcript, set[str]]
     return found
 
 
-def still_holding(workspace: Workspace, entries: Sequence[Entry]) -> Holders:
+def still_holding(caches: Caches, entries: Sequence[Entry]) -> Holders:
     texts = {entry.text for entry in entries}
     if len(texts) > _MOST_SEARCHED:
-        return Holders([], [transcript.id for transcript in shelf.load_transcripts(workspace.store)])
-    transcripts = in_transcripts(workspace.store, Sayings(texts))
-    return Holders(holders(texts, workspace.caches.fresh().entries()), [transcript.id for transcript in transcripts])
+        return Holders([], [transcript.id for transcript in shelf.load_transcripts(caches.store)])
+    transcripts = in_transcripts(caches.store, Sayings(texts))
+    return Holders(holders(texts, caches.fresh().entries()), [transcript.id for transcript in transcripts])
 
 
-def withdraw_proposals(workspace: Workspace, texts: Collection[str]) -> None:
+def withdraw_proposals(store: Store, texts: Collection[str]) -> None:
     """Those that say all that one of these texts says. One that differs in a word may be its correction."""
-    if waiting := [entry for entry, _ in capture.proposals(workspace.store)]:
+    if waiting := [entry for entry, _ in capture.proposals(store)]:
         wanted = [telling for text in texts if (telling := telling_words(text))]
         said = {entry: set(words(entry.text)) for entry in waiting}
-        capture.settle(workspace, [entry for entry in waiting if any(telling <= said[entry] for telling in wanted)])
+        capture.settle(store, [entry for entry in waiting if any(telling <= said[entry] for telling in wanted)])
 
 
-def erase_traces(workspace: Workspace, texts: Collection[str], ids: Collection[str]) -> None:
+def erase_traces(store: Store, texts: Collection[str], ids: Collection[str]) -> None:
     """Every step can be repeated, and the entry itself goes only afterwards, so a kill leaves it to purge again."""
-    store, sayings = workspace.store, Sayings(texts)
-    with shelf_lock(workspace):
+    sayings = Sayings(texts)
+    with shelf_lock(store):
         found = in_transcripts(store, sayings)
         fingerprints = load_fingerprints(store)
         fingerprints.add([*texts, *ids, *(phrase for said in found.values() for phrase in said)])
@@ -99,7 +99,7 @@ def erase_traces(workspace: Workspace, texts: Collection[str], ids: Collection[s
         for staged in (store.root / shelf.FOLDER).rglob(".*.tmp"):
             staged.unlink()
     waiting = [entry for entry, _ in capture.proposals(store)]
-    capture.settle(workspace, [entry for entry in waiting if any(sayings.within(entry.text))])
+    capture.settle(store, [entry for entry in waiting if any(sayings.within(entry.text))])
 
 
 def _blank(store: Store, transcript: Transcript, fingerprints: Fingerprints) -> None:
