@@ -91,6 +91,10 @@ class Topic:
         limit = self.header.text("limit")
         return int(limit) if limit.isdecimal() and self.header.text("pinned").lower() in ("true", "yes") else 0
 
+    @property
+    def is_block(self) -> bool:
+        return self.limit > 0
+
     def bare_headings(self) -> list[Entry]:
         """The headings with nothing under them, which may be facts themselves."""
         filled = {entry.headings[:depth] for entry in self.entries for depth in range(len(entry.headings) + 1)}

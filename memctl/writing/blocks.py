@@ -67,9 +67,9 @@ def write_block(
     with writing(workspace) as draft:
         name = _block_name(workspace, name, global_)
         before = draft.topic(name)
-        if whole and before.entries and not before.limit:
+        if whole and before.entries and not before.is_block:
             raise MemctlError(f"{name} is an ordinary topic, which this would empty. Give the block another name.")
-        if limit or not before.limit:
+        if limit or not before.is_block:
             header = {"pinned": True, "limit": limit or DEFAULT_LIMIT}
             draft.write(topic_path(name), before.with_header(header).text)
         entries = draft.topic(name).entries

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date
 
+from memctl.cache.cache import Cache
 from memctl.cache.caches import Caches
 from memctl.cache.lookup import live_entry, topics_named
 from memctl.errors import MemctlError
@@ -92,12 +93,21 @@ def forgettable(caches: Caches, topic: str | None) -> list[Entry]:
     cache = caches.fresh()
     blocks = {found.name for found in cache.outlines() if found.is_block}
     if topic is None:
-        return [entry for entry in cache.entries() if not entry.tags.pinned and entry.topic not in blocks]
-    names = topics_named(caches.topics, topic)
-    names = [name for name in names if topic_path(name) == topic] or names
-    if len(names) > 1 and not all(name.startswith(f"{topic}/") for name in names):
+        entries = cache.entries()
+    else:
+        names = _one_topic_or_project(cache, topic)
+        for name in blocks.intersection(names):
+            caches.warn(f'{name} is a core block, and stays. To empty it, run: memctl block rewrite {name} ""')
+        entries = [entry for name in names for entry in cache.in_file(topic_path(name))]
+    return [entry for entry in entries if not entry.tags.pinned and entry.topic not in blocks]
+
+
+def _one_topic_or_project(topics: Cache, reference: str) -> list[str]:
+    names = topics_named(topics, reference)
+    names = [name for name in names if topic_path(name) == reference] or names
+    if len(names) > 1 and not all(name.startswith(f"{reference}/") for name in names):
         raise MemctlError(f"Several topics have that name. Give one of: {', '.join(map(topic_path, names[:6]))}")
-    return [entry for name in names for entry in cache.in_file(topic_path(name)) if not entry.tags.pinned]
+    return names
 
 
 def forget(

@@ -37,7 +37,7 @@ def _move_topic(draft: Draft, name: str, new_name: str) -> int:
     target = read_topic(new_name, draft.read(path) or "")
     # As if two machines had each started the file, which keeps headings, lead-ins and comments.
     merged = read_topic(new_name, merge_file(path, "", target.text, source.text))
-    if source.limit and target.limit:
+    if source.is_block and target.is_block:
         merged = merged.with_header({"limit": source.limit + target.limit})
     draft.write(path, merged.text)
     draft.write(topic_path(name), None)

@@ -268,3 +268,9 @@ def test_a_long_tool_loop_loses_its_oldest_calls_and_an_image_costs_little(memor
 def test_a_key_is_matched_as_people_type_it(memory, store, key, said, fires):
     write_topic(store, "lore", f"Zephyr knows [keys:{key}] [match:final]")
     assert ("Zephyr" in memory.context(said, given=())) == fires
+
+
+@pytest.mark.parametrize("scope", [{"topic": "human"}, {"everything": True}])
+def test_forgetting_many_spares_a_core_block(memory, scope):
+    memory.write_block("human", "Works on search")
+    assert memory.forget(**scope) == [] and memory.blocks("human")[0].text == "Works on search"

@@ -37,7 +37,7 @@ def plan_erasure(
     )
     for topic in erasure.topics:
         own = [version for version in versions if version.path == topic_path(topic)]
-        if own and Topic(topic, past.text(own[0].blob)).limit:
+        if own and Topic(topic, past.text(own[0].blob)).is_block:
             continue  # A core block keeps its name and its limit, however empty.
         others = [entry for entry in staying if entry.topic == topic]
         others = others or [entry for entry in past.entries_of(own) if not erasure.takes(entry)]
