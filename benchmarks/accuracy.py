@@ -7,8 +7,8 @@ from statistics import mean
 from benchmarks.datasets import conversations, rows, write_topics
 from benchmarks.systems import BM25, EncoderAlone
 from memctl import Memory
+from memctl.cache.vocabulary import count_tokens
 from memctl.text.passages import split_passages
-from memctl.text.tokens import count_tokens
 
 
 def facts(data, scratch, peers):

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import date
 
 from memctl.cache.schema import Files, Mark
+from memctl.cache.vocabulary import count_each
 from memctl.context.fitting import Context, fit_sections, nothing
 from memctl.context.sections import Line, Section
 from memctl.context.triggers import is_gated, triggered
@@ -16,7 +17,7 @@ from memctl.search.relevance import UNASKED, Ranked, above_chance
 from memctl.search.results import passage_of, show_line, warning_for
 from memctl.store.entry import Entry, project_of
 from memctl.store.tags import DEFAULT_PRIORITY
-from memctl.text.tokens import count_bytes, count_each
+from memctl.text.tokens import count_bytes
 from memctl.transcripts.messages import Message
 from memctl.workspace.workspace import Workspace
 

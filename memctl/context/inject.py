@@ -7,9 +7,9 @@ from importlib import import_module
 from itertools import pairwise
 from typing import Any
 
+from memctl.cache.vocabulary import count_each
 from memctl.context.assemble import assemble
 from memctl.errors import MemctlError
-from memctl.text.tokens import count_each
 from memctl.transcripts.messages import CLOSE, OPEN, fields_of, read_message
 from memctl.workspace.workspace import Workspace
 

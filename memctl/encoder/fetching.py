@@ -3,6 +3,7 @@
 import os
 import shutil
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -25,8 +26,8 @@ def prepared_folder(model: str) -> Path:
     return cache_folder() / "models" / f"{local.name}-{short_hash(model, *stamps)}"
 
 
-def find_model(model: str, download: Download) -> Path | None:
-    """The prepared model, or None if it cannot be had just now."""
+def find_model(model: str, download: Download, also_fetch: Callable[[], None] = lambda: None) -> Path | None:
+    """The prepared model, or None if it cannot be had just now. `also_fetch` runs after a download."""
     folder = prepared_folder(model)
     if folder.is_dir():
         return folder
@@ -37,7 +38,7 @@ def find_model(model: str, download: Download) -> Path | None:
         return None
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        _prepare(*_locate(model, download), folder)
+        _prepare(*_locate(model, download, also_fetch), folder)
     except Exception as error:  # The hub client and the runtime each have many error types; none may stop a command.
         if download == "now":
             reason = explain(error).partition("\n")[0][:200]
@@ -48,7 +49,7 @@ def find_model(model: str, download: Download) -> Path | None:
     return folder
 
 
-def _locate(model: str, download: Download) -> tuple[Path, Path]:
+def _locate(model: str, download: Download, also_fetch: Callable[[], None]) -> tuple[Path, Path]:
     """The graph and the tokenizer: from a folder, the hub's cache, or the hub."""
     if (local := Path(model).expanduser()).is_dir():
         if graph := next((local / name for name in _GRAPHS if (local / name).is_file()), None):
@@ -70,10 +71,7 @@ def _locate(model: str, download: Download) -> tuple[Path, Path]:
         raise MemctlError("the hub has no ONNX model of that name")
     log.warning("Fetching %s, once, to search by meaning.", model)
     paths = [Path(str(hub.hf_hub_download(model, name))) for name in (offered, "tokenizer.json")]
-    from memctl.text.tokens import fetch_vocabulary
-
-    with suppress(MemctlError):
-        fetch_vocabulary()
+    also_fetch()
     return paths[0], paths[1]
 
 

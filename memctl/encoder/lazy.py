@@ -11,8 +11,10 @@ if TYPE_CHECKING:
 
 
 class LazyEncoder:
-    def __init__(self, model: str | None, download: Download, warn: Callable[[str], None]) -> None:
-        self._model, self._download, self._warn = model, download, warn
+    def __init__(
+        self, model: str | None, download: Download, also_fetch: Callable[[], None], warn: Callable[[str], None]
+    ) -> None:
+        self._model, self._download, self._also_fetch, self._warn = model, download, also_fetch, warn
         self._tried = False
         self.loaded: Encoder | None = None
 
@@ -28,7 +30,7 @@ class LazyEncoder:
 
     def _load(self, model: str) -> "Encoder | None":
         for _ in range(2):
-            if (folder := find_model(model, self._download)) is None:
+            if (folder := find_model(model, self._download, self._also_fetch)) is None:
                 break
             from memctl.encoder.loading import load_encoder
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from memctl.cache import vectors
 from memctl.cache.caches import Caches
+from memctl.cache.vocabulary import count_tokens
 from memctl.consolidation import neighbours, questions
 from memctl.errors import MemctlError
 from memctl.importers.known import not_imported, not_restored
@@ -16,7 +17,6 @@ from memctl.store.entry import BY_TEXT, Entry, topic_path
 from memctl.store.layout import TESTS
 from memctl.store.records import REVIEW
 from memctl.store.secrets import excerpt
-from memctl.text.tokens import count_tokens
 from memctl.workspace.workspace import Workspace
 from memctl.writing.blocks import DEFAULT_LIMIT
 from memctl.writing.draft import Draft, block_text

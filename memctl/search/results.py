@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from memctl.cache.vocabulary import count_each, count_tokens
 from memctl.search.relevance import Ranked
 from memctl.store.entry import Entry, one_line, printable
-from memctl.text.tokens import count_bytes, count_each, count_tokens
+from memctl.text.tokens import count_bytes
 
 # A longer entry is never shown whole within a budget, so it need not be counted.
 _WHOLE_CHARS_PER_TOKEN = 5

@@ -1,8 +1,8 @@
 """`memctl init`: what the first write would do anyway, and the downloads, now."""
 
+from memctl.cache import vocabulary
 from memctl.encoder.fetching import find_model
 from memctl.errors import MemctlError
-from memctl.text import tokens
 from memctl.workspace.workspace import Workspace
 from memctl.writing.transaction import commit, writing
 
@@ -17,7 +17,7 @@ def fetch_everything(workspace: Workspace) -> list[str]:
     except MemctlError as error:
         failures.append(f"{error} Search is by keyword until `memctl init` succeeds.")
     try:
-        tokens.fetch_vocabulary()
+        vocabulary.fetch_vocabulary()
     except MemctlError as error:
         failures.append(f"{error} Budgets use a cautious estimate until `memctl init` succeeds.")
     return failures

@@ -4,13 +4,13 @@ from collections import Counter
 from datetime import date
 from typing import Any
 
+from memctl.cache import vocabulary
 from memctl.cache.caches import Caches
 from memctl.cache.schema import Mark
 from memctl.consolidation.review import open_items
 from memctl.encoder.fetching import prepared_folder
 from memctl.store.entry import INDEX
 from memctl.store.index import MAX_BYTES, MAX_LINES
-from memctl.text import tokens
 from memctl.workspace.workspace import Workspace
 from memctl.writing import health
 
@@ -43,7 +43,7 @@ def status(workspace: Workspace, recalls: bool) -> dict[str, Any]:
         },
         "open_review_items": len(open_items(workspace.caches)),
         "model": model if workspace.settings.uses_model and prepared_folder(model).is_dir() else None,
-        "exact_tokens": tokens.vocabulary() is not None,
+        "exact_tokens": vocabulary.vocabulary() is not None,
         "writes_since_consolidation": health.pending_writes(store),
         "auto_consolidate": workspace.settings.auto_consolidate,
         "consolidation": health.read_health(store),

@@ -1,6 +1,7 @@
 """What a whole command needs. A function that uses only one of these parts takes that part."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from memctl.cache.caches import Caches
 from memctl.cache.documents import Document
 from memctl.encoder.fetching import Download
 from memctl.encoder.lazy import LazyEncoder
-from memctl.errors import warning_once
+from memctl.errors import MemctlError, warning_once
 from memctl.search.ranking import Ranker
 from memctl.settings import Settings
 from memctl.store.layout import Store
@@ -35,6 +36,13 @@ def open_workspace(
     parse_transcript: Callable[[str, str], Document],
 ) -> Workspace:
     warn = warning_once()
-    encoder = LazyEncoder(settings.model if settings.uses_model else None, download, warn)
+    encoder = LazyEncoder(settings.model if settings.uses_model else None, download, _fetch_vocabulary, warn)
     caches = Caches(store, encoder, warn, settings.auto_consolidate, parse_transcript)
     return Workspace(store, settings, caches, Caller(store.root, cwd), warn)
+
+
+def _fetch_vocabulary() -> None:
+    from memctl.cache.vocabulary import fetch_vocabulary
+
+    with suppress(MemctlError):
+        fetch_vocabulary()

@@ -3,13 +3,13 @@
 from datetime import date
 from typing import NamedTuple
 
+from memctl.cache.vocabulary import count_tokens
 from memctl.errors import MemctlError
 from memctl.store import secrets
 from memctl.store.archive import Cause
 from memctl.store.entry import Entry, clean_text, project_of, topic_path
 from memctl.store.tags import Tags
 from memctl.store.topic import Topic
-from memctl.text.tokens import count_tokens
 from memctl.workspace.workspace import Workspace
 from memctl.writing.changes import rewrite
 from memctl.writing.draft import Draft, block_text, require_room

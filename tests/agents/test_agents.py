@@ -6,9 +6,9 @@ import time
 import pytest
 
 from memctl import Memory
+from memctl.cache.vocabulary import count_tokens, vocabulary
 from memctl.settings import GUARD
 from memctl.store.opening import locked
-from memctl.text.tokens import count_tokens, vocabulary
 from tests.helpers import MEMCTL, ago, checkout, run, run_json, texts, unrelated_facts, write, write_topic
 
 

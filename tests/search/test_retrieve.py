@@ -11,7 +11,7 @@ import pytest
 import tiktoken
 
 from memctl import Memory
-from memctl.cache import vectors
+from memctl.cache import vectors, vocabulary
 from memctl.encoder.fetching import prepared_folder
 from memctl.text import tokens
 from tests.helpers import ROOT, ago, git, is_clean, run, run_json, texts, unrelated_facts, write, write_topic
@@ -74,7 +74,7 @@ def test_the_budget_holds_and_counts_what_it_left_out(memory, store, budget):
         store, "kettle", *(f"The kettle {claim} 設定 `x_{n}`" * 2 for n, claim in enumerate(unrelated_facts(9)))
     )
     matches = memory.retrieve("kettle", budget=budget)
-    assert tokens.count_tokens(matches.text) <= budget
+    assert vocabulary.count_tokens(matches.text) <= budget
     assert len(matches) + matches.left_out == 5
     assert budget < 30 or f"({matches.left_out} more" in matches.text or not matches.left_out
 
@@ -183,7 +183,7 @@ def test_only_changes_are_encoded_until_the_model_changes(memory, store, tmp_pat
         "MEMCTL_MODEL", str(shutil.copytree(prepared_folder(memory.workspace.settings.model), tmp_path / "m"))
     )
     other = Memory(store).workspace
-    assert len(vectors.missing(other.fresh(), other.encoder)) == len(FACTS) + 1
+    assert len(vectors.missing(other.caches.fresh(), other.caches.encoder.get())) == len(FACTS) + 1
 
 
 @pytest.fixture
@@ -241,21 +241,23 @@ def test_a_part_of_the_vocabulary_counts_like_all_of_it(tmp_path):
     pattern += r"|\s++$|\s*[\r\n]|\s+(?!\S)|\s"
     sample = " ".join(FACTS + unrelated_facts(40)) + " ... ---- 2026\n"
     ranks = bpe_train(sample, 500, pattern, visualise=None)
-    tokens.save_vocabulary(tmp_path / "v", pattern, ranks)
+    vocabulary.save_vocabulary(tmp_path / "v", pattern, ranks)
     whole = tiktoken.Encoding("whole", pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
     rng = random.Random(1)
     for _ in range(40):
         text = "".join(sample[at : at + 9] for at in rng.choices(range(len(sample)), k=8))
-        assert tokens.Vocabulary(tmp_path / "v").count([text]) == [len(whole.encode_ordinary(text))]
+        assert vocabulary.Vocabulary(tmp_path / "v").count([text]) == [len(whole.encode_ordinary(text))]
 
 
 def test_the_estimate_is_cautious():
-    if tokens.vocabulary() is None:
+    if vocabulary.vocabulary() is None:
         pytest.skip("tiktoken's vocabulary is not in TIKTOKEN_CACHE_DIR")
     samples = [*FACTS, *unrelated_facts(20), base64.b64encode(bytes(range(90))).decode(), Path(__file__).read_text()]
     for text in samples:
         assert (
-            tokens.estimate(text) >= tokens.count_tokens(text) == len(tiktoken.get_encoding("cl100k_base").encode(text))
+            tokens.estimate(text)
+            >= vocabulary.count_tokens(text)
+            == len(tiktoken.get_encoding("cl100k_base").encode(text))
         )
 
 
