@@ -15,10 +15,9 @@ from memctl.store.remote import SYNCED, Remote, tracking_ref
 from memctl.upkeep.purge import histories
 from memctl.upkeep.purge.command import stored_entries, sync_lock
 from memctl.upkeep.purge.texts import holders
-from memctl.upkeep.two_machines import reconcile
+from memctl.upkeep.two_machines import merge_machines
 from memctl.workspace.workspace import Workspace
 from memctl.writing.draft import Draft
-from memctl.writing.replay import merge_commits
 from memctl.writing.transaction import add_learned, commit, commit_hand_edits, writing
 
 _ATTEMPTS = 8
@@ -43,9 +42,8 @@ def sync(workspace: Workspace, address: str | None) -> Synced:
     own = git("branch", "--show-current", check=False).strip() if git.folder.is_dir() else "main"
     branch = remote.branch(own)  # First, so that a wrong address creates nothing.
     with writing(workspace) as draft:
-        workspace.caller.projects.at(
-            workspace.caller.folder
-        )  # A remote that has just been renamed is news for the other machines.
+        # A remote that has just been renamed is news for the other machines.
+        workspace.caller.projects.at(workspace.caller.folder)
         _commit_all(draft)
     received = to_review = 0
     erased: list[Entry] = []
@@ -126,6 +124,6 @@ def _merge(draft: Draft, theirs: str) -> int:
     # A store that holds only its template takes the remote's history as its own, as a clone would.
     is_new = not base and git("rev-list", "--count", "HEAD").strip() == "1" and bool(git.show(theirs, FORMAT_FILE))
     base = head if is_new else base or git("hash-object", "-t", "tree", "--stdin").strip()
-    edited = reconcile(draft, merge_commits(draft, base, theirs))
+    edited = merge_machines(draft, base, theirs)
     journal.apply(draft.store, draft.changes(), "Merge the remote's changes", merging=(base, theirs))
     return edited

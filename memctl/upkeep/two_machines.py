@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 
+from memctl.store import history
 from memctl.store.archive import archived_entries, cause_of
 from memctl.store.entry import BY_TEXT, Entry
 from memctl.store.layout import ARCHIVE
 from memctl.store.merge.fates import UNCHANGED, follow
-from memctl.store.merge.trees import Merged, Tree
+from memctl.store.merge.trees import Tree
 from memctl.store.records import DECISIONS, REVIEW, Decisions, parse_records
 from memctl.store.tags import merge_tags
 from memctl.writing.draft import Draft
+from memctl.writing.replay import merge_commits
 from memctl.writing.restoring import bring_back
 
 _EDIT_LIKENESS = 60
@@ -68,8 +70,11 @@ class Version(NamedTuple):
     edit: Entry | None = None
 
 
-def reconcile(draft: Draft, merged: Merged) -> int:
-    """Correct the merged draft, and count the questions that this raises."""
+def merge_machines(draft: Draft, base: str, theirs: str) -> int:
+    """Merge the other machine's commits into the draft, and count the questions that this raises."""
+    # What this machine has removed may be what the other has judged worth keeping.
+    we_changed = [path for tree in history.changed_trees(draft.store, base, "HEAD") for path in tree]
+    merged = merge_commits(draft, base, theirs, also=we_changed)
     survey = merged.survey
     removed = [fate for fate in survey.fates if fate.result is None]
     if not removed:

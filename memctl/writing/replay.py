@@ -10,10 +10,8 @@ from memctl.store.merge.trees import Merged, Tree, entries_of, merge_trees
 from memctl.writing.draft import Draft
 
 
-def merge_commits(draft: Draft, old: str, new: str) -> Merged:
+def merge_commits(draft: Draft, old: str, new: str, also: Iterable[str] = ()) -> Merged:
     """Make in the draft the changes that lead from one commit to another. The index is left to be generated."""
-    # What this machine has removed may be what the other has judged worth keeping.
-    also = [path for tree in history.changed_trees(draft.store, old, "HEAD") for path in tree]
     merged = plan_merge(draft.store, draft.caches.topics, old, new, "HEAD", draft.read, also)
     for path in {*merged.ours, *merged.result}:
         draft.write(path, merged.result.get(path))
