@@ -134,7 +134,15 @@ def _roll_back(store: Store, changes: Changes) -> None:
 
 
 def git_locks(store: Store) -> list[Path]:
-    return [*store.git.folder.glob("*.lock"), *store.git.folder.glob("refs/**/*.lock")]
+    """Those that stand in the way of a commit."""
+    return [*store.git.folder.glob("*.lock"), *store.git.folder.glob("refs/heads/**/*.lock")]
+
+
+def clear_sync_locks(store: Store) -> None:
+    """Remove what a killed sync left on the refs that only a sync writes. It needs the sync's own lock."""
+    for folder in ("memctl", "remotes"):
+        for lock in (store.git.folder / "refs" / folder).rglob("*.lock"):
+            lock.unlink(missing_ok=True)
 
 
 def clear_git_locks(store: Store, abandoned: bool = False) -> None:

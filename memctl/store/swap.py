@@ -40,6 +40,8 @@ def finish(store: Store) -> None:
         return
     plan, git = json.loads(_plan(store).read_bytes()), store.git
     journal.clear_git_locks(store, abandoned=True)
+    for lock in (store.git.folder / "refs").rglob("*.lock"):  # A swap writes every ref.
+        lock.unlink(missing_ok=True)
     journal.put_in_place(store, plan["changes"])
     git("update-ref", "--no-deref", "--stdin", stdin="".join(f"update {r} {c}\n" for r, c in plan["refs"].items()))
     git("reset", "--quiet")

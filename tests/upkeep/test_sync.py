@@ -336,3 +336,12 @@ def test_the_verdict_that_keeps_a_fact_wins(machines, here, there, left, first):
     assert settle(machines[first], machines[1 - first]) == ["Staging uses port 8443", *left]
     a.consolidate()
     assert a.review() == [] and not set(left) & set(texts(a.entries(archived=True)))
+
+
+def test_what_a_killed_sync_leaves_stops_neither_a_write_nor_the_next_sync(machines):
+    a, b = machines
+    for ref in ("memctl/synced", "remotes/origin/main"):
+        write(a.path / ".git/refs" / f"{ref}.lock", "")
+    a.add("Kai plays the oboe")
+    b.add("Noor rows on Sundays")
+    assert len(settle(b, a)) == 3

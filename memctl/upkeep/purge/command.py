@@ -11,6 +11,7 @@ from memctl.search.regression import parse_tests
 from memctl.store import swap
 from memctl.store.entry import BY_TEXT, Entry, bare_name
 from memctl.store.git import run_git
+from memctl.store.journal import clear_sync_locks
 from memctl.store.layout import TESTS, Store
 from memctl.store.lock import try_lock
 from memctl.store.opening import open_for_writing
@@ -52,6 +53,7 @@ def sync_lock(store: Store) -> Iterator[None]:
     with try_lock(store.private / "sync.lock", 600) as held:
         if not held:
             raise MemctlError("Another sync or purge has been running for ten minutes. Stop it and try again.")
+        clear_sync_locks(store)
         yield
 
 
