@@ -1,7 +1,6 @@
 """The manual is checked against the product."""
 
 import ast
-import json
 import os
 import re
 import shutil
@@ -16,7 +15,7 @@ from memctl.cli.command import MODULES, Option, find_command, parameters
 from memctl.settings import Settings
 from memctl.store.tags import VALUE_TAGS
 from memctl.web.api import _ROUTES
-from tests.helpers import MEMCTL, ROOT, checkout, git, is_clean, run, texts
+from tests.helpers import MEMCTL, ROOT, checkout, git, run
 
 README = (ROOT / "README.md").read_text()
 PAGES = {path.stem: path.read_text() for path in (ROOT / "docs").glob("*.md")}
@@ -113,22 +112,6 @@ def test_imports_point_down_the_architectures_table():
             if isinstance(node, ast.ImportFrom) and node.module.startswith("memctl"):
                 for used in node.module.split(".")[1:2] or [alias.name for alias in node.names]:
                     assert used == part or used not in depth or depth[used] > depth.get(part, 99), (path, used)
-
-
-def test_a_store_of_format_1_opens_whole(tmp_path, store):
-    git(tmp_path, "clone", "-q", "-b", "main", ROOT / "tests/stores/format-1.bundle", store)
-    memory = Memory(store)
-    old = [json.loads(line) for line in (ROOT / "tests/stores/format-1.jsonl").read_text().splitlines()]
-    new = [json.loads(line) for line in memory.export().splitlines()]
-    for row in new:
-        if [other["text"] for other in old].count(row["text"]) > 1:
-            row["id"] = row["id"][:8]  # Twins shared one id.
-    assert new == old
-    assert memory.review()[0].kind == "contradiction" and memory.blocks()[0].name == "human"
-    assert not any(outcome.missing for outcome in memory.test()) and is_clean(store)
-    memory.add("Noor rows on Sundays")
-    memory.consolidate()
-    assert texts(memory.entries()).count("Use uv") == 2, "its revert is still a veto"
 
 
 def test_all_sql_is_in_the_cache():

@@ -8,7 +8,7 @@ from memctl import files
 from memctl.errors import MemctlError
 from memctl.store import journal, swap
 from memctl.store.git_version import require_recent_git
-from memctl.store.layout import FORMAT_FILE, Store
+from memctl.store.layout import FORMAT, FORMAT_FILE, Store
 from memctl.store.lock import try_lock
 
 _WAIT_SECONDS = 600
@@ -53,6 +53,10 @@ def open_for_writing(store: Store) -> Iterator[None]:
             if missing:
                 journal.apply(store, missing, "Create the memory store")
             ready.touch()
+        if int(files.plain(store.read(FORMAT_FILE) or "")) < FORMAT:
+            from memctl.store.migration import upgrade
+
+            upgrade(store)
         yield
 
 

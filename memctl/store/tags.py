@@ -28,6 +28,11 @@ class Tags(NamedTuple):
     kind: str | None = None
     keys: tuple[str, ...] = ()
     source: tuple[str, ...] = ()
+    # Cues: the tasks for which it will be needed, and the paths and commands that it is about.
+    when: str | None = None
+    files: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
+    branch: str | None = None  # On which a temporal entry was written.
     # When an entry with keys enters the context, and where.
     also: tuple[str, ...] = ()
     match: tuple[str, ...] = ()
@@ -128,6 +133,10 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "kind": unquote,
     "keys": _list,
     "source": _list,
+    "when": unquote,
+    "files": _list,
+    "commands": _list,
+    "branch": unquote,
     "also": _list,
     "match": _match,
     "sticky": _number(int, 0, 100_000),
@@ -255,6 +264,9 @@ def stronger(kept: Tags, other: Tags) -> Tags:
         kind=kept.kind or other.kind,
         keys=tuple(dict.fromkeys(kept.keys + other.keys)),
         source=tuple(dict.fromkeys(kept.source + other.source)),
+        when=kept.when or other.when,
+        files=tuple(dict.fromkeys(kept.files + other.files)),
+        commands=tuple(dict.fromkeys(kept.commands + other.commands)),
     )
 
 

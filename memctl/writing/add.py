@@ -21,7 +21,7 @@ from memctl.writing.derivable import shown_by
 from memctl.writing.draft import Draft
 from memctl.writing.transaction import commit, writing
 
-_INHERITED = ("pinned", "priority", "kind", "keys")
+_INHERITED = ("pinned", "priority", "kind", "keys", "when", "files", "commands")
 EVERYWHERE = "This folder is outside git, so the fact is global: it will hold everywhere."
 _EXCEPTION = "in this project only: the global entry stays for the others, unless you replace it with --global"
 

@@ -10,6 +10,7 @@ from memctl.store.history import Commit
 from memctl.store.layout import FORMAT_FILE
 from memctl.store.merge.fates import IN_PLACE, Survey, follow
 from memctl.store.merge.trees import entries_of
+from memctl.store.migration import UPGRADED
 from memctl.store.opening import locked
 from memctl.store.secrets import refuse_secret
 from memctl.text.repeats import on_two_dates, plain_words
@@ -50,6 +51,8 @@ def _target(draft: Draft, name: str | None) -> Commit:
         raise MemctlError(f"{target.id[:8]} has been undone already. Name another change from `memctl log`.")
     if not store.git("cat-file", "-t", f"{target.id}^:{FORMAT_FILE}", check=False):
         raise MemctlError("The store's creation cannot be undone. Delete its folder instead.")
+    if target.subject == UPGRADED:
+        raise MemctlError("The upgrade of the store's format cannot be undone. Name another change from `memctl log`.")
     if target.subject == NOTES_MOVED:
         raise MemctlError("The index is generated, so notes cannot go back into it. Forget or edit them instead.")
     return target

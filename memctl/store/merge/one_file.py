@@ -8,7 +8,7 @@ from rapidfuzz.distance import Indel
 
 from memctl.store import index
 from memctl.store.entry import Entry, Place, is_topic_path
-from memctl.store.layout import ARCHIVE
+from memctl.store.layout import ARCHIVE, FORMAT_FILE
 from memctl.store.merge.fates import ANYWHERE, IN_PLACE, UNCHANGED, Side, follow, survey
 from memctl.store.spots import put_back
 from memctl.store.topic import Topic
@@ -21,6 +21,8 @@ Piece = tuple[str, str]
 def merge_file(path: str, base: str, ours: str, theirs: str) -> str:
     if base == theirs or ours in (base, theirs):
         return _pick(base, ours, theirs)
+    if path == FORMAT_FILE:
+        return max(ours, theirs)
     if index.is_index_path(path):
         return _merge_index(base, ours, theirs)
     if is_topic_path(path) or path == ARCHIVE:

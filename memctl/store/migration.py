@@ -1,0 +1,34 @@
+"""Brings a store of format 1 up to format 2, which has more tags, longer ids and purges that sync."""
+
+import re
+
+from memctl.errors import MemctlError
+from memctl.store import journal
+from memctl.store.entry import LIST_MARKER
+from memctl.store.layout import ARCHIVE, FORMAT, FORMAT_FILE, Store
+
+UPGRADED = "Upgrade the store's format"
+# Format 1 took these for text, and wrote its own tags after them, starting with a date.
+_ENDS_LIKE_A_NEW_TAG = re.compile(
+    rf"(?mi)^({LIST_MARKER})(.*\[ *(?:(?:when|files|commands|branch) *:[^\[\]\n]*|not-secret *)\])"
+    r" (\[(?:temporal:)?\d{4}-\d\d-\d\d\](?: \[[^\[\]\n]*\])*)(\r?)$"
+)
+
+
+def upgrade(store: Store) -> None:
+    """Needs the lock."""
+    changes: dict[str, tuple[str | None, str | None]] = {FORMAT_FILE: (store.read(FORMAT_FILE), f"{FORMAT}\n")}
+    for path in (ARCHIVE, *(path for path, _ in store.scan("topics", ".md"))):
+        try:
+            old = store.read(path) or ""
+        except (MemctlError, OSError):
+            continue  # Reading the store says what is wrong with it.
+        if (new := _ENDS_LIKE_A_NEW_TAG.sub(_with_tags_apart, old)) != old:
+            changes[path] = (old, new)
+    journal.apply(store, changes, UPGRADED, also=[path for path in store.uncommitted() if path in changes])
+
+
+def _with_tags_apart(found: re.Match[str]) -> str:
+    """Tags that stand alone on the first line leave all of the next line as text."""
+    marker, text, tags, line_end = found.groups()
+    return f"{marker}{tags}{line_end}\n{' ' * len(marker)}{text}{line_end}"

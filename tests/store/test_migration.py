@@ -1,0 +1,46 @@
+"""Stores that a release has written open whole."""
+
+import json
+
+from memctl import Memory
+from tests.helpers import ROOT, git, is_clean, texts, write
+
+
+def test_a_store_of_format_1_opens_whole(tmp_path, store):
+    git(tmp_path, "clone", "-q", "-b", "main", ROOT / "tests/stores/format-1.bundle", store)
+    memory = Memory(store)
+    old = [json.loads(line) for line in (ROOT / "tests/stores/format-1.jsonl").read_text().splitlines()]
+    new = [json.loads(line) for line in memory.export().splitlines()]
+    for row in new:
+        if [other["text"] for other in old].count(row["text"]) > 1:
+            row["id"] = row["id"][:8]  # Twins shared one id.
+    assert new == old
+    assert memory.review()[0].kind == "contradiction" and memory.blocks()[0].name == "human"
+    assert not any(outcome.missing for outcome in memory.test()) and is_clean(store)
+    memory.add("Noor rows on Sundays")
+    memory.consolidate()
+    assert texts(memory.entries()).count("Use uv") == 2, "its revert is still a veto"
+
+
+def old_store(tmp_path, name):
+    git(tmp_path, "clone", "-q", "-b", "main", ROOT / "tests/stores/format-1.bundle", name)
+    return tmp_path / name
+
+
+def test_text_that_looks_like_a_tag_of_format_2_stays_text(tmp_path):
+    store = old_store(tmp_path, "old")
+    lines = "- Guard it [when: ready] [2026-01-15] [persistent]\r\n- Typed since [2026-01-15] [files:a.py]\r\n"
+    write(store / "topics/syntax.md", lines)
+    memory = Memory(store)
+    memory.add("Noor rows on Sundays")
+    found = [(entry.text, str(entry.tags.date), entry.tags.files) for entry in memory.entries("syntax")]
+    assert found == [("Guard it [when: ready]", "2026-01-15", ()), ("Typed since", "2026-01-15", ("a.py",))]
+    assert (store / ".meta/format").read_text() == "2\n" and is_clean(store)
+
+
+def test_a_new_store_joins_a_remote_of_format_1(tmp_path, memory):
+    git(tmp_path, "clone", "-q", "--bare", old_store(tmp_path, "old"), "remote.git")
+    memory.add("Noor rows on Sundays")
+    memory.sync(tmp_path / "remote.git")
+    assert git(tmp_path / "remote.git", "show", "main:.meta/format") == "2"
+    assert len(memory.entries()) == len(Memory(tmp_path / "old").entries()) + 1
