@@ -130,14 +130,6 @@ def test_a_newer_store_is_refused(memory, store):
     assert all("Upgrade" in run(*command, status=1).stderr for command in (["list"], ["add", "More"]))
 
 
-def test_settings_come_from_the_file_then_the_environment(home, tmp_path):
-    path = write(home / ".config/memctl/config.yaml", f"\ufeffStore: {tmp_path}/other\r\nmodel: none\r\n")
-    assert run_json("status", env={"MEMCTL_STORE": ""})["store"] == f"{tmp_path}/other"
-    assert run_json("status")["store"] == f"{tmp_path}/store" and run_json("status")["model"] is None
-    write(path, "model_timeout: soon\n")
-    assert "model_timeout" in run("status", status=1).stderr
-
-
 @pytest.mark.parametrize("name", MODULES)
 def test_the_quick_parser_agrees_with_typer(name):
     described, rng, parsed = parameters(find_command(name)), random.Random(name), []

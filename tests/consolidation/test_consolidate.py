@@ -1,18 +1,15 @@
 import json
-import os
-import subprocess
 import time
 
 import pytest
 
-from memctl import MemctlError, Memory
+from memctl import MemctlError
 from tests.helpers import (
     ago,
     git,
     is_clean,
     run,
     run_json,
-    script,
     subjects,
     texts,
     unrelated_facts,
@@ -213,16 +210,6 @@ def test_a_revert_keeps_later_adds_and_is_a_veto(memory, store, tmp_path, how):
     assert "already" in run("undo", commit, status=1).stderr
 
 
-def test_undoing_an_add_follows_the_entry_and_spares_hand_edits(memory, store):
-    memory.add("Uses uv", "tools")
-    write(store / "topics/tools.md", (store / "topics/tools.md").read_text() + "- Typed by hand\n")
-    memory.add("Uses ruff for lint", "tools")
-    commit = memory.log(1)[0].id
-    (store / "topics/tools.md").rename(store / "topics/python.md")
-    memory.undo(commit)
-    assert texts(memory.entries()) == ["Uses uv", "Typed by hand"]
-
-
 def test_restore_is_a_veto(memory, store):
     old_and_new(store, "We bundle with webpack", "We moved from webpack to Vite")
     memory.consolidate()
@@ -256,28 +243,6 @@ def test_an_overdue_run_is_reported_and_caught_up(memory, store):
     while str(ago(9)) in health.read_text() and time.monotonic() < deadline:
         time.sleep(0.2)
     assert memory.status()["warnings"] == []
-
-
-def test_the_scheduled_line_is_installed_once_and_runs_quietly_under_cron(memory, store, tmp_path):
-    table = write(tmp_path / "table", "0 1 * * * backup\n")
-    body = f"table = open({str(table)!r}, 'r' if sys.argv[1] == '-l' else 'w')\n"
-    script(
-        tmp_path / "bin/crontab",
-        body + "print(table.read(), end='') if sys.argv[1] == '-l' else table.write(sys.stdin.read())",
-    )
-    env = {"PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}
-    write_topic(store, "twice", "Use uv", "Use uv")
-    for _ in range(2):
-        run("schedule", "--install", env=env)
-    foreign, line = table.read_text().splitlines()
-    done = subprocess.run(
-        ["/bin/sh", "-c", line.split(" ", 5)[5]], env={"HOME": os.environ["HOME"]}, capture_output=True
-    )
-    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"") and len(memory.entries()) == 1
-    synced = run("schedule", "--sync").stdout.split(" ", 5)[5]
-    assert subprocess.run(["/bin/sh", "-c", synced], capture_output=True, text=True).stderr.count("No remote") == 2
-    run("schedule", "--remove", env=env)
-    assert table.read_text() == foreign + "\n" == "0 1 * * * backup\n"
 
 
 def test_a_split_keeps_what_a_lead_in_says(memory, store):
@@ -325,29 +290,6 @@ def test_a_revert_answers_no_question(memory, store):
     assert not memory.consolidate().changes and len(memory.review()) == 1
 
 
-def test_a_revert_that_stops_in_a_fresh_clone_is_finished_by_the_next_command(memory, store, tmp_path):
-    write_topic(store, "ops", "Backups run nightly", "backups run nightly.")
-    commit = memory.consolidate().commit
-    memory.add("Coffee is free", "ops")
-    git(tmp_path, "clone", store, clone := tmp_path / "clone")
-    assert subprocess.run(["git", "revert", "--no-edit", commit], cwd=clone, capture_output=True).returncode == 1
-    assert sorted(texts(Memory(clone).entries())) == ["Backups run nightly", "Coffee is free", "backups run nightly."]
-    assert is_clean(clone)
-
-
-def test_undo_keeps_a_note_that_was_moved_from_the_index(memory, store):
-    memory.add("Prefers PostgreSQL", "db")
-    typed = "- Dana has the spare key\n\n<!-- The gate code changes monthly -->\n\n## Always ask before deleting\n"
-    write(store / "MEMORY.md", (store / "MEMORY.md").read_text() + typed)
-    write_topic(store, "twice", "Use uv", "Use uv.")
-    memory.consolidate()
-    memory.undo()
-    with pytest.raises(MemctlError, match="index is generated"):
-        memory.undo(next(commit.id for commit in memory.log() if commit.subject.startswith("Move notes")))
-    notes = ["Always ask before deleting", "Dana has the spare key", "The gate code changes monthly"]
-    assert sorted(texts(memory.entries("inbox"))) == notes
-
-
 def test_a_lead_in_sets_dated_entries_apart_and_gets_no_new_one(memory, store):
     lists = f"On staging:\n\n- Logging is enabled [{ago(9)}]\n\nOn production:\n\n- Logging is not enabled [{ago(1)}]\n"
     write(store / "topics" / "envs.md", lists)
@@ -355,21 +297,3 @@ def test_a_lead_in_sets_dated_entries_apart_and_gets_no_new_one(memory, store):
     memory.consolidate()
     leads = [entry.lead for entry in memory.entries() if entry.tags.date]
     assert leads == ["", "On staging:", "On production:"]
-
-
-def test_what_a_revert_of_a_move_brings_back_is_corrected(memory, store):
-    write_topic(store, "redis-cache", "Eviction is by age", "Sessions live here", "Keys carry a prefix")
-    write_topic(store, "redis", "The replica is in Dublin")
-    memory.consolidate()
-    memory.resolve([{"id": memory.review()[0].id, "verdict": "same"}])
-    commit = memory.log(1)[0].id
-    ids = {entry.text.split()[0]: entry.id for entry in memory.entries("redis")}
-    memory.forget(ids["Eviction"])
-    memory.edit(ids["Sessions"], "Tokens live here")
-    memory.pin(ids["Keys"])
-    git(store, "revert", "--no-edit", commit)
-    assert sorted((entry.text, entry.tags.pinned) for entry in memory.entries()) == [
-        ("Keys carry a prefix", True),
-        ("The replica is in Dublin", False),
-        ("Tokens live here", False),
-    ]

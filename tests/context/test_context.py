@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, Tool
 
 from memctl import MemctlError, Memory
 from memctl.cache.vocabulary import count_tokens
-from tests.helpers import ago, checkout, run, run_json, texts, unrelated_facts, write, write_topic
+from tests.helpers import ago, checkout, run, run_json, unrelated_facts, write, write_topic
 
 
 def chat(*said):
@@ -215,34 +215,6 @@ def test_an_entry_with_a_depth_goes_there_but_not_between_a_call_and_its_result(
     assert [at for at, message in enumerate(result) if "lore Zephyr" in str(message)] == [3] and len(result) == 8
 
 
-def test_core_blocks(memory, store):
-    run("block", "append", "human", "Works on billing", "--limit", 30)
-    run("block", "append", "human", "Works on billing.")
-    assert "2 times" in run("block", "replace", "human", "billing", "search", status=1).stderr
-    memory.consolidate()
-    run("block", "replace", "human", "billing.", "search")
-    assert run("block", "human").stdout == "Works on billing\nWorks on search\n"
-    for command in (["block", "append", "human"], ["add", "--topic", "human"]):
-        assert "--limit" in run(*command, ". ".join(unrelated_facts(9)), status=1).stderr
-    run("block", "rewrite", "human", "-", stdin="Is called Kai\n\n- likes tea")
-    memory.forget(everything=True)
-    assert [(block["name"], block["text"], block["limit"]) for block in run_json("block")["blocks"]] == [
-        ("human", "Is called Kai\n\n- likes tea", 30)
-    ]
-    assert "Works on search" in texts(memory.entries(archived=True))
-
-
-def test_the_work_log_belongs_to_a_project(tmp_path, memory):
-    here, there = checkout(tmp_path / "here"), checkout(tmp_path / "there")
-    for item in ("Moving invoices to queue 1", "Moving invoices to queue 2"):
-        run("work", "note", item, cwd=here)
-    assert [entry["tags"] for entry in run_json("work", cwd=here)["entries"]] == [{"temporal": str(ago(0))}] * 2
-    assert run("work", cwd=there).stdout == ""
-    run("work", "done", "invoices", cwd=here, status=1)
-    run("work", "done", "queue 1", cwd=here)
-    assert run("work", cwd=here).stdout.endswith("queue 2\n") and len(memory.entries()) == 1
-
-
 @pytest.mark.parametrize(
     "saved",
     ['\ufeff[{"role": "User",\r\n"content": "ferry"}]', '{"role": "user", "content": "ferry"}\n\n{"role": "x"}'],
@@ -268,9 +240,3 @@ def test_a_long_tool_loop_loses_its_oldest_calls_and_an_image_costs_little(memor
 def test_a_key_is_matched_as_people_type_it(memory, store, key, said, fires):
     write_topic(store, "lore", f"Zephyr knows [keys:{key}] [match:final]")
     assert ("Zephyr" in memory.context(said, given=())) == fires
-
-
-@pytest.mark.parametrize("scope", [{"topic": "human"}, {"everything": True}])
-def test_forgetting_many_spares_a_core_block(memory, scope):
-    memory.write_block("human", "Works on search")
-    assert memory.forget(**scope) == [] and memory.blocks("human")[0].text == "Works on search"

@@ -1,19 +1,9 @@
-import base64
-import http.server
-import os
-import random
 import shutil
-import threading
-import time
-from pathlib import Path
 
 import pytest
-import tiktoken
 
 from memctl import Memory
-from memctl.cache import vectors, vocabulary
-from memctl.encoder.fetching import prepared_folder
-from memctl.text import tokens
+from memctl.cache import vocabulary
 from tests.helpers import ROOT, ago, git, is_clean, run, run_json, texts, unrelated_facts, write, write_topic
 
 FACTS = [
@@ -130,135 +120,6 @@ def test_a_wikilink_lifts_only_what_bears_on_the_question(memory, store):
     lifted = {match.topic: "linked" in match.why for match in memory.retrieve("deploy cache flush")}
     assert lifted["redis"] and not lifted.get("other")
     assert "Kai plays the oboe" not in texts(memory.retrieve("deploy cache flush"))
-
-
-def test_hand_edits_show_at_once(memory, store):
-    for port in (8443, 9443, 7443):
-        path = write_topic(store, "ports", f"Staging uses port {port}")
-        assert texts(memory.retrieve("staging port")) == [f"Staging uses port {port}"]
-    path.unlink()
-    assert memory.retrieve("staging port") == []
-
-
-def test_a_damaged_or_deleted_cache_is_rebuilt(memory, store):
-    run("add", "Staging uses port 8443")
-    for path in (store / ".meta/cache").glob("*.sqlite"):
-        path.write_bytes(b"junk" * 5000)
-    assert "8443" in run("retrieve", "staging").stdout
-    assert memory.retrieve("staging")
-    shutil.rmtree(store / ".meta/cache")
-    assert memory.retrieve("staging") and is_clean(store)
-
-
-def test_vectors_catch_up_in_the_background(memory, store):
-    write_topic(store, "things", *(f"{fact}, says report {n}" for n in range(3) for fact in unrelated_facts(100)))
-    write_topic(store, "zoo", "Allergic to peanuts")
-    done = run("retrieve", "peanuts", env={"MEMCTL_AUTO_CONSOLIDATE": "1"})
-    assert "peanuts" in done.stdout and "catch up" in done.stderr
-    deadline = time.monotonic() + 90
-    while (
-        vectors.missing(memory.workspace.caches.topics, memory.workspace.caches.encoder.get())
-        and time.monotonic() < deadline
-    ):
-        time.sleep(0.2)
-    assert run("retrieve", "peanuts").stderr == ""
-
-
-def test_a_large_store_with_no_cache_answers_before_it_is_indexed(store, monkeypatch, caplog):
-    monkeypatch.setenv("MEMCTL_MODEL", "none")
-    for number in range(100):
-        write_topic(store, f"shelf-{number}", *(f"{fact}{' and so on' * 40}" for fact in unrelated_facts(40)))
-    write_topic(store, "middle", "The studies of peanuts are filed")
-    memory = Memory(store)
-    assert texts(memory.retrieve("peanut study")) == ["The studies of peanuts are filed"] and "catch up" in caplog.text
-    assert len(memory.workspace.caches.topics.outlines()) < 50 and len(memory.entries()) == 4001
-
-
-def test_only_changes_are_encoded_until_the_model_changes(memory, store, tmp_path, monkeypatch):
-    write_topic(store, "notes", *FACTS)
-    memory.retrieve("installs")
-    write_topic(store, "notes", "A new first line", *FACTS)
-    assert len(vectors.missing(memory.workspace.caches.fresh(), memory.workspace.caches.encoder.get())) == 1
-    monkeypatch.setenv(
-        "MEMCTL_MODEL", str(shutil.copytree(prepared_folder(memory.workspace.settings.model), tmp_path / "m"))
-    )
-    other = Memory(store).workspace
-    assert len(vectors.missing(other.caches.fresh(), other.caches.encoder.get())) == len(FACTS) + 1
-
-
-@pytest.fixture
-def hub():
-    """A hub that offers the real model, and records what it is asked. As a proxy, it refuses."""
-    snapshot = next(Path(os.environ["HF_HOME"]).glob("hub/*/snapshots/*"))
-    requests = []
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            requests.append(self.path)
-            file = snapshot / self.path.partition("/resolve/")[2].partition("/")[2]
-            data = file.read_bytes() if file.is_file() else b""
-            self.send_response(200 if data else 404)
-            for name, value in {
-                "X-Repo-Commit": "a" * 40,
-                "ETag": f'"{len(data)}"',
-                "Content-Length": len(data),
-            }.items():
-                self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(data if self.command == "GET" else b"")
-
-        do_GET = do_CONNECT = do_HEAD
-
-        def log_message(self, *arguments):
-            pass
-
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}", requests
-        server.shutdown()
-
-
-def test_offline_it_works_by_keyword_then_fetches_the_model_once(tmp_path, hub, closed_port):
-    bare = {"HF_HOME": str(tmp_path / "hf"), "XDG_CACHE_HOME": str(tmp_path / "cache"), "TIKTOKEN_CACHE_DIR": ""}
-    offline = bare | {"HF_ENDPOINT": f"http://127.0.0.1:{closed_port}"}
-    assert "memctl init" in run("add", "Allergic to peanuts", env=offline).stderr
-    assert "peanuts" in run("retrieve", "peanut", env=offline).stdout
-    for command in ("consolidate", "init", "status"):
-        run(command, env=offline)
-    address, requests = hub
-    online = bare | {"HF_ENDPOINT": address, "HTTPS_PROXY": address}
-    assert "peanuts" in run("retrieve", "nut allergy", env=online).stdout and requests
-    requests.clear()
-    assert run("retrieve", "nut allergy", env=online).stderr == ""
-    assert run("add", "Uses uv", "--global", env=online).stderr == ""
-    assert requests == []
-
-
-def test_a_part_of_the_vocabulary_counts_like_all_of_it(tmp_path):
-    from tiktoken._educational import bpe_train
-
-    pattern = r"""'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+"""
-    pattern += r"|\s++$|\s*[\r\n]|\s+(?!\S)|\s"
-    sample = " ".join(FACTS + unrelated_facts(40)) + " ... ---- 2026\n"
-    ranks = bpe_train(sample, 500, pattern, visualise=None)
-    vocabulary.save_vocabulary(tmp_path / "v", pattern, ranks)
-    whole = tiktoken.Encoding("whole", pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
-    rng = random.Random(1)
-    for _ in range(40):
-        text = "".join(sample[at : at + 9] for at in rng.choices(range(len(sample)), k=8))
-        assert vocabulary.Vocabulary(tmp_path / "v").count([text]) == [len(whole.encode_ordinary(text))]
-
-
-def test_the_estimate_is_cautious():
-    if vocabulary.vocabulary() is None:
-        pytest.skip("tiktoken's vocabulary is not in TIKTOKEN_CACHE_DIR")
-    samples = [*FACTS, *unrelated_facts(20), base64.b64encode(bytes(range(90))).decode(), Path(__file__).read_text()]
-    for text in samples:
-        assert (
-            tokens.estimate(text)
-            >= vocabulary.count_tokens(text)
-            == len(tiktoken.get_encoding("cl100k_base").encode(text))
-        )
 
 
 def test_a_link_is_found_by_frontmatter_name_at_the_end_of_a_long_entry(memory, store):

@@ -4,7 +4,12 @@ from itertools import pairwise
 import pytest
 
 from memctl.store.index import build_index
-from tests.helpers import is_clean, texts, write, write_topic
+from tests.helpers import (
+    is_clean,
+    texts,
+    write,
+    write_topic,
+)
 
 
 @pytest.mark.parametrize(
@@ -68,3 +73,10 @@ def test_a_reworded_line_stays_in_its_project(memory, store):
     write(store / "MEMORY.md", (store / "MEMORY.md").read_text().replace("- Plans", "- Big plans"))
     memory.add("Uses uv", "tools")
     assert "Initech" in memory.entries("acme/inbox")[0].text and "Initech" not in memory.context()
+
+
+def test_an_ending_in_capitals_is_no_note_in_the_index(memory, store):
+    write(store / "topics" / "Up.MD", "- Use pnpm\n")
+    for fact in ("Kai plays the oboe", "The ferry is late"):
+        memory.add(fact, "other")
+    assert len(memory.entries()) == 3

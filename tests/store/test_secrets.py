@@ -7,7 +7,13 @@ import pytest
 
 from memctl import MemctlError, Memory
 from memctl.store.secrets import find_secret, redact
-from tests.helpers import git, run, texts, write, write_topic
+from tests.helpers import (
+    git,
+    run,
+    texts,
+    write,
+    write_topic,
+)
 
 KEY = "2hXnK4ynsZg5" + "ZbhKVaIs9RWU" + "PieGxKZt"
 HEX = "9f86d081884c7d65" + "9a2feaa0c55ad015"
@@ -259,3 +265,17 @@ def test_an_id_beside_the_word_password_is_not_taken_for_one(memory, store):
 def test_an_imported_value_is_judged_under_its_heading(memory, tmp_path):
     memory.import_(write(tmp_path / "home.md", "# Home\n\n## Wifi password\n\n- marzipan77\n- Ask Kai to change it\n"))
     assert texts(memory.entries()) == ["<redacted>", "Ask Kai to change it"]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *(f"{lead}ghp_{{}}" for lead in ("令牌是", "token:\\n", "Bearer%20", "\x1b[32m", "_")),
+        *("OPENAI_KEY={}", "Uid=sa;Pwd={};", "--password {}", "mysql -u root -p{} app", "<password>{}</password>"),
+        *("| password | {} |", "密码：{}", "postgres://app:p@{}@db/app", 'DB_PASSWORD="a b {}"'),
+        "> -----BEGIN RSA PRIVATE KEY-----\n> {}\n> -----END RSA PRIVATE KEY-----",
+    ],
+)
+def test_a_credential_is_known_in_any_surroundings(form):
+    secret = "a1B2c3D4e5" * 3
+    assert find_secret(form.format(secret)) and secret[-8:] not in redact(form.format(secret))

@@ -7,13 +7,12 @@ import subprocess
 import pytest
 
 from memctl import MemctlError, Memory
-from memctl.store.secrets import find_secret, redact
+from memctl.store.secrets import find_secret
 from tests.helpers import (
     MEMCTL,
     TOKEN,
     ago,
     checkout,
-    git,
     is_clean,
     run,
     run_json,
@@ -208,25 +207,6 @@ def test_talk_about_credentials_is_not_one(text):
     assert find_secret(text) is None
 
 
-def test_projects_are_known_by_remote_or_root_commit(tmp_path, store):
-    def project(folder):
-        return (
-            Memory(store, cwd=folder).add(f"Note from {folder.name} of {folder.parent.name}", "notes", force=True).topic
-        )
-
-    first = checkout(tmp_path / "a/api", "git@example.com:x/y-z.git")
-    local = checkout(tmp_path / "c/設定")
-    others = [checkout(tmp_path / "b/api", "git@example.com:x-y/z.git"), checkout(tmp_path / "d/設定")]
-    assert len({project(folder) for folder in (first, local, *others)}) == 4
-    assert project(checkout(tmp_path / "renamed", "https://kai@example.com/x/y-z")) == project(first)
-    git(local, "worktree", "add", "-q", tmp_path / "tree")
-    git(tmp_path, "clone", "-q", local, "copy")
-    home = project(local)
-    assert project(tmp_path / "tree") == project(tmp_path / "copy") == home
-    git(local, "remote", "add", "origin", "https://example.com/late.git")
-    assert project(local) == home
-
-
 def test_projects_do_not_contradict_each_other(tmp_path, store):
     here, there = (Memory(store, cwd=checkout(tmp_path / name)) for name in ("here", "there"))
     theirs, ours = there.add("We use Clerk for auth"), here.add("We use Auth0 for auth")
@@ -256,20 +236,6 @@ def test_what_is_neither_a_repeat_nor_a_contradiction_is_added(memory, store, ol
 def test_a_repeat_says_that_it_did_not_shorten_a_life(memory):
     memory.add("Kai is on Orion")
     assert "memctl edit" in memory.add("Kai is on Orion", expires="2099-01-01").warning
-
-
-@pytest.mark.parametrize(
-    "form",
-    [
-        *(f"{lead}ghp_{{}}" for lead in ("令牌是", "token:\\n", "Bearer%20", "\x1b[32m", "_")),
-        *("OPENAI_KEY={}", "Uid=sa;Pwd={};", "--password {}", "mysql -u root -p{} app", "<password>{}</password>"),
-        *("| password | {} |", "密码：{}", "postgres://app:p@{}@db/app", 'DB_PASSWORD="a b {}"'),
-        "> -----BEGIN RSA PRIVATE KEY-----\n> {}\n> -----END RSA PRIVATE KEY-----",
-    ],
-)
-def test_a_credential_is_known_in_any_surroundings(form):
-    secret = "a1B2c3D4e5" * 3
-    assert find_secret(form.format(secret)) and secret[-8:] not in redact(form.format(secret))
 
 
 def test_exchanged_roles_are_not_called_a_spelling(memory):

@@ -11,7 +11,7 @@ from memctl import MemctlError, Memory
 from memctl.store.entry import Entry
 from memctl.store.spots import line_mark
 from tests.helpers import TOKEN, ago, git, is_clean, run, run_json, subjects, texts, write, write_topic
-from tests.upkeep.traces import SECRET, holding
+from tests.upkeep.purge.traces import SECRET, holding
 
 
 def say(path, *lines):

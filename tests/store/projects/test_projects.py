@@ -9,7 +9,14 @@ import pytest
 
 from memctl import Memory
 from memctl.store.entry import short_hash
-from tests.helpers import checkout, git, is_clean, script, write, write_topic
+from tests.helpers import (
+    checkout,
+    git,
+    is_clean,
+    script,
+    write,
+    write_topic,
+)
 
 FACT = "Acme deploys to the Frankfurt cluster"
 ACME, BETA, TEMPLATE = (f"git@example.com:{name}.git" for name in ("c/acme", "c/beta", "kit/starter"))
@@ -321,3 +328,22 @@ def test_the_common_case_needs_no_git_and_few_imports(tmp_path, store):
     Memory().switch(on=False)
     said = subprocess.check_output([sys.executable, "-c", code, store, tmp_path / "cwd"], text=True)
     assert "project off" in said and "subprocess" not in said
+
+
+def test_projects_are_known_by_remote_or_root_commit(tmp_path, store):
+    def project(folder):
+        return (
+            Memory(store, cwd=folder).add(f"Note from {folder.name} of {folder.parent.name}", "notes", force=True).topic
+        )
+
+    first = checkout(tmp_path / "a/api", "git@example.com:x/y-z.git")
+    local = checkout(tmp_path / "c/設定")
+    others = [checkout(tmp_path / "b/api", "git@example.com:x-y/z.git"), checkout(tmp_path / "d/設定")]
+    assert len({project(folder) for folder in (first, local, *others)}) == 4
+    assert project(checkout(tmp_path / "renamed", "https://kai@example.com/x/y-z")) == project(first)
+    git(local, "worktree", "add", "-q", tmp_path / "tree")
+    git(tmp_path, "clone", "-q", local, "copy")
+    home = project(local)
+    assert project(tmp_path / "tree") == project(tmp_path / "copy") == home
+    git(local, "remote", "add", "origin", "https://example.com/late.git")
+    assert project(local) == home

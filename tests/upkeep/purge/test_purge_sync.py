@@ -9,7 +9,7 @@ import pytest
 from memctl import MemctlError, Memory
 from memctl.store.remote import Remote
 from tests.helpers import git, is_clean, subjects, texts, unrelated_facts, write
-from tests.upkeep.traces import SECRET, holding
+from tests.upkeep.purge.traces import SECRET, holding
 
 
 @pytest.fixture
