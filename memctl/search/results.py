@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from memctl.cache.vocabulary import count_each, count_tokens
+from memctl.cache.vocabulary import count_each
 from memctl.search.relevance import Ranked
 from memctl.store.entry import Entry, one_line, printable
-from memctl.text.tokens import count_bytes
+from memctl.text.budget import Prices, fit, likely_to_fit
 
-# A longer entry is never shown whole within a budget, so it need not be counted.
-_WHOLE_CHARS_PER_TOKEN = 5
+_HEADING_CHARS = 40
+# The best match is cut short rather than left out, by this share at a time, down to so many characters.
+_KEPT_AT_EACH_CUT, _FEWEST_CHARS = 0.8, 12
 
 
 class Match(NamedTuple):
@@ -41,26 +42,26 @@ class Matches(list[Match]):
 
 
 def warning_for(entry: Entry, disputed_by: str = "") -> str:
-    return ", ".join(filter(None, (entry.tags.warning(), disputed_by and f"disputed by {disputed_by}")))
+    warnings = [entry.tags.warning()]
+    if disputed_by:
+        warnings.append(f"disputed by {disputed_by}")
+    return ", ".join(filter(None, warnings))
 
 
 def show_line(entry: Entry, text: str, project: str, warning: str) -> str:
     """One entry as an agent sees it. Later lines are indented, so that stored text cannot pose as another entry."""
-    place = entry.topic.removeprefix(f"{project}/") if project else entry.topic
-    label = " ".join(
-        filter(
-            None,
-            (
-                entry.id,
-                place,
-                "as of " * bool(entry.tags.temporal) + str(entry.tags.as_of or ""),
-                warning and f"({warning})",
-            ),
-        )
-    )
-    heading = one_line(entry.context[-1].strip("*:："), 40) + ": " if entry.context else ""
+    tags = entry.tags
+    label = [entry.id, entry.topic.removeprefix(f"{project}/")]
+    if tags.temporal:
+        label.append(f"as of {tags.temporal}")
+    elif tags.date:
+        label.append(str(tags.date))
+    if warning:
+        label.append(f"({warning})")
+    if entry.context:
+        label.append(one_line(entry.context[-1].strip("*:："), _HEADING_CHARS) + ":")
     lines = [line.rstrip() for line in printable(text).splitlines() if line.strip()]
-    return f"{label} {heading}" + "\n ".join(lines) + "\n"
+    return " ".join(filter(None, label)) + " " + "\n ".join(lines) + "\n"
 
 
 def passage_of(ranked: Ranked) -> str:
@@ -68,42 +69,49 @@ def passage_of(ranked: Ranked) -> str:
     text = ranked.entry.text
     if end - start == len(text):
         return text
-    return "…" * bool(start) + re.sub(r"\s{2,}|\n", " ", text[start:end].strip()) + "…" * (end < len(text))
+    passage = re.sub(r"\s{2,}|\n", " ", text[start:end].strip())
+    if start > 0:
+        passage = f"…{passage}"
+    if end < len(text):
+        passage = f"{passage}…"
+    return passage
 
 
-def fit(ranked: list[Ranked], budget: int, project: str) -> Matches:
+def forms_of(ranked: Ranked) -> list[str]:
+    """The texts by which a match can be shown, the shortest first."""
+    return [passage_of(ranked), ranked.entry.text]
+
+
+def fit_matches(ranked: list[Ranked], budget: int, project: str) -> Matches:
     """Give each match its passage in turn, then spend what is left on showing entries whole."""
 
-    def line(at: int, text: str) -> str:
-        return show_line(ranked[at].entry, text, project, warning_for(ranked[at].entry, ranked[at].disputed_by))
+    def line(match: Ranked, text: str) -> str:
+        return show_line(match.entry, text, project, warning_for(match.entry, match.disputed_by))
 
-    texts = {at: passage_of(match) if budget else match.entry.text for at, match in enumerate(ranked)}
-    footer = ""
-    if budget and ranked:
-        wholes = {
-            at: m.entry.text for at, m in enumerate(ranked) if len(m.entry.text) < budget * _WHOLE_CHARS_PER_TOKEN
-        }
-        lines = [line(*item) for item in (*texts.items(), *wholes.items())]
-        sizes = count_bytes(lines)
-        *counts, reserve = count_each([*lines, _footer(99)]) if sum(sizes) > budget else [*sizes, 0]
-        costs, whole_costs = counts[: len(texts)], counts[len(texts) :]
-        room = budget - (reserve if sum(costs) > budget else 0)
-        while texts and costs[0] > room:
-            texts[0] = texts[0][: len(texts[0]) * 4 // 5 - 1].rstrip() + "…"
-            costs[0], wholes = count_tokens(line(0, texts[0])), {}
-            if len(texts[0]) < 12 and costs[0] > room:
-                texts = {}
-        for at in list(texts):
-            if costs[at] <= room:
-                room -= costs[at]
-            else:
-                del texts[at]
-        for at, cost in zip(wholes, whole_costs, strict=False):
-            if at in texts and cost - costs[at] <= room:
-                texts[at], room = wholes[at], room - (cost - costs[at])
-        footer = _footer(len(ranked) - len(texts)) if len(texts) < len(ranked) and room >= 0 else ""
-    output = "".join(line(*item) for item in texts.items()) + footer
-    return Matches([_match(ranked[at], text) for at, text in texts.items()], output, len(ranked) - len(texts))
+    whole = "".join(line(match, match.entry.text) for match in ranked)
+    # No token is shorter than a byte, which saves loading the token counter.
+    if not budget or len(whole.encode()) <= budget:
+        return Matches([_match(match, match.entry.text) for match in ranked], whole)
+    forms = [forms_of(match) for match in ranked]
+    lines = [[line(match, text) for text in texts] for match, texts in zip(ranked, forms, strict=True)]
+    prices, longest_footer = Prices(count_each), _footer(len(ranked))
+    prices.learn([longest_footer, *likely_to_fit(lines, budget)])
+    chosen = fit(lines, budget, prices).forms
+    if len(chosen) < len(ranked):
+        room = budget - prices.of(longest_footer)
+        while not prices.within(lines[0][0], room) and len(forms[0][0]) >= _FEWEST_CHARS:
+            forms[0] = [_cut(forms[0][0])]
+            lines[0] = [line(ranked[0], forms[0][0])]
+        chosen = fit(lines, room, prices).forms
+    output = "".join(lines[at][form] for at, form in chosen.items())
+    left_out = len(ranked) - len(chosen)
+    if left_out and prices.within(longest_footer, budget):
+        output += _footer(left_out)
+    return Matches([_match(ranked[at], forms[at][form]) for at, form in chosen.items()], output, left_out)
+
+
+def _cut(text: str) -> str:
+    return text[: int(len(text) * _KEPT_AT_EACH_CUT) - 1].rstrip() + "…"
 
 
 def _footer(count: int) -> str:

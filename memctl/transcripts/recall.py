@@ -1,6 +1,6 @@
 """Searches the transcripts."""
 
-from memctl.search.results import Matches, fit
+from memctl.search.results import Matches, fit_matches
 from memctl.store.entry import bare_name
 from memctl.transcripts.shelf import load_transcripts
 from memctl.workspace.retrieving import Request, in_scope
@@ -18,7 +18,7 @@ def retrieve_excerpts(workspace: Workspace, request: Request) -> Matches:
     ranked, elsewhere = in_scope(
         caches.transcripts, lambda files: ranker.transcripts(request.query, files, request.limit), scope
     )
-    matches = fit(ranked[: request.limit], request.budget, here.name)
+    matches = fit_matches(ranked[: request.limit], request.budget, here.name)
     ids = {bare_name(match.topic) for match in matches}
     sources = {found.topic: found.source for id in ids for found in load_transcripts(workspace.store, id)}
     matches[:] = [match._replace(path=sources.get(match.topic, "")) for match in matches]

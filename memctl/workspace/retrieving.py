@@ -11,7 +11,7 @@ from memctl.search.overrides import overridden
 from memctl.search.question import completed
 from memctl.search.ranking import Ranker
 from memctl.search.relevance import Ranked
-from memctl.search.results import Matches, fit
+from memctl.search.results import Matches, fit_matches
 from memctl.store.entry import bare_name, project_of
 from memctl.workspace.workspace import Workspace
 
@@ -45,7 +45,7 @@ def retrieve(workspace: Workspace, request: Request) -> Matches:
         request = request._replace(query=completed(caches.archive if request.archived else topics, request.query))
     search = _search_archive if request.archived else _search_topics
     ranked, elsewhere = search(workspace.ranker, request, scope)
-    matches = fit(ranked[: request.limit], request.budget, here.name)
+    matches = fit_matches(ranked[: request.limit], request.budget, here.name)
     matches.elsewhere = elsewhere
     if not request.browsing and not workspace.caller.off:
         caches.local.recalled(match.id for match in matches)
