@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from datetime import date
 
-from memctl.cache.schema import Files, Mark
+from memctl.cache.schema import Mark
 from memctl.cache.vocabulary import count_each
 from memctl.context.fitting import Context, fit_sections, nothing
 from memctl.context.sections import Line, Section
@@ -11,19 +11,16 @@ from memctl.context.triggers import is_gated, triggered
 from memctl.context.turns import conversation, last_turns
 from memctl.errors import MemctlError
 from memctl.search.disputes import open_disputes, rival_of
+from memctl.search.offering import offers
 from memctl.search.overrides import overridden
-from memctl.search.ranking import Ranker
-from memctl.search.relevance import UNASKED, Ranked, above_chance
 from memctl.search.results import passage_of, show_line, warning_for
 from memctl.store.entry import Entry, project_of
 from memctl.store.tags import DEFAULT_PRIORITY
 from memctl.text.tokens import count_bytes
-from memctl.transcripts.messages import Message
 from memctl.workspace.workspace import Workspace
 
 # Beyond this, a relevant entry is given as its relevant passage.
 _WHOLE_CHARS = 1200
-_MATCHES_PER_TURN, _EARLIER_TURN = 8, 0.04
 _CANDIDATES = 300
 # It does not name the other project, which may be another client's.
 _DOUBT = (
@@ -66,7 +63,8 @@ def assemble(
         keyed = [entry for entry in cache.marked(Mark.KEYS) if entry.project in scope]
         fired = triggered(list(filter(holds, keyed)), said, workspace.settings.context_turns, workspace.warn)
         relevant = {entry: line(entry) for entry in fired}
-        for match in _relevant(workspace.ranker, last_turns(said, workspace.settings.context_turns), searched):
+        turns = [[message.text for message in turn] for turn in last_turns(said, workspace.settings.context_turns)]
+        for match in offers(workspace.ranker, turns, searched):
             text = passage_of(match) if len(match.entry.text) > (budget // 2 if in_bytes else _WHOLE_CHARS) else ""
             tags = match.entry.tags
             if holds(match.entry) and not is_gated(tags._replace(delay=0)) and len(said) >= (tags.delay or 0):
@@ -103,15 +101,3 @@ def assemble(
     if said:
         workspace.caches.local.recalled(context.ids)
     return context
-
-
-def _relevant(ranker: Ranker, turns: Sequence[Sequence[Message]], files: Files | None) -> list[Ranked]:
-    """Each recent turn is a question of its own, since one vector for several subjects matches none of them well."""
-    scored, size = [], ranker.caches.topics.size()
-    for age, turn in enumerate(reversed(turns)):
-        for message in (turn[0], *turn[1:][-1:]):
-            matches = ranker.topics(message.text[:1_000_000], files)
-            # Nobody asked, so each match must clear the mark by itself, where `retrieve` also shows near misses.
-            sure = [m for m in matches if m.disputed_by or above_chance(m.signals, size, UNASKED) >= 1]
-            scored += [(match.score - _EARLIER_TURN * age, match) for match in sure[:_MATCHES_PER_TURN]]
-    return [match for _, match in sorted(scored, key=lambda pair: -pair[0])]
