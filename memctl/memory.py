@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from memctl.consolidation.run import Consolidation
     from memctl.context.fitting import Context
     from memctl.importers.filing import Imported
-    from memctl.search.regression import Outcome
     from memctl.search.results import Matches
     from memctl.store.entry import Entry
     from memctl.store.history import Commit
@@ -39,6 +38,7 @@ if TYPE_CHECKING:
     from memctl.writing.add import Added
     from memctl.writing.blocks import Block
     from memctl.writing.projects import Identity
+    from memctl.writing.testing import Outcome
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -304,15 +304,15 @@ class Memory:
 
     @_healing
     def test(self) -> list[Outcome]:
-        from memctl.writing.retrieval_tests import run_tests
+        from memctl.writing.testing import run_tests
 
         return run_tests(self.workspace)
 
     @_recording
     @_healing
     def add_test(self, query: str, topics: Sequence[str] = (), keywords: Sequence[str] = ()) -> Outcome:
-        from memctl.search.regression import RetrievalTest
-        from memctl.writing.retrieval_tests import add_test
+        from memctl.store.tests_file import RetrievalTest
+        from memctl.writing.testing import add_test
 
         return add_test(self.workspace, RetrievalTest(query, tuple(topics), tuple(keywords)))
 

@@ -14,9 +14,7 @@ from memctl.consolidation.questions import Item
 from memctl.consolidation.review import Verdict
 from memctl.consolidation.rules import Change
 from memctl.errors import MemctlError, explain
-from memctl.search import regression
-from memctl.search.regression import Outcome
-from memctl.store import journal
+from memctl.store import journal, tests_file
 from memctl.store.entry import is_topic_path, one_line, short_hash, topic_name
 from memctl.store.history import POST
 from memctl.store.index import is_index_path
@@ -29,8 +27,9 @@ from memctl.store.topic import new_topic, read_topic
 from memctl.transcripts.keeping import retry_summaries
 from memctl.transcripts.shelf import FOLDER
 from memctl.workspace.workspace import Workspace
-from memctl.writing import health
+from memctl.writing import health, testing
 from memctl.writing.draft import Draft
+from memctl.writing.testing import Outcome
 from memctl.writing.transaction import writing
 
 
@@ -146,12 +145,12 @@ def _empty_version(path: str, text: str) -> str:
 def _plan(draft: Draft, advice: Advice, held_back: Sequence[str]) -> tuple[Consolidation, Changes]:
     workspace = draft.workspace
     try:
-        tests = regression.parse_tests(draft.read(TESTS) or "")
+        tests = tests_file.parse_tests(draft.read(TESTS) or "")
         unreadable = []
     except MemctlError as error:
         workspace.warn(f"The retrieval tests were not run: {error}")
         tests, unreadable = [], [TESTS]
-    before = [regression.run_test(workspace.ranker, test) for test in tests]
+    before = [testing.run_test(workspace.ranker, test) for test in tests]
     plan = Plan(draft, held_back)
     if count := draft.adopt_index_notes():  # Only in a dry run: a write has moved them by now.
         plan.changes.append(Change("moved", f"{count} entries from the index", short_hash("moved")))
@@ -213,9 +212,9 @@ def _check_tests(plan: Plan, before: Sequence[Outcome]) -> list[Outcome]:
         workspace.caches.topics.complete_vectors()
     after, renames = [], {}
     for old in before:
-        new = regression.run_test(workspace.ranker, old.test)
+        new = testing.run_test(workspace.ranker, old.test)
         for name in set(old.test.topics) & set(new.missing):
-            ids = [plan.successors.get(e.text_id, e.text_id) for e in old.found if regression.is_topic(name, e.topic)]
+            ids = [plan.successors.get(e.text_id, e.text_id) for e in old.found if tests_file.is_topic(name, e.topic)]
             if home := next((entry.topic for entry in new.found if entry.text_id in ids), None):
                 renames[old.test.query, name] = home
                 new.missing.remove(name)
@@ -226,5 +225,5 @@ def _check_tests(plan: Plan, before: Sequence[Outcome]) -> list[Outcome]:
             )
         after.append(new)
     if renames:
-        plan.draft.write(TESTS, regression.with_topics_renamed(plan.draft.read(TESTS) or "", renames))
+        plan.draft.write(TESTS, tests_file.with_topics_renamed(plan.draft.read(TESTS) or "", renames))
     return after

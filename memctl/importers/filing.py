@@ -12,12 +12,13 @@ from memctl.consolidation import neighbours, questions
 from memctl.errors import MemctlError
 from memctl.importers.known import not_imported, not_restored
 from memctl.importers.preparing import Prepared, prepare
-from memctl.search import regression
+from memctl.store import tests_file
 from memctl.store.entry import BY_TEXT, Entry, topic_path
 from memctl.store.layout import TESTS
 from memctl.store.records import REVIEW
 from memctl.store.secrets import excerpt
 from memctl.workspace.workspace import Workspace
+from memctl.writing import testing
 from memctl.writing.blocks import DEFAULT_LIMIT
 from memctl.writing.draft import Draft, block_text
 from memctl.writing.transaction import commit, writing
@@ -116,12 +117,12 @@ def _file(draft: Draft, prepared: Prepared, fresh: list[Entry]) -> None:
 def _seed_tests(draft: Draft, fresh: list[Entry], disputed: set[str]) -> None:
     """A few tests that pass today, so that a new store's first consolidations are checked against something."""
     lasting = [e for e in fresh if e.tags.lasting and not e.tags.archived]
-    tests: list[regression.RetrievalTest] = []
+    tests: list[tests_file.RetrievalTest] = []
     for entry in lasting[:: len(lasting) // (2 * _SEEDED_TESTS) + 1]:
-        test = regression.seeded_test(entry.text)
+        test = testing.seeded_test(entry.text)
         is_wanted = entry.text_id not in disputed and len(tests) < _SEEDED_TESTS
-        if test and is_wanted and not regression.run_test(draft.workspace.ranker, test).missing:
+        if test and is_wanted and not testing.run_test(draft.workspace.ranker, test).missing:
             tests.append(test)
     with suppress(MemctlError):  # The owner's own file is not for this to mend.
-        if tests and not regression.parse_tests(text := draft.read(TESTS) or ""):
-            draft.write(TESTS, regression.with_tests(text, tests))
+        if tests and not tests_file.parse_tests(text := draft.read(TESTS) or ""):
+            draft.write(TESTS, tests_file.with_tests(text, tests))

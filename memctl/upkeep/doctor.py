@@ -7,8 +7,7 @@ from memctl.cache.cache import Cache
 from memctl.cache.wikilinks import resolve_links
 from memctl.encoder.fetching import find_model
 from memctl.errors import MemctlError
-from memctl.search import regression
-from memctl.store import conflicts, journal
+from memctl.store import conflicts, journal, tests_file
 from memctl.store.entry import INDEX, topic_path
 from memctl.store.index import is_index_path, pointer_target
 from memctl.store.layout import TESTS
@@ -53,7 +52,7 @@ def _store_findings(topics: Cache) -> Iterator[Finding]:
     for link in sorted(link for link in store.records(LINKS) if not names.issuperset(link)):
         yield Finding(f"The see-also link between {' and '.join(link)} is dead.", True)
     try:
-        regression.parse_tests(store.read(TESTS) or "")
+        tests_file.parse_tests(store.read(TESTS) or "")
     except MemctlError as error:
         yield Finding(str(error))
 

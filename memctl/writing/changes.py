@@ -138,8 +138,9 @@ def forget(
 
 def _withdraw_seeded_tests(draft: Draft, entries: Sequence[Entry]) -> None:
     """An import made them from these entries' words, so they would hold the text, and fail for ever."""
-    from memctl.search import regression  # Deferred, since `add` loads this module too.
+    from memctl.store import tests_file  # Deferred, since `add` loads this module too.
+    from memctl.writing import testing
 
     with suppress(MemctlError):  # The owner's own file is not for this to mend.
         if text := draft.read(TESTS):
-            draft.write(TESTS, regression.without_tests(text, {regression.seeded_test(e.text) for e in entries}))
+            draft.write(TESTS, tests_file.without_tests(text, {testing.seeded_test(e.text) for e in entries}))

@@ -1,12 +1,12 @@
 """Moves a project's topics from one folder into another, with everything that points at them."""
 
 from memctl.errors import MemctlError
-from memctl.search.regression import parse_tests, with_topics_renamed
 from memctl.store.archive import archived_entries
 from memctl.store.entry import project_of, topic_name, topic_path
 from memctl.store.layout import ARCHIVE, TESTS
 from memctl.store.merge.one_file import merge_file
 from memctl.store.records import LINKS
+from memctl.store.tests_file import parse_tests, with_topics_renamed
 from memctl.store.topic import read_topic
 from memctl.writing.draft import Draft
 

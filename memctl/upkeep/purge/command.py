@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from memctl.cache.caches import Caches
 from memctl.cache.lookup import archived_entry, live_entry, matching
 from memctl.errors import MemctlError, NotFoundError
-from memctl.search.regression import parse_tests
 from memctl.store import swap
 from memctl.store.entry import BY_TEXT, Entry, bare_name
 from memctl.store.git import run_git
@@ -16,6 +15,7 @@ from memctl.store.layout import TESTS, Store
 from memctl.store.lock import try_lock
 from memctl.store.opening import open_for_writing
 from memctl.store.purged import load_fingerprints, words
+from memctl.store.tests_file import parse_tests
 from memctl.upkeep.purge import planning, rewriting, traces
 from memctl.upkeep.purge.erasure import Erasure
 from memctl.upkeep.purge.past import reading

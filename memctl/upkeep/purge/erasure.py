@@ -8,8 +8,7 @@ from datetime import date
 from functools import cached_property
 
 from memctl.errors import MemctlError
-from memctl.search import regression
-from memctl.search.regression import RetrievalTest
+from memctl.store import tests_file
 from memctl.store.archive import archived_entries
 from memctl.store.entry import BY_TEXT, Entry, is_topic_path, one_line, render, topic_name, topic_path
 from memctl.store.index import is_index_path, pointer_target
@@ -19,6 +18,7 @@ from memctl.store.purged import WORD, Fingerprints, words
 from memctl.store.records import DECISIONS, LINKS, REVIEW
 from memctl.store.secrets import excerpt
 from memctl.store.spots import line_mark
+from memctl.store.tests_file import RetrievalTest
 from memctl.store.topic import Topic
 from memctl.upkeep.purge.past import archive_pieces
 from memctl.upkeep.purge.texts import telling_words
@@ -219,10 +219,10 @@ class Erasure:
 
     def _tests(self, text: str) -> str:
         with suppress(MemctlError):  # A file that cannot be read as tests is still read as text.
-            tests = regression.parse_tests(text)
-            text = regression.without_tests(text, [test for test in tests if self.rests_on_it(test)])
+            tests = tests_file.parse_tests(text)
+            text = tests_file.without_tests(text, [test for test in tests if self.rests_on_it(test)])
             if renames := {(t.query, old): self.renames[old] for t in tests for old in t.topics if old in self.renames}:
-                text = regression.with_topics_renamed(text, renames)
+                text = tests_file.with_topics_renamed(text, renames)
         return self.phrases.blanked(text, MARK)
 
     def rests_on_it(self, test: RetrievalTest) -> bool:

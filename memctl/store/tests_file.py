@@ -1,4 +1,4 @@
-"""The owner's retrieval tests, in .meta/retrieval-test.yaml."""
+"""Reads and edits the owner's retrieval tests, in .meta/retrieval-test.yaml."""
 
 import json
 import re
@@ -7,30 +7,16 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from memctl import files
-from memctl.cache.outline import phrases
 from memctl.errors import MemctlError
-from memctl.search.ranking import Ranker
-from memctl.store.entry import Entry, bare_name, topic_name
+from memctl.store.entry import bare_name, topic_name
 from memctl.store.layout import TESTS
 from memctl.store.names import slug
-from memctl.text.terms import fold
-
-_SEEDED_WORDS = 6
 
 
 class RetrievalTest(NamedTuple):
     query: str
     topics: tuple[str, ...] = ()
     keywords: tuple[str, ...] = ()
-
-
-class Outcome(NamedTuple):
-    test: RetrievalTest
-    found: list[Entry]
-    missing: list[str]
-
-    def to_json(self) -> dict[str, Any]:
-        return {"query": self.test.query, "passed": not self.missing, "missing": self.missing}
 
 
 def parse_tests(text: str) -> list[RetrievalTest]:
@@ -53,22 +39,8 @@ def _strings(value: object) -> tuple[str, ...]:
     return tuple(item for item in (value if isinstance(value, list) else [value]) if item and isinstance(item, str))
 
 
-def seeded_test(text: str) -> RetrievalTest | None:
-    """The test that an import makes from an entry's own words."""
-    words = [word for run in phrases(text) for word in run][:_SEEDED_WORDS]
-    return RetrievalTest(" ".join(words), keywords=(max(words, key=len),)) if len(words) > 1 else None
-
-
 def is_topic(expected: str, topic: str) -> bool:
     return slug(topic_name(expected)) in (slug(topic), slug(bare_name(topic)))
-
-
-def run_test(ranker: Ranker, test: RetrievalTest) -> Outcome:
-    """A test passes if the first five matches hold every expected topic and keyword."""
-    found = [ranked.entry for ranked in ranker.topics(test.query)[:5]]
-    text = fold("\n".join(" ".join((*entry.context, entry.text)) for entry in found))
-    missing = [name for name in test.topics if not any(is_topic(name, entry.topic) for entry in found)]
-    return Outcome(test, found, missing + [word for word in test.keywords if fold(word) not in text])
 
 
 def with_tests(text: str, tests: Sequence[RetrievalTest]) -> str:
