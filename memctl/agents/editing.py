@@ -75,10 +75,12 @@ def _change(table: Table, keys: tuple[str, ...], part: Setting | Items) -> bool:
         new = _with_items([] if old is None else old, part)
         changed = new != (old or [])
     elif old and part.value:
-        new, changed = old, any(old.get(name) != value for name, value in part.value.items())
-        old.update(part.value)
+        new = old
+        changed = any(old.get(name) != value for name, value in part.value.items())
+        new.update(part.value)
     else:
-        new, changed = part.value, bool(old or part.value)
+        new = part.value
+        changed = bool(old or new)
     if changed and not new:
         del table[key]
     elif changed and new is not old:

@@ -44,7 +44,8 @@ class _Editor:
     def __init__(self, text: str) -> None:
         self.text, self.strict, self.uncommented = text, _strict(text), _blanked(text, _COMMENT)
         self.newline = "\r\n" if "\r\n" in text else "\n"
-        self.step = found[1] if (found := re.search(r'(?m)^([ \t]+)"', text)) else "  "
+        indented = re.search(r'(?m)^([ \t]+)"', text)
+        self.step = indented[1] if indented else "  "
 
     def skip(self, at: int) -> int:
         while at < len(self.strict) and self.strict[at] in " \t\r\n,:":

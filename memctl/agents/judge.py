@@ -36,7 +36,9 @@ def with_judge(settings: str, command: str) -> str:
     new, replaced = re.subn(_SETTING, lambda _: row, settings)
     if replaced:
         return new
-    return settings + row if settings.endswith("\n") or not settings else f"{settings}\n{row}"
+    if settings and not settings.endswith("\n"):
+        settings += "\n"
+    return settings + row
 
 
 def without_judge(settings: str, client: Client) -> str:

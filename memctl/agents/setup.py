@@ -60,8 +60,9 @@ def plan_setup(client: Client, wishes: Wishes) -> Plan:
     program = _program()
     record = Record(program, _call(program), wishes.grant and client.takes_grants, places)
     stores = {key: Path(place.store or load_settings().store).expanduser().resolve() for key, place in places.items()}
-    for folder, store in stores.items() if record.grant else ():
-        require_out_of_reach(store, Path.home() if folder == EVERYWHERE else Path(folder))
+    if record.grant:
+        for folder, store in stores.items():
+            require_out_of_reach(store, Path.home() if folder == EVERYWHERE else Path(folder))
     parts = _parts(client, record, wishes.project)
     if not record.serves_mcp:  # A server that someone has registered by hand stays.
         parts = [part for part in parts if part.what != SERVER_PART]
@@ -76,9 +77,8 @@ def plan_removal(client: Client, project: Path | None) -> Edits:
         return _edits(client, client.parts_in(project))
     if record:
         # Nobody could go to a folder that is gone, to remove its setup there.
-        staying = {key for key in record.places if key == EVERYWHERE or Path(key).is_dir()} - {
-            str(project or EVERYWHERE)
-        }
+        staying = {key for key in record.places if key == EVERYWHERE or Path(key).is_dir()}
+        staying.discard(str(project or EVERYWHERE))
         record = record._replace(places={key: record.places[key] for key in staying})
     if record and record.places:
         return _edits(client, _parts(client, record, project))
@@ -158,7 +158,9 @@ def _parts(client: Client, record: Record | None, project: Path | None) -> list[
         )
     # The record comes first: without it, what is granted would not be confined.
     noted = OwnFile("the record", client.record_file, record.to_text() if record else "")
-    parts = [*(client.parts_in(project) if project else ()), *client.parts(install)]
+    parts = client.parts(install)
+    if project:
+        parts = [*client.parts_in(project), *parts]
     return [noted, *parts] if record else [*parts, noted]
 
 
@@ -170,7 +172,10 @@ def _edits(client: Client, parts: Iterable[Part]) -> Edits:
     edits: Edits = {}
     for part in parts:
         path = part.path.resolve()  # People link these files to a dotfiles repository.
-        old, current = edits.get(path) or (_read(path),) * 2
+        if path in edits:
+            old, current = edits[path]
+        else:
+            old = current = _read(path)
         edits[path] = (old, edit(current, part, client.takes_comments))
     return {path: (old, new) for path, (old, new) in edits.items() if old != new}
 

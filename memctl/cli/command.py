@@ -105,10 +105,15 @@ def execute(function: Callable[..., Report], store: str | None, as_json: bool, *
 
         store = store_for_agent(function.__name__, store, options)
     memory = Memory(store)
-    report = function(memory, **options, **({"as_json": as_json} if "as_json" in function.__annotations__ else {}))
+    if "as_json" in function.__annotations__:
+        options["as_json"] = as_json
+    report = function(memory, **options)
     memory.close()
-    text = json.dumps(report.data, ensure_ascii=False) if as_json and report.data is not None else report.text
-    sys.stdout.write(text + "\n" * (bool(text) and not text.endswith("\n")))
+    text = report.text
+    if as_json and report.data is not None:
+        text = json.dumps(report.data, ensure_ascii=False)
+    if text:
+        print(text.removesuffix("\n"))
     return report.status
 
 

@@ -30,8 +30,9 @@ def context(
       memctl context --messages chat.json --budget 1000
     """
     block = memory.context(_read_messages(file_or_stdin(messages)) if messages else None, budget)
-    for name, tokens in block.tokens.items() if explain else ():
-        note(f"{name:10}{tokens:6} tokens, {block.left_out.get(name, 0)} left out")
+    if explain:
+        for name, tokens in block.tokens.items():
+            note(f"{name:10}{tokens:6} tokens, {block.left_out.get(name, 0)} left out")
     return Report({"context": block, "tokens": block.tokens, "left_out": block.left_out, "ids": block.ids}, block)
 
 

@@ -15,24 +15,26 @@ def parse(parameters: Sequence[Parameter], words: Sequence[str]) -> dict[str, An
     options = {parameter.flag: parameter for parameter in parameters if isinstance(parameter.form, Option)}
     positions = (parameter for parameter in parameters if isinstance(parameter.form, Argument))
     remaining = iter(words)
-    many: Parameter | None = None
+    many: Parameter | None = None  # Once it is reached, it takes all further arguments.
     try:
         for word in remaining:
-            if word == "-" or not word.startswith("-"):
-                parameter = many or next(positions)
-                if list[str] in (parameter.type, *get_args(parameter.type)):
-                    values[parameter.name], many = [*(values[parameter.name] if many else ()), word], parameter
-                    continue
-                text = word
-            elif (parameter := options[word]).type is bool:
-                values[parameter.name] = True
-                continue
+            if word != "-" and word.startswith("-"):
+                option = options[word]
+                values[option.name] = True if option.type is bool else _convert(option, next(remaining))
+            elif many:
+                values[many.name].append(word)
+            elif _takes_many(parameter := next(positions)):
+                many = parameter
+                values[many.name] = [word]
             else:
-                text = next(remaining)
-            values[parameter.name] = _convert(parameter, text)
+                values[parameter.name] = _convert(parameter, word)
     except (KeyError, StopIteration, ValueError):
         return None
     return None if REQUIRED in values.values() else values
+
+
+def _takes_many(parameter: Parameter) -> bool:
+    return list[str] in (parameter.type, *get_args(parameter.type))
 
 
 def _convert(parameter: Parameter, text: str) -> object:

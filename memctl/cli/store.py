@@ -12,7 +12,9 @@ from memctl.memory import Memory
 from memctl.reports import plural
 from memctl.store.entry import printable
 
-_SHOWN = 20
+_SHOWN, _FIELDS_SHOWN = 20, 40
+_ENTRIES = "{entries:,} in {topics:,} topics; {pinned} pinned, {stale} stale, {expired} expired"
+_INDEX = "{lines} of {max_lines} lines, {bytes:,} of {max_bytes:,} bytes"
 
 
 def init(memory: Memory) -> Report:
@@ -21,7 +23,8 @@ def init(memory: Memory) -> Report:
     Example:
       memctl init
     """
-    for failure in (failures := memory.init()):
+    failures = memory.init()
+    for failure in failures:
         note(failure)
     return Report({"store": str(memory.path), "missing": failures}, f"ready: {memory.path}")
 
@@ -43,28 +46,37 @@ def status(memory: Memory) -> Report:
       memctl status
     """
     figures = memory.status()
-    index, last = figures["index"], figures["consolidation"]
-    outcome = last.get("summary") if last.get("ok") else "failed"
     rows = {
         "store": figures["store"],
         "project": figures["project"] or "none (global)",
-        "recording": f"off, and nothing is injected: {figures['off']}" if figures["off"] else "on",
-        "entries": "{entries:,} in {topics:,} topics; {pinned} pinned, {stale} stale, {expired} expired".format(
-            **figures
-        ),
-        "index": "{lines} of {max_lines} lines, {bytes:,} of {max_bytes:,} bytes".format(**index),
+        "recording": "on",
+        "entries": _ENTRIES.format(**figures),
+        "index": _INDEX.format(**figures["index"]),
         "review": plural(figures["open_review_items"], "open item"),
-        "search": f"keywords and {figures['model']}"
-        if figures["model"]
-        else "keywords only; `memctl init` adds meaning",
-        "tokens": "tiktoken" if figures["exact_tokens"] else "estimated; `memctl init` fetches tiktoken's vocabulary",
-        "consolidated": (f"{last.get('last_run')}, {outcome}" if last else "never")
-        + f"; {plural(figures['writes_since_consolidation'], 'write')} since"
-        + "; background runs are switched off" * (not figures["auto_consolidate"]),
+        "search": "keywords only; `memctl init` adds meaning",
+        "tokens": "estimated; `memctl init` fetches tiktoken's vocabulary",
+        "consolidated": _last_consolidation(figures),
     }
+    if figures["off"]:
+        rows["recording"] = f"off, and nothing is injected: {figures['off']}"
+    if figures["model"]:
+        rows["search"] = f"keywords and {figures['model']}"
+    if figures["exact_tokens"]:
+        rows["tokens"] = "tiktoken"
     for warning in figures["warnings"]:
         note(warning)
     return Report(figures, "\n".join(f"{name:13}{value}" for name, value in rows.items()))
+
+
+def _last_consolidation(figures: dict[str, Any]) -> str:
+    when = "never"
+    if last := figures["consolidation"]:
+        outcome = last.get("summary") if last.get("ok") else "failed"
+        when = f"{last.get('last_run')}, {outcome}"
+    parts = [when, f"{plural(figures['writes_since_consolidation'], 'write')} since"]
+    if not figures["auto_consolidate"]:
+        parts.append("background runs are switched off")
+    return "; ".join(parts)
 
 
 def _examine_clients(project: Path) -> tuple[list[dict[str, Any]], list[str]]:
@@ -132,16 +144,21 @@ def import_(
     """
     result = memory.import_(path, topic, global_=global_, dry_run=dry_run)
     counts = f"{plural(result.imported, 'entry', 'entries')} into {plural(len(result.topics), 'topic')}"
-    lines = [
-        f"{'would import' if dry_run else 'imported'} {counts}; {result.known} known, {len(result.skipped)} skipped"
-    ]
-    lines += [f"  {name}: {count}" for name, count in list(result.topics.items())[:_SHOWN]] if dry_run else []
+    verb = "would import" if dry_run else "imported"
+    lines = [f"{verb} {counts}; {result.known} known, {len(result.skipped)} skipped"]
+    if dry_run:
+        lines += [f"  {name}: {count}" for name, count in list(result.topics.items())[:_SHOWN]]
     lines += [f"skipped {row['record']}: {row['reason']}" for row in result.skipped[:_SHOWN]]
-    lines += [f"and {len(result.skipped) - _SHOWN} more skipped; --json lists all"] * (len(result.skipped) > _SHOWN)
-    lines += [f"credentials redacted in {plural(result.redacted, 'entry', 'entries')}"] * bool(result.redacted)
-    lines += [f"fields with no effect in memctl: {', '.join(result.unused_fields[:40])}"] * bool(result.unused_fields)
-    lines += [f"{plural(result.to_review, 'possible conflict')} for `memctl review`"] * bool(result.to_review)
-    lines += [f"To undo it: memctl undo {result.commit[:8]}"] if result.commit else []
+    if len(result.skipped) > _SHOWN:
+        lines.append(f"and {len(result.skipped) - _SHOWN} more skipped; --json lists all")
+    if result.redacted:
+        lines.append(f"credentials redacted in {plural(result.redacted, 'entry', 'entries')}")
+    if result.unused_fields:
+        lines.append(f"fields with no effect in memctl: {', '.join(result.unused_fields[:_FIELDS_SHOWN])}")
+    if result.to_review:
+        lines.append(f"{plural(result.to_review, 'possible conflict')} for `memctl review`")
+    if result.commit:
+        lines.append(f"To undo it: memctl undo {result.commit[:8]}")
     nothing_read = result.skipped and not result.imported and not result.known
     return Report(result.to_json(), printable("\n".join(lines)), int(bool(nothing_read)))
 

@@ -1,7 +1,7 @@
 """Consolidation, review and history."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from memctl import files, reports
 from memctl.cli.command import (
@@ -18,9 +18,6 @@ from memctl.errors import MemctlError
 from memctl.memory import Memory
 from memctl.reports import plural
 from memctl.store.entry import one_line, printable
-
-if TYPE_CHECKING:
-    pass
 
 Quiet = Annotated[bool, Option("Print nothing unless it fails, as cron likes.")]
 _SHOWN_CHANGES = 20
@@ -95,25 +92,37 @@ def review(
     elif item:
         applied = memory.resolve([{"id": item, "verdict": verdict, "text": text, "keep": keep}])
     elif interactive:
-        applied = [done for answer in _interview(memory, scope) for done in memory.resolve([answer])]
+        applied = []
+        for answer in _interview(memory, scope):
+            applied += memory.resolve([answer])
     else:
-        items = memory.review(scope)
-        if others := len(memory.review(all_projects=True)) - len(items):
-            note(f"{plural(others, 'item')} in other projects. `--all-projects` shows them.")
-        lines = [reports.item(item) for item in items[: limit or None]]
-        lines += [f"and {len(items) - len(lines)} more"] * (len(lines) < len(items))
-        offered = {verdict for item in items[: limit or None] for verdict in item.verdicts}
-        verdicts = [f"  {name}: {meaning}" for name, meaning in _VERDICTS.items() if name in offered]
-        lines += ["Answer with `memctl review ITEM VERDICT`:", *verdicts, _BATCH] if items else ["Nothing to review."]
-        return Report({"items": [item.to_json() for item in items]}, "\n".join(lines))
+        return _list_items(memory, scope, limit)
     remaining = len(memory.review(scope))
     data = {
         "applied": [{"id": done.id, "verdict": done.verdict, "archived": done.archived} for done in applied],
         "open": remaining,
     }
-    archived = [id for done in applied for id in done.archived]
-    gone = f"; archived {one_line(' '.join(archived), 200)}" * bool(archived)
-    return Report(data, f"{plural(len(applied), 'verdict')} applied, {remaining} still open{gone}")
+    summary = f"{plural(len(applied), 'verdict')} applied, {remaining} still open"
+    if archived := [id for done in applied for id in done.archived]:
+        summary += f"; archived {one_line(' '.join(archived), 200)}"
+    return Report(data, summary)
+
+
+def _list_items(memory: Memory, scope: bool | None, limit: int) -> Report:
+    items = memory.review(scope)
+    if others := len(memory.review(all_projects=True)) - len(items):
+        note(f"{plural(others, 'item')} in other projects. `--all-projects` shows them.")
+    data = {"items": [item.to_json() for item in items]}
+    if not items:
+        return Report(data, "Nothing to review.")
+    shown = items[: limit or None]
+    lines = [reports.item(item) for item in shown]
+    if len(shown) < len(items):
+        lines.append(f"and {len(items) - len(shown)} more")
+    offered = {verdict for item in shown for verdict in item.verdicts}
+    lines.append("Answer with `memctl review ITEM VERDICT`:")
+    lines += [f"  {name}: {meaning}" for name, meaning in _VERDICTS.items() if name in offered]
+    return Report(data, "\n".join([*lines, _BATCH]))
 
 
 def _interview(memory: Memory, scope: bool | None) -> Iterator[dict[str, Any]]:
@@ -195,6 +204,10 @@ def schedule(
     if install and remove:
         raise UsageError("Give --install or --remove, not both.")
     line = cron_line(memory.workspace, sync)
-    changed = (install or remove) and set_line(memory.workspace.store, line if install else None)
-    removed = "removed from the crontab" if changed else "not in the crontab"
-    return Report({"line": line, "changed": changed}, removed if remove else "installed: " * install + line)
+    if not install and not remove:
+        return Report({"line": line, "changed": False}, line)
+    changed = set_line(memory.workspace.store, line if install else None)
+    data = {"line": line, "changed": changed}
+    if install:
+        return Report(data, f"installed: {line}")
+    return Report(data, "removed from the crontab" if changed else "not in the crontab")

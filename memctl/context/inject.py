@@ -26,9 +26,9 @@ def _is_memory(message: object) -> bool:
     content = fields_of(message).get("content")
     if isinstance(content, list) and len(content) == 1:
         content = content[0].get("text") if isinstance(content[0], Mapping) else content[0]
-    return (
-        isinstance(content, str) and content.startswith(OPEN) and content.endswith(CLOSE) and content.count(OPEN) == 1
-    )
+    if not isinstance(content, str):
+        return False
+    return content.startswith(OPEN) and content.endswith(CLOSE) and content.count(OPEN) == 1
 
 
 def _like(example: object, role: str, text: str) -> Any:
@@ -41,11 +41,9 @@ def _like(example: object, role: str, text: str) -> Any:
         return {"role": role, "content": text}
     if "lc" in example:
         return {**example, "id": [*example["id"][:-1], name], "kwargs": {"content": text, "type": kind}}
-    return (
-        {"type": kind, "data": {"content": text, "type": kind}}
-        if "data" in example
-        else {"type": kind, "content": text}
-    )
+    if "data" in example:
+        return {"type": kind, "data": {"content": text, "type": kind}}
+    return {"type": kind, "content": text}
 
 
 def _costs(messages: Sequence[object]) -> list[int]:
@@ -74,9 +72,9 @@ def inject(
     start = next((at for at, found in enumerate(roles) if found != "system"), len(kept))
     # Anthropic's lists have no system messages, and every API takes a user message.
     role = role or ("system" if "system" in roles else "user")
-    droppable, costs = (_droppable(roles, start), _costs(kept)) if total_budget is not None else ([], [])
-    needed = sum(costs) - sum(costs[at] for stretch in droppable for at in stretch)
     if total_budget is not None:
+        droppable, costs = _droppable(roles, start), _costs(kept)
+        needed = sum(costs) - sum(costs[at] for stretch in droppable for at in stretch)
         if needed > total_budget:
             over = needed - total_budget
             raise MemctlError(f"The messages that cannot be dropped are {over} tokens over total_budget. Raise it.")

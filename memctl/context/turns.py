@@ -31,5 +31,6 @@ def last_turns(said: Sequence[Message], count: int) -> list[list[Message]]:
             break
         turn.insert(0, message)
         if message.role == "user":
-            turns, turn = [turn, *turns], []
+            turns.insert(0, turn)
+            turn = []
     return [turn, *turns] if turn else turns
