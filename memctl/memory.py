@@ -135,7 +135,7 @@ class Memory:
         force: bool = False,
         **tags: Any,
     ) -> Added:
-        """Remember a fact. `tags` are those of the store format, such as `expires`, `priority` and `keys`."""
+        """Remember a fact. `tags` are those of the store format, such as `when`, `files` and `expires`."""
         from memctl.writing.add import Choices, add
 
         given = make_tags({"temporal": date.today() if temporal is True else temporal, "pinned": pin, **tags})
@@ -203,7 +203,7 @@ class Memory:
     def edit(self, /, id: str, text: str | None = None, **tags: Any) -> Entry:
         from memctl.writing.changes import edit
 
-        return edit(self.workspace, id, text, make_tags(tags))
+        return edit(self.workspace, id, text, tags)
 
     @_healing
     def forget(

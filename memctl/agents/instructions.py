@@ -1,12 +1,14 @@
-"""All that an agent needs to know, in at most 250 tokens."""
+"""All that an agent needs to know, in at most 300 tokens."""
 
 from pathlib import Path
 
 INSTRUCTIONS = """\
 You have long-term memory through the `memctl` command.
 - Before a task, or when earlier work may matter: `memctl retrieve "question"`. Full text: `memctl show ID`.
-- When you learn a preference, correction, gotcha, or a decision and its reason: `memctl add "one fact"`. \
-Add `--global` if it holds beyond this project, `--temporal` if only for now.
+- Save each preference, correction, gotcha, or decision with its reason, as one fact with cues: \
+`memctl add "Never edit a merged migration" --topic database --when "add a column, rename a table, schema error" \
+--files "db/,*.sql" --commands "make migrate"`. Word `--when` as a user would ask. \
+Add `--global` if it holds beyond this project, `--temporal` if only for now, `--pin` if always needed.
 - When a fact changes, retrieve the old one and add with `--replace ID`. If one is wrong: `memctl forget ID`.
 - Do not store secrets, or what grep can find.
 - Exit status 3 means nothing was stored: run a printed command, or let it go.

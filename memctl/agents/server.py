@@ -21,6 +21,7 @@ from memctl.writing.add import EVERYWHERE
 
 _INDEX_URI = "memctl://index"
 _TEXT, _FLAG, _COUNT = {"type": "string"}, {"type": "boolean"}, {"type": "integer"}
+_WITH_COMMAS = {"type": "string", "description": "a,b"}
 _REVIEW_ITEMS = 10
 # The protocol's own code for it, in the versions before this one.
 _NO_SUCH_RESOURCE, _CODE_RETIRED_IN = -32002, "2026"
@@ -91,9 +92,11 @@ TOOLS = {
     "add": Tool(
         _add,
         "Remember one preference, correction, gotcha or decision; not secrets, nor what grep can find. "
-        "global: beyond this project. temporal: true only for now.",
+        "global: beyond this project. temporal: true only for now. "
+        "when: tasks or symptoms that will need it, in a user's words. files (globs), commands: what it is about.",
         {"text": _TEXT},
-        {"topic": _TEXT, "expires": _TEXT, "replace": _TEXT}
+        dict.fromkeys(("topic", "when", "expires", "replace"), _TEXT)
+        | dict.fromkeys(("files", "commands"), _WITH_COMMAS)
         | dict.fromkeys(("global", "temporal", "pin", "keep_both", "force", "not_secret"), _FLAG),
         _ADDS,
     ),
@@ -132,6 +135,10 @@ def _decoded(text: str) -> Any:
 def _typed(value: Any, schema: dict[str, Any]) -> Any:
     """Some bridges send every argument as a string, and an id of digits alone as a number."""
     kind = schema.get("type", "string")
+    if schema is _WITH_COMMAS:
+        parts = _decoded(value) if isinstance(value, str) else value
+        if isinstance(parts, list):
+            return ",".join(map(str, parts))
     if kind == "string":
         return str(value) if type(value) is int else value
     if isinstance(value, str):

@@ -11,7 +11,20 @@ from memctl.cli.command import (
     at_terminal,
     text_or_stdin,
 )
-from memctl.cli.remember import Confidence, Expires, Keys, Kind, NotSecret, OtherTags, Priority, read_tag_options
+from memctl.cli.remember import (
+    Commands,
+    Confidence,
+    Expires,
+    Files,
+    Keys,
+    Kind,
+    NotSecret,
+    OtherTags,
+    Priority,
+    When,
+    read_cues,
+    read_tag_options,
+)
 from memctl.errors import MemctlError
 from memctl.memory import Memory
 from memctl.reports import plural
@@ -57,6 +70,9 @@ def edit(
     memory: Memory,
     id: Id,
     text: Annotated[str | None, Argument("The new text, or - for stdin. Without it, $EDITOR opens.")] = None,
+    when: When = None,
+    files: Files = None,
+    commands: Commands = None,
     expires: Expires = None,
     priority: Priority = None,
     confidence: Confidence = None,
@@ -67,12 +83,15 @@ def edit(
 ) -> Report:
     """Change an entry's text or tags. The old text goes to the archive, and the id changes with the text.
 
+    An empty cue removes that cue.
+
     Examples:
       memctl edit 7kq2 "Staging listens on port 8443"
       memctl edit 7kq2 --priority 9
+      memctl edit 7kq2 --when "deploying" --files ""
     """
     tags = {"expires": expires, "priority": priority, "confidence": confidence, "kind": kind, "keys": keys}
-    tags |= read_tag_options(tag)
+    tags |= read_cues(when, files, commands) | read_tag_options(tag)
     if text is None and all(value is None for value in tags.values()):
         if not at_terminal():
             raise MemctlError(f'Give the new text, as in: memctl edit {id} "new text"')

@@ -20,7 +20,12 @@ def parse(parameters: Sequence[Parameter], words: Sequence[str]) -> dict[str, An
         for word in remaining:
             if word != "-" and word.startswith("-"):
                 option = options[word]
-                values[option.name] = True if option.type is bool else _convert(option, next(remaining))
+                if option.type is bool:
+                    values[option.name] = True
+                elif _takes_many(option):
+                    values[option.name] = [*(values[option.name] or ()), next(remaining)]
+                else:
+                    values[option.name] = _convert(option, next(remaining))
             elif many:
                 values[many.name].append(word)
             elif _takes_many(parameter := next(positions)):

@@ -29,6 +29,9 @@ Priority = Annotated[int | None, Option("Orders matches, and decides who gets a 
 Confidence = Annotated[float | None, Option("How sure it is.", min=0, max=1)]
 Kind = Annotated[str | None, Option("A category, such as decision.")]
 Keys = Annotated[str | None, Option("Trigger words.", metavar="A,B")]
+When = Annotated[str | None, Option("The tasks, symptoms or questions for which it will be needed.", "TEXT")]
+Files = Annotated[list[str] | None, Option("The paths that it is about, in gitignore's syntax.", "GLOB,GLOB")]
+Commands = Annotated[list[str] | None, Option("The shell commands that it is about.", "PREFIX,PREFIX")]
 NotSecret = Annotated[bool, Option("What looks like a credential in it is not one.")]
 OtherTags = Annotated[list[str] | None, Option("Any other tag, such as sticky:4 or source:wiki.", "NAME:VALUE")]
 
@@ -40,10 +43,19 @@ def read_tag_options(given: list[str] | None) -> dict[str, str]:
     return tags
 
 
+def read_cues(when: str | None, files: list[str] | None, commands: list[str] | None) -> dict[str, str | None]:
+    """A list's option may be given several times."""
+    lists = {"files": files, "commands": commands}
+    return {"when": when} | {name: ",".join(parts) for name, parts in lists.items() if parts}
+
+
 def add(
     memory: Memory,
     text: Annotated[str, Argument("The fact, or - to read it from stdin.")],
     topic: Annotated[str | None, Option("Where to file it. By default, the closest topic or a new one.")] = None,
+    when: When = None,
+    files: Files = None,
+    commands: Commands = None,
     temporal: Annotated[bool, Option("True today, and goes stale in time.")] = False,
     expires: Expires = None,
     pin: Annotated[bool, Option("Always in context, and never removed automatically.")] = False,
@@ -63,12 +75,13 @@ def add(
 
     Examples:
       memctl add "Prefers PostgreSQL for new projects" --global
+      memctl add "Ask before changing a migration" --when "adding a column or table" --files "db/migrations/"
       memctl add "Release freeze for the audit" --expires 2027-04-15
       memctl add "We use Auth0 for auth" --replace 7kq2
     """
     options: dict[str, Any] = {"temporal": temporal, "expires": expires, "pin": pin, "priority": priority}
     options |= {"confidence": confidence, "kind": kind, "keys": keys, "topic": topic, "global_": global_}
-    options |= {"not_secret": not_secret, **read_tag_options(tag)}
+    options |= {"not_secret": not_secret, **read_cues(when, files, commands), **read_tag_options(tag)}
     fact = text_or_stdin(text)
     result = memory.add(fact, replace=replace, keep_both=keep_both, force=force, **options)
     if result.status == "conflict" and at_terminal() and not as_json:

@@ -12,6 +12,7 @@ from memctl.store.dates import parse_date, require_date
 
 STALE_AFTER_DAYS = 60
 DEFAULT_PRIORITY, DEFAULT_CONFIDENCE = 5, 0.8
+CUES = ("when", "files", "commands")
 
 
 class Tags(NamedTuple):
@@ -106,6 +107,10 @@ def _list(text: str) -> tuple[str, ...]:
     return tuple(unquote(part.strip()) for part in parts if part.strip())
 
 
+def _plain_list(text: str) -> tuple[str, ...]:
+    return tuple(unquote(part.strip()) for part in re.split("[,，]", text) if part.strip())
+
+
 def _match(text: str) -> tuple[str, ...]:
     if not _MATCH_OPTIONS.issuperset(words := _list(text.lower())):
         raise ValueError(f"{text} is not among {', '.join(sorted(_MATCH_OPTIONS))}; give some of those")
@@ -134,8 +139,8 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "keys": _list,
     "source": _list,
     "when": unquote,
-    "files": _list,
-    "commands": _list,
+    "files": _plain_list,
+    "commands": _plain_list,
     "branch": unquote,
     "also": _list,
     "match": _match,
@@ -224,7 +229,7 @@ def make_tags(values: Mapping[str, Any]) -> Tags:
             elif name not in VALUE_TAGS:
                 raise ValueError("no such tag; leave it out")
             elif isinstance(value, list | tuple):
-                checked[name] = _READERS.get(name, require_date)(_joined(map(str, value)))
+                checked[name] = _READERS.get(name, require_date)(_joined(name, map(str, value)))
             else:
                 checked[name] = _READERS.get(name, require_date)(_escape(str(value)))
         except ValueError as error:
@@ -275,10 +280,10 @@ def _escape(text: str, also: str = "") -> str:
     return re.sub(rf"[\[\]\x00-\x1f{also}]", lambda found: "%" + found[0].encode().hex("%").upper(), text)
 
 
-def _joined(parts: Iterable[str]) -> str:
+def _joined(name: str, parts: Iterable[str]) -> str:
     escaped = [_escape(part, ",，") for part in parts]
     # Two paths such as /a and b/ would otherwise read back as one regular expression.
-    if len(_list(", ".join(escaped))) != len(escaped):
+    if name not in CUES and len(_list(", ".join(escaped))) != len(escaped):
         escaped = [re.sub("^/", "%2F", part) for part in escaped]
     return ", ".join(escaped)
 
@@ -296,7 +301,7 @@ def _render(tags: Tags) -> str:
         elif value is True:
             parts.append(_FLAG_TAGS[name])
         elif isinstance(value, tuple):
-            parts.append(f"{name}:{_joined(value)}")
+            parts.append(f"{name}:{_joined(name, value)}")
         else:
             parts.append(f"{name}:{_escape(str(value))}")
     return " ".join(f"[{part}]" for part in parts)

@@ -11,9 +11,9 @@ from memctl.store import secrets
 from memctl.store.archive import Cause
 from memctl.store.entry import Entry, bare_name, clean_text, in_project, one_line, project_of
 from memctl.store.records import DECISIONS, OVERRIDES, keep_both
-from memctl.store.tags import Tags
+from memctl.store.tags import CUES, Tags
 from memctl.workspace.workspace import Workspace
-from memctl.writing import checks, health, placement
+from memctl.writing import checks, cues, health, placement
 from memctl.writing.changes import as_stored
 from memctl.writing.checks import Near, Relations
 from memctl.writing.closest import closest
@@ -21,7 +21,7 @@ from memctl.writing.derivable import shown_by
 from memctl.writing.draft import Draft
 from memctl.writing.transaction import commit, writing
 
-_INHERITED = ("pinned", "priority", "kind", "keys", "when", "files", "commands")
+_INHERITED = ("pinned", "priority", "kind", "keys", *CUES)
 EVERYWHERE = "This folder is outside git, so the fact is global: it will hold everywhere."
 _EXCEPTION = "in this project only: the global entry stays for the others, unless you replace it with --global"
 
@@ -60,7 +60,7 @@ class Choices(NamedTuple):
 def add(workspace: Workspace, text: str, tags: Tags, choices: Choices) -> Added:
     text = clean_text(text)
     secrets.refuse_secret(text, tags.not_secret)
-    secrets.refuse_secret(str(tags))
+    tags = cues.checked(tags, workspace.caller.checkout)
     secrets.refuse_secret(choices.topic or "")
     if choices.replace and choices.keep_both:
         raise MemctlError("--replace and --keep-both contradict each other. Give one.")

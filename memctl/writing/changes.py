@@ -1,8 +1,9 @@
 """Changes to entries that exist: edit, forget, confirm and pin."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
+from typing import Any
 
 from memctl.cache.cache import Cache
 from memctl.cache.caches import Caches
@@ -12,9 +13,9 @@ from memctl.store import secrets
 from memctl.store.archive import Cause
 from memctl.store.entry import Entry, clean_text, topic_path
 from memctl.store.layout import TESTS
-from memctl.store.tags import Tags, stronger
+from memctl.store.tags import CUES, make_tags, stronger
 from memctl.workspace.workspace import Workspace
-from memctl.writing import checks
+from memctl.writing import checks, cues
 from memctl.writing.draft import Draft
 from memctl.writing.transaction import commit, writing
 
@@ -59,15 +60,16 @@ def rewrite(draft: Draft, entry: Entry, new: Entry, cause: Cause, reason: str = 
         draft.replace(entry, new)
 
 
-def edit(workspace: Workspace, reference: str, text: str | None, tags: Tags) -> Entry:
+def edit(workspace: Workspace, reference: str, text: str | None, values: Mapping[str, Any]) -> Entry:
+    """A cue whose value is empty is removed."""
     wording = None if text is None else clean_text(text)
-    given = tags.given()
+    tags = cues.checked(make_tags(values), workspace.caller.checkout)
+    given = tags.given() | {name: getattr(tags, name) for name in CUES if values.get(name) is not None}
     if tags.temporal or tags.expires:
         given |= {"persistent": False, "stale": False}
 
     def edited(entry: Entry) -> Entry:
         secrets.refuse_secret(wording or "", tags.not_secret, stored=entry.text)
-        secrets.refuse_secret(str(tags))
         return entry.reworded(wording or entry.text).retagged(**given)
 
     return _revise(workspace, reference, "Edit", edited)

@@ -28,7 +28,7 @@ def event(*arguments, **fields):
 def test_the_instructions_are_short():
     text = run("instructions").stdout
     assert all(word in text for word in ("retrieve", "add", "review", "grep", "status 3", "verify"))
-    assert count_tokens(text) <= 250 if vocabulary() else len(text) <= 800
+    assert count_tokens(text) <= 300 if vocabulary() else len(text) <= 1100
 
 
 def test_each_entry_is_given_once_until_compaction(store):

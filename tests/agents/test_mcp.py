@@ -37,6 +37,9 @@ def test_the_mcp_server(memory):
         await call("add", text="Größe ✓ 設定", **{"global": True})
         assert "Größe ✓ 設定" in await call("retrieve", query="設定") and "Auth0" in await call("show", id=new)
         assert "topics/auth.md" in (await client.read_resource("memctl://index")).contents[0].text
+        cues = {"when": "a new column", "files": ["db/", "*.sql"], "commands": "make db,psql"}
+        shown = await call("show", id=(await call("add", text="Ask first", **cues)).split()[1])
+        assert "[when:a new column] [files:db/, *.sql] [commands:make db, psql]" in shown
         await call("forget", id=new)
         assert "No entry" in await call("forget", True, id=new) and "takes" in await call("add", True, txt=1)
         await call("block", name="human", action="append", text="I think Kai is somewhere in Lisbon")

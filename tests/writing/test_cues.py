@@ -1,0 +1,72 @@
+import shlex
+
+import pytest
+
+from memctl import MemctlError, Memory
+from memctl.agents.instructions import INSTRUCTIONS
+from tests.helpers import TOKEN, checkout, git, run, run_json
+
+FACT = "Ask before changing a migration"
+
+
+def cues(id, **where):
+    tags = run_json("show", id, **where)["tags"]
+    return tags.get("when"), tags.get("files"), tags.get("commands")
+
+
+def test_cues_are_given_changed_and_removed_on_the_command_line(store):
+    given = ["--when", "adding a column, [any] schema change", "--files", "/db,docs/", "--commands", "alembic upgrade"]
+    id = run_json("add", FACT, "--topic", "db", *given, "--files", "*.sql")["id"]
+    assert cues(id) == ("adding a column, [any] schema change", ["/db", "docs/", "*.sql"], ["alembic upgrade"])
+    assert "column" not in run("retrieve", "changing a migration").stdout
+    run("edit", id, "--commands", "make migrate, git push", "--when", "")
+    assert cues(id) == (None, ["/db", "docs/", "*.sql"], ["make migrate", "git push"])
+    run("edit", id, "--files", "")
+    assert "[commands:make migrate, git push]" in (store / "topics/db.md").read_text() and not cues(id)[1]
+
+
+def test_a_repeat_brings_its_cues_and_a_replacement_inherits_them(memory):
+    id = memory.add(FACT, files="db/").id
+    assert memory.add(FACT, when="adding a column").status == "known"
+    [new] = memory.show(memory.add("Migrations need no review", replace=id).id)
+    assert (new.tags.when, new.tags.files) == ("adding a column", ("db/",))
+
+
+def test_paths_are_kept_from_the_root_of_the_checkout(store, tmp_path):
+    app = checkout(tmp_path / "app")
+    memory = Memory(store, cwd=app)
+    given = [f"{app}/src/db.py", "./src/db.py", f"{app}/setup.py", "./docs/", "/ci/*.yml", "Makefile"]
+    [entry] = memory.show(memory.add(FACT, files=given).id)
+    assert entry.tags.files == ("src/db.py", "/setup.py", "/docs/", "/ci/*.yml", "Makefile")
+
+
+@pytest.mark.parametrize(
+    ("cue", "cause"),
+    [
+        ({"when": f"logging in with {TOKEN}"}, "credential"),
+        ({"files": ["a.py", TOKEN]}, "credential"),
+        ({"commands": ["mysql -u root -pXk39fjq02mZ"]}, "credential"),
+        ({"commands": ["psql postgres://app:Xk3[9,fjq02@db/app"]}, "credential"),
+        ({"files": "src/*.{ts,tsx}"}, "each pattern in full"),
+        ({"when": "a task " * 400}, "shorter"),
+    ],
+)
+def test_a_bad_cue_is_refused(memory, cue, cause):
+    with pytest.raises(MemctlError, match=cause):
+        memory.add(FACT, **cue)
+    id = memory.add(FACT).id
+    with pytest.raises(MemctlError, match=cause):
+        memory.edit(id, **cue)
+
+
+def test_private_text_in_a_cue_is_left_out(store):
+    hidden = "<private>zanzibar, mombasa</private>"
+    id = run_json("add", FACT, "--when", f"releasing {hidden}", "--files", f"db/,{hidden}")["id"]
+    run("edit", id, "--commands", f"make {hidden}")
+    assert cues(id) == ("releasing", ["db/"], ["make"])
+    assert not any(word in git(store, "log", "-p") for word in ("zanzibar", "mombasa"))
+
+
+def test_the_example_in_the_instructions_runs():
+    [example] = [part for part in INSTRUCTIONS.split("`") if "--when" in part and part.startswith("memctl")]
+    assert all(cues(run_json(*shlex.split(example)[1:])["id"]))
