@@ -118,3 +118,8 @@ def test_all_sql_is_in_the_cache():
     sql = r"\b(?:SELECT .* FROM|(?:INSERT|REPLACE) INTO|DELETE FROM|CREATE TABLE|PRAGMA)\b|\.database\b|\bFILE_SHIFT\b"
     sources = [path for path in (ROOT / "memctl").rglob("*.py") if path.parent.name != "cache"]
     assert [path.name for path in sources if re.search(sql, path.read_text())] == []
+
+
+def test_only_the_store_and_the_write_path_use_the_journal():
+    sources = [path for path in (ROOT / "memctl").rglob("*.py") if path.parent.name != "store"]
+    assert [path.name for path in sources if "journal.apply(" in path.read_text()] == ["transaction.py"]

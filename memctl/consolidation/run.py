@@ -14,23 +14,22 @@ from memctl.consolidation.questions import Item
 from memctl.consolidation.review import Verdict
 from memctl.consolidation.rules import Change
 from memctl.errors import MemctlError, explain
-from memctl.store import journal, tests_file
-from memctl.store.entry import is_topic_path, one_line, short_hash, topic_name
+from memctl.store import tests_file
+from memctl.store.entry import one_line, short_hash
 from memctl.store.history import POST
 from memctl.store.index import is_index_path
 from memctl.store.journal import Changes
-from memctl.store.layout import LOG, TESTS, Store
+from memctl.store.layout import LOG, TESTS
 from memctl.store.leaks import find_leaks
 from memctl.store.lock import try_lock
-from memctl.store.records import REVIEW, parse_records, render_records
-from memctl.store.topic import new_topic, read_topic
+from memctl.store.records import REVIEW
 from memctl.transcripts.keeping import retry_summaries
 from memctl.transcripts.shelf import FOLDER
 from memctl.workspace.workspace import Workspace
 from memctl.writing import health, testing
 from memctl.writing.draft import Draft
 from memctl.writing.testing import Outcome
-from memctl.writing.transaction import writing
+from memctl.writing.transaction import commit_after_snapshot, writing
 
 
 class Consolidation(NamedTuple):
@@ -103,10 +102,8 @@ def _run(workspace: Workspace) -> Consolidation:
         if blocked := leaks.keys() & changes.keys():
             raise MemctlError(leaks[min(blocked)])
         edited = [path for path in draft.uncommitted if path not in leaks]
-        if changes or edited:
-            changes = _snapshot(workspace.store, changes, edited)
-        if changes:
-            journal.apply(store, changes, f"{POST}: {result.summary}\n\n" + "\n".join(map(str, result.changes)))
+        message = f"{POST}: {result.summary}\n\n" + "\n".join(map(str, result.changes))
+        if commit_after_snapshot(draft, message, edited):
             result = result._replace(commit=store.git.head())
         elif edited:
             result = result._replace(summary="recorded hand edits")
@@ -120,26 +117,6 @@ def _run(workspace: Workspace) -> Consolidation:
         workspace.caches.transcripts.complete_vectors()
     store.git("-c", "gc.autoDetach=false", "gc", "--auto", "--quiet", check=False)
     return result
-
-
-def _snapshot(store: Store, changes: Changes, edited: list[str]) -> Changes:
-    """Make the pre-consolidation commit, and give the changes that lead on from it.
-
-    Files that the run creates are started here. A revert then empties them, where deleting them would conflict with
-    later writes: git calls no merge driver for a file that one side deleted. New questions are opened here too, because
-    a revert does not answer them.
-    """
-    started = {path: _empty_version(path, new) for path, (old, new) in changes.items() if old is None and new}
-    if REVIEW in changes:
-        started[REVIEW] = render_records(parse_records("\n".join(text or "" for text in changes[REVIEW])))
-    message = "pre-consolidation: " + (f"snapshot with hand edits to {len(edited)} files" if edited else "snapshot")
-    journal.apply(store, {path: (changes[path][0], text) for path, text in started.items()}, message, also=edited)
-    return {path: (started.get(path, old), new) for path, (old, new) in changes.items()}
-
-
-def _empty_version(path: str, text: str) -> str:
-    name = topic_name(path)
-    return new_topic(name, read_topic(name, text[:1000]).title).text if is_topic_path(path) else ""
 
 
 def _plan(draft: Draft, advice: Advice, held_back: Sequence[str]) -> tuple[Consolidation, Changes]:
@@ -164,8 +141,8 @@ def _plan(draft: Draft, advice: Advice, held_back: Sequence[str]) -> tuple[Conso
     if changes:
         summary = summary or ("index rebuilt" if any(map(is_index_path, changes)) else "review list updated")
         entry = f"\n## {datetime.now():%Y-%m-%d %H:%M}: {summary}\n" + "\n".join(["", *map(str, plan.changes), ""])
-        log = draft.read(LOG)
-        changes = {**changes, LOG: (log, (log or "# Consolidation log\n") + entry.rstrip("\n") + "\n")}
+        draft.write(LOG, (draft.read(LOG) or "# Consolidation log\n") + entry.rstrip("\n") + "\n")
+        changes = draft.changes()
     failing = unreadable + [outcome.test.query for outcome in after if outcome.missing]
     result = Consolidation(summary or "nothing to do", plan.changes, failing_tests=failing)
     return result._replace(open_items=len(draft.records(REVIEW))), changes

@@ -7,7 +7,6 @@ import time
 from typing import Any, NamedTuple
 
 from memctl.errors import MemctlError
-from memctl.store import journal
 from memctl.store.entry import Entry
 from memctl.store.index import is_index_path
 from memctl.store.layout import FORMAT_FILE, Store, require_format
@@ -18,7 +17,7 @@ from memctl.upkeep.purge.texts import holders
 from memctl.upkeep.two_machines import merge_machines
 from memctl.workspace.workspace import Workspace
 from memctl.writing.draft import Draft
-from memctl.writing.transaction import add_learned, commit, commit_hand_edits, writing
+from memctl.writing.transaction import add_learned, commit, commit_hand_edits, commit_merge, writing
 
 _ATTEMPTS = 8
 
@@ -125,5 +124,5 @@ def _merge(draft: Draft, theirs: str) -> int:
     is_new = not base and git("rev-list", "--count", "HEAD").strip() == "1" and bool(git.show(theirs, FORMAT_FILE))
     base = head if is_new else base or git("hash-object", "-t", "tree", "--stdin").strip()
     edited = merge_machines(draft, base, theirs)
-    journal.apply(draft.store, draft.changes(), "Merge the remote's changes", merging=(base, theirs))
+    commit_merge(draft, base, theirs)
     return edited

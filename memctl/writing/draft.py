@@ -144,8 +144,8 @@ class Draft:
             old = self.read(ARCHIVE) or "# Archive\n\n"
             self.write(ARCHIVE, extended(old, self._archived))
             self._archived = []
-        topics = filter(is_topic_path, self._texts)
-        return {p: self._texts[p] for p in topics if self._texts[p] != self._previewed.get(p, self._before[p])}
+        heard = self._before | self._previewed
+        return {path: text for path, text in self._texts.items() if text != heard[path] and is_topic_path(path)}
 
     def preview(self) -> bool:
         """Let searches see the draft, and say whether it has changed. Call it inside a transaction of the cache."""
@@ -160,11 +160,14 @@ class Draft:
         notes = []
         for path in self._index_paths():
             text = self.read(path) or ""
-            notes += written_by_hand(text, self.store.git.show("HEAD", path) if path in self.uncommitted else text)
+            committed = self.store.git.show("HEAD", path) if path in self.uncommitted else text
+            notes += written_by_hand(text, committed)
         for note in notes:
             # A reworded line of a project's topic still holds that project's words.
-            target = topic_name(pointer_target(f"- {note.text}".partition("\n")[0]) or "")
-            inbox = in_project(project_of(target) if not target.startswith("indexes/") else "", INBOX)
+            target = pointer_target(f"- {note.text}".partition("\n")[0]) or ""
+            inbox = INBOX
+            if is_topic_path(target):
+                inbox = in_project(project_of(topic_name(target)), INBOX)
             note = note.moved(inbox)
             stored = read_topic(inbox, self.read(topic_path(inbox)) or "").entries
             if not any((entry.headings, entry.text) == (note.headings, note.text) for entry in stored):

@@ -5,10 +5,13 @@ from contextlib import contextmanager
 
 from memctl.errors import MemctlError
 from memctl.store import journal, secrets
+from memctl.store.entry import is_topic_path, topic_name
 from memctl.store.layout import Store
 from memctl.store.opening import open_for_writing
 from memctl.store.projects.project import LEARNED, PROJECTS
 from memctl.store.projects.registry import Registry, read_records
+from memctl.store.records import REVIEW, parse_records, render_records
+from memctl.store.topic import new_topic, read_topic
 from memctl.workspace.workspace import Workspace
 from memctl.writing import health
 from memctl.writing.draft import Draft
@@ -74,3 +77,38 @@ def add_learned(draft: Draft) -> bool:
 def commit_hand_edits(store: Store, paths: list[str]) -> None:
     if paths:
         journal.apply(store, {}, "Record hand edits", also=paths)
+
+
+def commit_merge(draft: Draft, base: str, theirs: str) -> None:
+    journal.apply(draft.store, draft.changes(), "Merge the remote's changes", merging=(base, theirs))
+
+
+def commit_after_snapshot(draft: Draft, message: str, edited: list[str]) -> bool:
+    """Write the draft as two commits, of which a plain `git revert` can take back the second.
+
+    The first has the hand edits, and starts the files that the draft creates. A revert then empties them, where
+    deleting them would conflict with later writes: git calls no merge driver for a file that one side deleted. New
+    questions are opened in the first too, because a revert does not answer them.
+    """
+    changes = dict(draft.changes())
+    if not changes and not edited:
+        return False
+    started = {path: _empty_version(path, new) for path, (old, new) in changes.items() if old is None and new}
+    if REVIEW in changes:
+        started[REVIEW] = render_records(parse_records("\n".join(text or "" for text in changes[REVIEW])))
+    subject = "pre-consolidation: snapshot"
+    if edited:
+        subject += f" with hand edits to {len(edited)} files"
+    journal.apply(draft.store, {path: (changes[path][0], text) for path, text in started.items()}, subject, also=edited)
+    for path, text in started.items():
+        changes[path] = (text, changes[path][1])
+    if changes:
+        journal.apply(draft.store, changes, secrets.redact(message, not_secret=True))
+    return bool(changes)
+
+
+def _empty_version(path: str, text: str) -> str:
+    if not is_topic_path(path):
+        return ""
+    name = topic_name(path)
+    return new_topic(name, read_topic(name, text).title).text
