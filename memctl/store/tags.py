@@ -2,13 +2,22 @@
 
 import datetime
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
-from urllib.parse import unquote
 
 from memctl.errors import MemctlError
 from memctl.store.dates import parse_date, require_date
+from memctl.store.tag_values import (
+    Reader,
+    number_reader,
+    read_list,
+    read_match,
+    read_plain_list,
+    read_position,
+    read_text,
+    spell,
+)
 
 STALE_AFTER_DAYS = 60
 DEFAULT_PRIORITY, DEFAULT_CONFIDENCE = 5, 0.8
@@ -75,8 +84,12 @@ class Tags(NamedTuple):
             return "archived"
         if self.expired(datetime.date.today()):
             return f"expired on {self.expires}"
-        stale = ["may be stale"] * self.may_be_stale(datetime.date.today())
-        return ", ".join(stale + [f"until {self.expires}"] * (self.expires is not None))
+        warnings = []
+        if self.may_be_stale(datetime.date.today()):
+            warnings.append("may be stale")
+        if self.expires:
+            warnings.append(f"until {self.expires}")
+        return ", ".join(warnings)
 
     def __str__(self) -> str:
         return _render(self)
@@ -89,73 +102,44 @@ class Tags(NamedTuple):
         return {name: str(value) if isinstance(value, datetime.date) else value for name, value in given.items()}
 
 
-def _number(kind: Callable[[str], float], low: int, high: int) -> Callable[[str], float]:
-    def read(text: str) -> float:
-        try:
-            if low <= (value := kind(text.replace(",", "."))) <= high:
-                return value
-        except ValueError:
-            pass
-        raise ValueError(f"{text} is not a number from {low} to {high}; give one that is")
-
-    return read
-
-
-def _list(text: str) -> tuple[str, ...]:
-    # A comma inside a /regular expression/ does not end it.
-    parts = re.findall(r"\s*(/(?:\\.|[^/])+/[gimsuy]*(?=\s*(?:[,，]|$))|[^,，]+)", text)
-    return tuple(unquote(part.strip()) for part in parts if part.strip())
-
-
-def _plain_list(text: str) -> tuple[str, ...]:
-    return tuple(unquote(part.strip()) for part in re.split("[,，]", text) if part.strip())
-
-
-def _match(text: str) -> tuple[str, ...]:
-    if not _MATCH_OPTIONS.issuperset(words := _list(text.lower())):
-        raise ValueError(f"{text} is not among {', '.join(sorted(_MATCH_OPTIONS))}; give some of those")
-    return words
-
-
-def _position(text: str) -> str:
-    if not re.fullmatch(r"first|last|[0-9]{1,4}", text.lower()):
-        raise ValueError(f"{text} is not first, last or a number of messages; give one of those")
-    return text.lower()
-
-
-_FLAGS = {name: name for name in ("persistent", "derivable", "pinned")} | {
+# The tags that take no value, each with its field.
+_FLAGS = {
+    "persistent": "persistent",
+    "derivable": "derivable",
+    "pinned": "pinned",
     "stale?": "stale",
     "not-secret": "not_secret",
 }
 _FLAG_TAGS = {field: tag for tag, field in _FLAGS.items()}
-_MATCH_OPTIONS = frozenset(("any", "all", "none", "not-all", "case", "substring", "direct", "chained", "final"))
 _ARCHIVE_ONLY = ("topic", "under", "reason", "by", "id", "cause", "spot")
-_READERS: dict[str, Callable[[str], Any]] = {
+_read_turns = number_reader(int, 0, 100_000)
+# The tags that take a value, each with what reads it.
+_READERS: dict[str, Reader] = {
     "temporal": require_date,
     "expires": require_date,
-    "priority": _number(int, 1, 10),
-    "confidence": _number(float, 0, 1),
-    "kind": unquote,
-    "keys": _list,
-    "source": _list,
-    "when": unquote,
-    "files": _plain_list,
-    "commands": _plain_list,
-    "branch": unquote,
-    "also": _list,
-    "match": _match,
-    "sticky": _number(int, 0, 100_000),
-    "cooldown": _number(int, 0, 100_000),
-    "delay": _number(int, 0, 100_000),
-    "position": _position,
+    "priority": number_reader(int, 1, 10),
+    "confidence": number_reader(float, 0, 1),
+    "kind": read_text,
+    "keys": read_list,
+    "source": read_list,
+    "when": read_text,
+    "files": read_plain_list,
+    "commands": read_plain_list,
+    "branch": read_text,
+    "also": read_list,
+    "match": read_match,
+    "sticky": _read_turns,
+    "cooldown": _read_turns,
+    "delay": _read_turns,
+    "position": read_position,
     "archived": require_date,
-    "topic": unquote,
-    "under": _list,
-    "reason": unquote,
-    "by": unquote,
-    "id": unquote,
-    "cause": unquote,
-    "spot": _list,
+    "topic": read_text,
+    "under": read_list,
+    "reason": read_text,
+    "by": read_text,
+    "id": read_text,
+    "cause": read_text,
+    "spot": read_list,
 }
 VALUE_TAGS = tuple(name for name in ("date", *_READERS) if name not in ("archived", *_ARCHIVE_ONLY))
 
@@ -171,29 +155,39 @@ def _read(tag: str) -> tuple[str, Any] | None:
     return ("date", day) if (day := parse_date(tag)) else None
 
 
+def _start_of_tag(line: str, end: int) -> int | None:
+    """Where the brackets that close at `end` open, if they can be a tag."""
+    if not line.endswith("]", 0, end) or (start := line.rfind("[", 0, end)) < 0:
+        return None
+    if "]" in line[start + 1 : end - 1]:
+        # Only a regular expression typed by hand can put brackets inside a tag.
+        start = max(line.rfind("[keys:", 0, end), line.rfind("[also:", 0, end))
+        if start < 0 or not re.fullmatch(r"(?:[^\[\]]|\[[^\[\]]*\])*", line[start + 1 : end - 1]):
+            return None
+    if start and line[start - 1].isascii() and line[start - 1].isalnum():
+        return None  # As in `items[pinned]`.
+    return start
+
+
 def split_tags(line: str, ordinary: Collection[str] = ()) -> tuple[str, Tags]:
     """Separate a line into its text and its trailing tags."""
     found: dict[str, Any] = {}
     line = line.rstrip()
     end = len(line)
-    while line.endswith("]", 0, end) and (start := line.rfind("[", 0, end)) >= 0:
-        if "]" in line[start + 1 : end - 1]:
-            # Only a regular expression typed by hand can put brackets inside a tag.
-            start = max(line.rfind("[keys:", 0, end), line.rfind("[also:", 0, end))
-            if start < 0 or not re.fullmatch(r"(?:[^\[\]]|\[[^\[\]]*\])*", line[start + 1 : end - 1]):
-                break
+    while (start := _start_of_tag(line, end)) is not None:
         tag = line[start + 1 : end - 1]
-        if start and line[start - 1].isascii() and line[start - 1].isalnum():
-            break
         try:
             pair = _read(tag)
         except ValueError:
             found["unread"] = (tag, *found.get("unread", ()))
         else:
-            if pair is None or pair[0] in found or pair[0] in ordinary:
+            if pair is None:
                 break
-            found[pair[0]] = pair[1]
-            if pair[0] == "date" and ":" in tag:
+            field, value = pair
+            if field in found or field in ordinary:
+                break
+            found[field] = value
+            if field == "date" and ":" in tag:
                 found["timed"] = tag
         end = start
         while end and line[end - 1].isspace():
@@ -228,10 +222,9 @@ def make_tags(values: Mapping[str, Any]) -> Tags:
                 checked[name] = bool(value)
             elif name not in VALUE_TAGS:
                 raise ValueError("no such tag; leave it out")
-            elif isinstance(value, list | tuple):
-                checked[name] = _READERS.get(name, require_date)(_joined(name, map(str, value)))
             else:
-                checked[name] = _READERS.get(name, require_date)(_escape(str(value)))
+                read = _READERS.get(name, require_date)
+                checked[name] = read(spell(value, read))
         except ValueError as error:
             raise MemctlError(f"{name}: {error}.") from None
     return Tags(**checked)
@@ -250,42 +243,34 @@ def merge_tags(base: Tags, ours: Tags, theirs: Tags) -> Tags:
 
 def stronger(kept: Tags, other: Tags) -> Tags:
     """The tags for an entry that two were merged into: the longer life, the higher standing, and both sources."""
-    both = (kept, other)
-    numbers: dict[str, Any] = {
-        name: max((value for tags in both if (value := getattr(tags, name)) is not None), default=None)
-        for name in ("date", "temporal", "expires", "priority", "confidence")
-    }
-    if not all(tags.expires for tags in both):
-        numbers["expires"] = None
-    if not all(tags.temporal for tags in both) and not numbers["expires"]:
-        numbers["temporal"] = None
+    expires = max(kept.expires, other.expires) if kept.expires and other.expires else None
+    both_end = expires or (kept.temporal and other.temporal)
     return kept._replace(
-        **numbers,
+        date=_greater(kept.date, other.date),
+        temporal=_greater(kept.temporal, other.temporal) if both_end else None,
+        expires=expires,
+        priority=_greater(kept.priority, other.priority),
+        confidence=_greater(kept.confidence, other.confidence),
         persistent=kept.persistent or other.persistent,
         derivable=kept.derivable and other.derivable,
         pinned=kept.pinned or other.pinned,
         stale=kept.stale and other.stale,
         not_secret=kept.not_secret or other.not_secret,
         kind=kept.kind or other.kind,
-        keys=tuple(dict.fromkeys(kept.keys + other.keys)),
-        source=tuple(dict.fromkeys(kept.source + other.source)),
+        keys=_union(kept.keys, other.keys),
+        source=_union(kept.source, other.source),
         when=kept.when or other.when,
-        files=tuple(dict.fromkeys(kept.files + other.files)),
-        commands=tuple(dict.fromkeys(kept.commands + other.commands)),
+        files=_union(kept.files, other.files),
+        commands=_union(kept.commands, other.commands),
     )
 
 
-def _escape(text: str, also: str = "") -> str:
-    text = re.sub("%(?=[0-9a-fA-F]{2})", "%25", text.strip())
-    return re.sub(rf"[\[\]\x00-\x1f{also}]", lambda found: "%" + found[0].encode().hex("%").upper(), text)
+def _greater(first: Any, second: Any) -> Any:
+    return max((value for value in (first, second) if value is not None), default=None)
 
 
-def _joined(name: str, parts: Iterable[str]) -> str:
-    escaped = [_escape(part, ",，") for part in parts]
-    # Two paths such as /a and b/ would otherwise read back as one regular expression.
-    if name not in CUES and len(_list(", ".join(escaped))) != len(escaped):
-        escaped = [re.sub("^/", "%2F", part) for part in escaped]
-    return ", ".join(escaped)
+def _union(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(first + second))
 
 
 @lru_cache(maxsize=4096)
@@ -300,8 +285,6 @@ def _render(tags: Tags) -> str:
             continue
         elif value is True:
             parts.append(_FLAG_TAGS[name])
-        elif isinstance(value, tuple):
-            parts.append(f"{name}:{_joined(name, value)}")
         else:
-            parts.append(f"{name}:{_escape(str(value))}")
+            parts.append(f"{name}:{spell(value, _READERS[name])}")
     return " ".join(f"[{part}]" for part in parts)
