@@ -17,9 +17,19 @@ from memctl.store.tags import VALUE_TAGS
 
 _MAX_BODY_BYTES = 8 * 2**20
 _PAGE, _MAX_PAGE = 100, 1000
-_ADD_OPTIONS = {"topic": str, "replace": str} | dict.fromkeys(
-    ("pin", "global", "keep_both", "force", "not_secret"), bool
-)
+_MATCHES, _MAX_MATCHES = 20, 100
+_COMMITS = 50
+_MAX_DIGITS = 9
+_ADD_OPTIONS = {
+    "topic": str,
+    "replace": str,
+    "pin": bool,
+    "global": bool,
+    "keep_both": bool,
+    "force": bool,
+    "not_secret": bool,
+}
+_KINDS_IN_WORDS = {list: "a list", str: "text", bool: "true or false"}
 
 
 class Given:
@@ -31,9 +41,7 @@ class Given:
     def get(self, name: str, kind: type, required: bool = False) -> Any:
         value = self.values.get(name)
         if (required or value is not None) and not isinstance(value, kind):
-            raise MemctlError(
-                f"`{name}` must be {'a list' if kind is list else 'text' if kind is str else 'true or false'}."
-            )
+            raise MemctlError(f"`{name}` must be {_KINDS_IN_WORDS[kind]}.")
         return value
 
     def text(self, name: str) -> str:
@@ -42,8 +50,9 @@ class Given:
     def flag(self, name: str) -> bool:
         return self.values.get(name) in (True, "1", "true")
 
-    def number(self, name: str, default: int, most: int = 10**9) -> int:
-        if not (text := str(self.values.get(name, default))).isdecimal() or len(text) > 9:
+    def number(self, name: str, default: int, most: int = 10**_MAX_DIGITS) -> int:
+        text = str(self.values.get(name, default))
+        if not text.isdecimal() or len(text) > _MAX_DIGITS:
             raise MemctlError(f"`{name}` must be a whole number.")
         return min(int(text), most)
 
@@ -64,7 +73,8 @@ def _list(memory: Memory, given: Given) -> Any:
 def _search(memory: Memory, given: Given) -> Any:
     options = {"topic": given.get("topic", str), "archived": given.flag("archived"), "browsing": given.flag("browsing")}
     options["all_projects"] = True  # The page is the owner's.
-    matches = memory.retrieve(given.text("q"), given.number("limit", 20, 100), given.number("budget", 0), **options)
+    limit = given.number("limit", _MATCHES, _MAX_MATCHES)
+    matches = memory.retrieve(given.text("q"), limit, given.number("budget", 0), **options)
     return {"matches": [match.to_json() for match in matches]}
 
 
@@ -72,6 +82,15 @@ def _add(memory: Memory, given: Given) -> Response:
     options = {name.replace("global", "global_"): given.get(name, kind) for name, kind in _ADD_OPTIONS.items()}
     result = memory.add(given.text("text"), **options, **given.tags())
     return JSONResponse(result.to_json(), {"added": 201, "known": 200, "conflict": 409}[result.status])
+
+
+def _edit(memory: Memory, given: Given) -> Any:
+    not_secret = given.get("not_secret", bool)
+    return memory.edit(given.text("id"), given.get("text", str), not_secret=not_secret, **given.tags()).to_json()
+
+
+def _pin(memory: Memory, given: Given) -> Any:
+    return memory.pin(given.text("id"), given.get("pinned", bool) is not False).to_json()
 
 
 def _clear(memory: Memory, given: Given) -> Any:
@@ -85,28 +104,27 @@ def _review(memory: Memory, given: Given) -> Any:
     return {"items": [item.to_json() for item in items[: given.number("limit", _PAGE)]], "open": len(items)}
 
 
+def _history(memory: Memory, given: Given) -> Any:
+    commits = memory.log(given.number("limit", _COMMITS, _MAX_PAGE), given.flag("consolidations"))
+    return {"commits": [commit.to_json() for commit in commits]}
+
+
 _ROUTES: dict[str, Callable[[Memory, Given], Any]] = {
     "GET /memories": _list,
     "POST /memories": _add,
     "GET /memories/search": _search,
     "GET /memories/stats": lambda memory, _: memory.status(recalls=True),
     "POST /memories/clear": _clear,
-    "POST /memories/{id:path}/pin": lambda m, given: m.pin(
-        given.text("id"), given.get("pinned", bool) is not False
-    ).to_json(),
+    "POST /memories/{id:path}/pin": _pin,
     "POST /memories/{id:path}/confirm": lambda memory, given: memory.confirm(given.text("id")).to_json(),
     "POST /memories/{id:path}/restore": lambda memory, given: memory.restore(given.text("id")).to_json(),
     "GET /memories/{id:path}": lambda memory, given: _listed(memory.show(given.text("id"))),
-    "PATCH /memories/{id:path}": lambda m, given: m.edit(
-        given.text("id"), given.get("text", str), not_secret=given.get("not_secret", bool), **given.tags()
-    ).to_json(),
+    "PATCH /memories/{id:path}": _edit,
     "DELETE /memories/{id:path}": lambda memory, given: _listed(memory.forget(given.text("id"))),
     "GET /topics": lambda memory, _: memory.topics(),
     "GET /review": _review,
     "POST /review": lambda memory, given: {"applied": len(memory.resolve(given.get("verdicts", list, required=True)))},
-    "GET /history": lambda m, given: {
-        "commits": [c.to_json() for c in m.log(given.number("limit", 50, _MAX_PAGE), given.flag("consolidations"))]
-    },
+    "GET /history": _history,
     "GET /history/{commit}": lambda memory, given: memory.change(given.text("commit")),
     "POST /history/{commit}/undo": lambda memory, given: {"undone": memory.undo(given.text("commit")).to_json()},
     "GET /tests": lambda memory, _: {"tests": [outcome.to_json() for outcome in memory.test()]},
@@ -116,7 +134,8 @@ _ROUTES: dict[str, Callable[[Memory, Given], Any]] = {
 async def _read(request: Request) -> Given:
     body = bytearray()
     async for chunk in request.stream():
-        if len(body := body + chunk) > _MAX_BODY_BYTES:
+        body += chunk
+        if len(body) > _MAX_BODY_BYTES:
             raise MemctlError(f"The request is over the limit of {_MAX_BODY_BYTES >> 20} MB. Send less.")
     fields = files.load_json(files.decode(bytes(body), "The request") or "{}", "The request")
     if not isinstance(fields, dict):

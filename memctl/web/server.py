@@ -29,24 +29,23 @@ _HEADERS = {
 }
 
 
+def _refusal(request: Request, hosts: set[str], token: str) -> Response | None:
+    # Host stops a site that points its own name at this machine, and Origin one that posts here from a page.
+    host = request.headers.get("host")
+    if host not in hosts or request.headers.get("origin", f"http://{host}") != f"http://{host}":
+        return JSONResponse({"error": "Use the address that `memctl ui` printed."}, 403)
+    bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
+    given = bearer or request.query_params.get("token", "")
+    if request.url.path not in _FILES and not secrets.compare_digest(given.encode(), token.encode()):
+        return JSONResponse({"error": "The token is missing or old. Open the address that `memctl ui` printed."}, 401)
+    return None
+
+
 def build_app(memory: Memory, token: str, port: int) -> Starlette:
     hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
 
     async def guard(request: Request, call_next: RequestResponseEndpoint) -> Response:
-        # Host stops a site that points its own name at this machine, and Origin one that posts here from a page.
-        host = request.headers.get("host")
-        given = request.headers.get("authorization", "").removeprefix("Bearer ") or request.query_params.get(
-            "token", ""
-        )
-        response: Response
-        if host not in hosts or request.headers.get("origin", f"http://{host}") != f"http://{host}":
-            response = JSONResponse({"error": "Use the address that `memctl ui` printed."}, 403)
-        elif request.url.path not in _FILES and not secrets.compare_digest(given.encode(), token.encode()):
-            response = JSONResponse(
-                {"error": "The token is missing or old. Open the address that `memctl ui` printed."}, 401
-            )
-        else:
-            response = await call_next(request)
+        response = _refusal(request, hosts, token) or await call_next(request)
         response.headers.update(_HEADERS)
         return response
 
@@ -66,8 +65,7 @@ def serve(memory: Memory, port: int, announce: Callable[[str], None]) -> None:
     # Replies go out in two writes, and without this the second waits 40 ms for an acknowledgement of the first.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
-    server = uvicorn.Server(
-        uvicorn.Config(build_app(memory, token, port), log_level="warning", lifespan="off", ws="none")
-    )
+    config = uvicorn.Config(build_app(memory, token, port), log_level="warning", lifespan="off", ws="none")
+    server = uvicorn.Server(config)
     announce(f"http://127.0.0.1:{port}/?token={token}")
     server.run([listener])
