@@ -41,7 +41,10 @@ def ask(settings: Settings, prompt: str) -> str:
                 time.sleep(0.01)
         finally:
             with suppress(OSError):
-                os.killpg(process.pid, signal.SIGKILL) if os.name == "posix" else process.kill()
+                if os.name == "posix":
+                    os.killpg(process.pid, signal.SIGKILL)  # With all that the shell has started.
+                else:
+                    process.kill()
             process.wait()
         if process.returncode:
             raise MemctlError(f"The model command exited with status {process.returncode}.")

@@ -25,7 +25,9 @@ def in_background(work: Callable[[], T]) -> Callable[[float | None], T]:
         thread.join(seconds)
         if results:
             return results[0]
-        raise errors[0] if errors else TimeoutError(f"no answer in {seconds} seconds")
+        if errors:
+            raise errors[0]
+        raise TimeoutError(f"no answer in {seconds} seconds")
 
     thread = threading.Thread(target=run, daemon=True)
     thread.start()

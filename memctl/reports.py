@@ -16,13 +16,17 @@ if TYPE_CHECKING:
 
 # With the command that follows it, the closest entry takes at most 60 tokens.
 _CLOSEST_TOKENS = 40
+_CLOSEST_CHARS = 200  # Where the search for a length that fits in them starts.
 _PLACE_CHARS = 24
+_TEXT_CHARS, _FULL_PLACE_CHARS = 300, 100
 _NAMED = 3
 _GROUPS_SHOWN, _COPIES_SHOWN = 4, 6
 
 
 def plural(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or f'{one}s'}"
+    if count == 1:
+        return f"1 {one}"
+    return f"{count:,} {many or one + 's'}"
 
 
 def added(result: Added, forget: str) -> str:
@@ -42,7 +46,7 @@ def _closest(entry: Related, forget: str) -> str:
 
     place = [one_line(name, _PLACE_CHARS) for name in (bare_name(entry.topic), *entry.context[-1:])]
     whole = f"Similar, in {' > '.join(place)}: {entry.text}"
-    cuts = (one_line(whole, width) for width in range(_CLOSEST_TOKENS * 5, 0, -4))
+    cuts = (one_line(whole, width) for width in range(_CLOSEST_CHARS, 0, -4))
     shown = next(cut for cut in cuts if estimate(cut) <= _CLOSEST_TOKENS)
     return f"{shown}\nIf this replaces it: {forget} {entry.id}"
 
@@ -50,7 +54,7 @@ def _closest(entry: Related, forget: str) -> str:
 def not_added(result: Added) -> str:
     if result.derivable_from:
         return f"Not stored: {result.derivable_from} already shows this."
-    rivals = [f"  {other.id} {other.topic}: {one_line(other.text, 300)}" for other in result.related]
+    rivals = [f"  {other.id} {other.topic}: {one_line(other.text, _TEXT_CHARS)}" for other in result.related]
     return "\n".join([f"Not stored: it may contradict an entry ({result.related[0].reason}):", *rivals])
 
 
@@ -59,9 +63,8 @@ def in_full(memory: Memory, entries: Sequence[Entry]) -> str:
     for entry in entries:
         in_a_file = (memory.path / entry.path).exists()
         place = f"{entry.path}:{entry.line}" if in_a_file else f"transcript {entry.topic}, line {entry.line}"
-        texts.append(
-            " ".join(filter(None, (entry.id, place, " > ".join(entry.context), str(entry.tags)))) + f"\n{entry.text}\n"
-        )
+        heading = " ".join(filter(None, (entry.id, place, " > ".join(entry.context), str(entry.tags))))
+        texts.append(f"{heading}\n{entry.text}\n")
     return printable("\n".join(texts))
 
 
@@ -82,16 +85,18 @@ def forgotten(entries: Sequence[Entry], holders: Holders) -> str:
 
 
 def _some(names: Sequence[str], one: str, many: str) -> str:
-    listed = ", ".join(names[:_NAMED]) + (", …" if len(names) > _NAMED else "")
+    listed = ", ".join(names[:_NAMED])
+    if len(names) > _NAMED:
+        listed += ", …"
     return f"{plural(len(names), one, many)} ({listed})"
 
 
 def item(found: Item) -> str:
-    lines = [f"{found.id} {found.to_json()['kind']}: {one_line(found.reason, 300)}"]
+    lines = [f"{found.id} {found.to_json()['kind']}: {one_line(found.reason, _TEXT_CHARS)}"]
     for group in found.groups[:_GROUPS_SHOWN]:
         for entry in group[-_COPIES_SHOWN:]:
-            place = one_line(" > ".join((entry.topic, *entry.context)), 100)
-            lines.append(f"  {entry.id} {place} {entry.tags.as_of or 'undated'} {one_line(entry.text, 300)}")
+            place = one_line(" > ".join((entry.topic, *entry.context)), _FULL_PLACE_CHARS)
+            lines.append(f"  {entry.id} {place} {entry.tags.as_of or 'undated'} {one_line(entry.text, _TEXT_CHARS)}")
         if len(group) > _COPIES_SHOWN:
             lines.append(f"  and {plural(len(group) - _COPIES_SHOWN, 'more copy', 'more copies')}")
     if len(found.groups) > _GROUPS_SHOWN:

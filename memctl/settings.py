@@ -53,10 +53,7 @@ def cache_folder() -> Path:
 
 def load_settings() -> Settings:
     path, values = settings_path(), {}
-    written = (files.load_yaml(files.read_text(path), str(path)) if path.is_file() else None) or {}
-    if not isinstance(written, dict):
-        raise MemctlError(f"{path} must hold `name: value` lines. Correct it or delete it.")
-    for key, value in written.items():
+    for key, value in _read_file(path).items():
         name = key.strip().lower().replace("-", "_")
         if name not in Settings._fields:
             log.warning("%s: unknown setting `%s`. Known: %s.", path, key, ", ".join(Settings._fields))
@@ -67,6 +64,15 @@ def load_settings() -> Settings:
         if value := os.environ.get(variable):
             values[name] = _convert(name, value, variable)
     return Settings(**values)
+
+
+def _read_file(path: Path) -> dict[str, object]:
+    if not path.is_file():
+        return {}
+    written = files.load_yaml(files.read_text(path), str(path)) or {}
+    if not isinstance(written, dict):
+        raise MemctlError(f"{path} must hold `name: value` lines. Correct it or delete it.")
+    return written
 
 
 def _convert(name: str, value: object, origin: str) -> Any:

@@ -14,7 +14,9 @@ _TIME = rf"(?:(?:t|,? (?:\(\w+\) )?(?:at )?)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\
 
 
 def month_number(word: str) -> int | None:
-    return next((n for n, name in enumerate(MONTHS, 1) if len(word) >= 3 and name.startswith(word)), None)
+    if len(word) < len("jan"):
+        return None
+    return next((number for number, name in enumerate(MONTHS, 1) if name.startswith(word)), None)
 
 
 def parse_date(text: str) -> date | None:
@@ -32,7 +34,7 @@ def parse_date(text: str) -> date | None:
         if not (found := re.fullmatch(_YEAR_LAST + _TIME, spelled)):
             return None
         first, second, year = map(int, found.groups())
-        if first == second or max(first, second) > 12:
+        if first == second or max(first, second) > len(MONTHS):
             return date(year, min(first, second), max(first, second))
     except ValueError:
         raise ValueError(f"{text} is not a day in the calendar; write a real one as YYYY-MM-DD") from None

@@ -3,6 +3,9 @@
 import re
 import unicodedata
 
+_LONGEST_BYTES = 100
+_RESERVED_ON_WINDOWS = r"con|prn|aux|nul|com\d|lpt\d"
+
 
 def default_title(name: str) -> str:
     words = " ".join(re.split(r"[-_\s]+", name.rpartition("/")[2]))
@@ -12,8 +15,8 @@ def default_title(name: str) -> str:
 def slug(text: str) -> str:
     """A name in the one spelling that is safe as a file name on every system."""
     if re.fullmatch(r"[a-z0-9]{5,100}|[a-z0-9]{1,50}(?:-[a-z0-9]{1,15}){1,3}", text):
-        return text
+        return text  # The usual case, and a quick one.
     spaced = unicodedata.normalize("NFC", text).lower().replace("++", "pp").replace("#", "sharp ")
     kept = "".join(char if unicodedata.category(char)[0] in "LNM" else " " for char in spaced)
-    name = "-".join(kept.split()).encode()[:100].decode(errors="ignore").strip("-")
-    return f"{name}-notes" if re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", name) else name
+    name = "-".join(kept.split()).encode()[:_LONGEST_BYTES].decode(errors="ignore").strip("-")
+    return f"{name}-notes" if re.fullmatch(_RESERVED_ON_WINDOWS, name) else name

@@ -12,6 +12,7 @@ from memctl.store.entry import short_hash
 from memctl.store.layout import Store
 from memctl.workspace.workspace import Workspace
 
+_NIGHTLY = "17 3 * * *"
 # Cron starts with almost no environment, so what memctl reads from it is written into the line.
 _CARRIED = (
     "MEMCTL_MODEL",
@@ -28,7 +29,9 @@ def _marker(store: Store) -> str:
 
 
 def cron_line(workspace: Workspace, sync: bool) -> str:
-    programs = ["git", *shlex.split(workspace.settings.model_command)[:1], *["ssh"] * sync]
+    programs = ["git", *shlex.split(workspace.settings.model_command)[:1]]
+    if sync:
+        programs.append("ssh")
     folders = [str(Path(found).absolute().parent) for name in programs if (found := shutil.which(name))]
     variables = {"PATH": os.pathsep.join(dict.fromkeys([*folders, "/usr/bin", "/bin"]))}
     variables |= {name: os.environ[name] for name in _CARRIED if os.environ.get(name)}
@@ -40,7 +43,7 @@ def cron_line(workspace: Workspace, sync: bool) -> str:
     if "\n" in command:
         raise MemctlError("A path or setting holds a line break, which a crontab cannot. Remove it.")
     escaped = command.replace("%", r"\%")  # To cron, a bare % is a line break.
-    return f"17 3 * * * {escaped} {_marker(workspace.store)}"
+    return f"{_NIGHTLY} {escaped} {_marker(workspace.store)}"
 
 
 def _crontab(argument: str, stdin: str = "") -> str:
@@ -49,8 +52,9 @@ def _crontab(argument: str, stdin: str = "") -> str:
     except FileNotFoundError:
         raise MemctlError("crontab was not found. Give the line from `memctl schedule` to your scheduler.") from None
     reason = done.stderr.decode(errors="replace").strip()
+    has_none_yet = argument == "-l" and (not reason or "no crontab" in reason.lower())
     # Any other failure to list must stop here, or the user's own jobs would be overwritten.
-    if done.returncode and not (argument == "-l" and (not reason or "no crontab" in reason.lower())):
+    if done.returncode and not has_none_yet:
         raise MemctlError(f"crontab failed: {reason}. Add the line from `memctl schedule` by hand.")
     return os.fsdecode(done.stdout)
 
@@ -58,7 +62,9 @@ def _crontab(argument: str, stdin: str = "") -> str:
 def set_line(store: Store, line: str | None) -> bool:
     """Install this store's line, or remove it. Says whether the crontab changed."""
     old = _crontab("-l").splitlines()
-    new = [row for row in old if not row.endswith(_marker(store))] + ([line] if line else [])
+    new = [row for row in old if not row.endswith(_marker(store))]
+    if line:
+        new.append(line)
     if changed := sorted(new) != sorted(old):
         _crontab("-", "".join(f"{row}\n" for row in new))
     return changed

@@ -23,17 +23,19 @@ def status(workspace: Workspace, recalls: bool) -> dict[str, Any]:
     kinds: Counter[str] = Counter()
     for tags, count in cache.tag_counts():
         counts["expired" if tags.expired(today) else "entries"] += count
-        counts["pinned"] += count * tags.pinned
-        counts["stale"] += count * tags.may_be_stale(today)
+        if tags.pinned:
+            counts["pinned"] += count
+        if tags.may_be_stale(today):
+            counts["stale"] += count
         kinds[tags.kind or "none"] += count
     index = store.read(INDEX) or ""
     model = workspace.settings.model
-    return {
+    figures: dict[str, Any] = {
         "store": str(store.root),
         "project": workspace.caller.project or None,
         "off": workspace.caller.off or None,
         **{name: counts[name] for name in ("entries", "pinned", "stale", "expired")},
-        "topics": sum(found.size > 0 for found in cache.outlines()),
+        "topics": len([found for found in cache.outlines() if found.size]),
         "kinds": dict(kinds.most_common()),
         "index": {
             "lines": index.count("\n"),
@@ -48,8 +50,10 @@ def status(workspace: Workspace, recalls: bool) -> dict[str, Any]:
         "auto_consolidate": workspace.settings.auto_consolidate,
         "consolidation": health.read_health(store),
         "warnings": health.warnings(workspace),
-        **(_samples(workspace.caches, counts["entries"] + counts["expired"]) if recalls else {}),
     }
+    if recalls:
+        figures |= _samples(workspace.caches, counts["entries"] + counts["expired"])
+    return figures
 
 
 def _samples(caches: Caches, total: int) -> dict[str, Any]:
