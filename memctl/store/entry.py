@@ -16,9 +16,15 @@ from memctl.store.keys import short_hash as short_hash
 from memctl.store.tags import Tags, split_tags
 
 INDEX = "MEMORY.md"
+# The team's topics are in this folder of a checkout, and are named as if they were of this project.
+TEAM_FOLDER, TEAM = ".memory", "@team"
 MAX_ENTRY_CHARS = 1_000_000
 # As an entry's last line, this keeps it from taking in the line that follows. It is not part of the text.
 ENTRY_END = "<!-- -->"
+# Ends the first and the last line of a longer entry of the team. Where two branches add one each, git would otherwise
+# let them share a first or last line that is the same in both, such as a code fence. It is not part of the text.
+_BOUND = "<!-- entry {} -->"
+ANY_BOUND = _BOUND.format("[0-9a-z]{8}")
 FANCY_BULLETS = "•◦▪‣●–・"
 LIST_MARKER = rf" {{0,3}}(?:[-*+{FANCY_BULLETS}]|\d{{1,9}}[.)]) "
 _LEAD_CHARS = 120
@@ -45,6 +51,10 @@ class Entry(NamedTuple):
     @property
     def project(self) -> str:
         return project_of(self.topic)
+
+    @property
+    def is_team(self) -> bool:
+        return self.topic.startswith(f"{TEAM}/")
 
     @property
     def place(self) -> Place:
@@ -133,16 +143,22 @@ def in_order(a: Entry, b: Entry) -> tuple[Entry, Entry]:
 def topic_path(topic: str) -> str:
     if topic == INDEX:
         return INDEX  # What someone has typed there, until the next write moves it.
+    path = TEAM_FOLDER + topic.removeprefix(TEAM) if project_of(topic) == TEAM else f"topics/{topic}"
     # A file saved as NOTES.MD keeps its ending in its topic's name.
-    return f"topics/{topic}" if topic[-3:] in (".MD", ".Md", ".mD") else f"topics/{topic}.md"
+    return path if topic[-3:] in (".MD", ".Md", ".mD") else f"{path}.md"
 
 
 def topic_name(path: str) -> str:
-    return path.removeprefix("topics/").removesuffix(".md")
+    name = TEAM + path.removeprefix(TEAM_FOLDER) if is_team_path(path) else path.removeprefix("topics/")
+    return name.removesuffix(".md")
+
+
+def is_team_path(path: str) -> bool:
+    return path.startswith(f"{TEAM_FOLDER}/")
 
 
 def is_topic_path(path: str) -> bool:
-    return path.startswith("topics/") and path.lower().endswith(".md")
+    return path.startswith(("topics/", f"{TEAM_FOLDER}/")) and path.lower().endswith(".md")
 
 
 def project_of(topic: str) -> str:
@@ -184,6 +200,8 @@ def trim(text: str) -> str:
 
 def read_block(lines: list[str]) -> tuple[str, Tags]:
     """The text and tags of a block whose bullet and indent are already removed."""
+    if lines[0].endswith("-->"):
+        lines = _without_bounds(lines)
     # People who wrap a long entry put the tags at its end, so the last line is tried too.
     for at in (0, len(lines) - 1):
         bare, tags = split_tags(lines[at])
@@ -192,6 +210,13 @@ def read_block(lines: list[str]) -> tuple[str, Tags]:
         if tags != Tags() and (text := trim("\n".join([*lines[:at], bare, *lines[at + 1 :]]))):
             return trim(text.removesuffix(f"\n{ENTRY_END}")), tags
     return trim("\n".join(lines)), Tags()
+
+
+def _without_bounds(lines: list[str]) -> list[str]:
+    first = re.sub(rf"(?<=\]) {ANY_BOUND}$", "", lines[0])
+    if first != lines[0] and re.fullmatch(ANY_BOUND, lines[-1].strip()):
+        return [first, *lines[1:-1]]
+    return [first, *lines[1:]]
 
 
 def render(entry: Entry, marker: str = "- ") -> str:
@@ -208,6 +233,9 @@ def render(entry: Entry, marker: str = "- ") -> str:
             head, rest = tags, [first, *rest]
     if rest[-1:] == [ENTRY_END] and tags:
         rest.append(ENTRY_END)
+    if rest and tags and entry.is_team:
+        bound = _BOUND.format(entry.text_id)
+        head, rest = f"{head} {bound}", [*rest, bound]
     return f"{marker}{head}\n" + "".join(f"{' ' * len(marker)}{line}\n" if line else "\n" for line in rest)
 
 

@@ -8,7 +8,18 @@ from itertools import chain, product
 from typing import NamedTuple
 
 from memctl.errors import MemctlError
-from memctl.store.entry import ENTRY_END, LIST_MARKER, Entry, is_lead, read_block, render, told_apart, topic_path
+from memctl.store.entry import (
+    ENTRY_END,
+    LIST_MARKER,
+    TEAM,
+    Entry,
+    is_lead,
+    project_of,
+    read_block,
+    render,
+    told_apart,
+    topic_path,
+)
 from memctl.store.header import read_header, with_values
 from memctl.store.markdown import find_chunks
 from memctl.store.names import default_title
@@ -87,7 +98,9 @@ class Topic:
 
     @property
     def limit(self) -> int:
-        """The token limit of a core block; 0 for an ordinary topic."""
+        """The token limit of a core block; 0 for an ordinary topic. Only the owner has core blocks."""
+        if project_of(self.name) == TEAM:
+            return 0
         limit = self.header.text("limit")
         return int(limit) if limit.isdecimal() and self.header.text("pinned").lower() in ("true", "yes") else 0
 
@@ -136,12 +149,26 @@ class Topic:
         groups: dict[tuple[str, ...], str] = defaultdict(str)
         for entry in entries:
             groups[entry.headings] += render(entry)
+        for edits in self._scattered(entries):
+            result = self.spliced(edits)
+            if sorted((entry.headings, entry.text) for entry in result.entries) == wanted:
+                return result
         for gap in ("", f"  {ENTRY_END}\n", *SEPARATORS[1:]):
             for edits in self._placements(groups, gap):
                 result = self.spliced(edits)
                 if sorted((entry.headings, entry.text) for entry in result.entries) == wanted:
                     return result
         raise self._tangled()
+
+    def _scattered(self, entries: Sequence[Entry]) -> Iterator[dict[int, tuple[int, str]]]:
+        """One entry of the team goes where its id says, since two branches that add at the end would conflict."""
+        new = entries[0]
+        if len(entries) == 1 and new.is_team:
+            bullets = [e for e in self.entries if e.context == new.headings and self.markers.get(e.line) == "- "]
+            if bullets:
+                spots = [bullets[0].line - 1, *(self.ends[bullet.line] for bullet in bullets)]
+                at = spots[int(new.text_id, 36) % len(spots)]
+                yield {at: (at, render(new))}
 
     def without_sections(self, emptied: Collection[tuple[str, ...]]) -> "Topic":
         """Drop these headings, and those above them, where nothing is left beneath."""

@@ -1,0 +1,38 @@
+"""What in a team's topic must not reach a model."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from memctl.store.entry import Entry
+from memctl.store.private import holds_private
+from memctl.store.secrets import find_secret
+
+MAX_PATTERNS, MAX_PATTERN_CHARS = 50, 200
+
+
+def objection(entry: Entry) -> str:
+    """Why the entry is left out, or "" if it is not."""
+    tags = entry.tags
+    patterns = (*tags.files, *tags.commands, *tags.keys, *tags.also)
+    if len(patterns) > MAX_PATTERNS or any(len(pattern) > MAX_PATTERN_CHARS for pattern in patterns):
+        return f"is over the limit of {MAX_PATTERNS} patterns and keys, of {MAX_PATTERN_CHARS} characters each"
+    for text, not_secret in _parts(entry):
+        if found := _objection_to(text, not_secret):
+            return found
+    return ""
+
+
+def _parts(entry: Entry) -> Iterator[tuple[str, bool]]:
+    """Each is judged by itself, as `add` judges it."""
+    yield entry.text, entry.tags.not_secret
+    yield str(entry.tags), False
+    yield entry.topic, True
+    for heading in entry.context:
+        yield heading, entry.tags.not_secret
+
+
+@lru_cache(maxsize=256)
+def _objection_to(text: str, not_secret: bool) -> str:
+    if secret := find_secret(text, not_secret):
+        return f"holds a credential ({secret.kind})"
+    return "holds <private> text" if holds_private(text) else ""
