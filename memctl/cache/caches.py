@@ -4,9 +4,11 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
 
 from memctl.cache.cache import Cache
+from memctl.cache.database import Database
 from memctl.cache.documents import Document, Outline
 from memctl.cache.local import Local
 from memctl.encoder.lazy import LazyEncoder
@@ -23,7 +25,7 @@ _HELPER_SECONDS = 10
 _ENCODED_AFTER_A_WRITE = 16
 
 
-def _parse_topic(path: str, text: str) -> Document:
+def parse_topic(path: str, text: str) -> Document:
     from memctl.cache.outline import describe
     from memctl.store.archive import retired_ids
     from memctl.store.index import written_by_hand
@@ -50,14 +52,15 @@ class Caches:
         warn: Callable[[str], None],
         in_background: bool,
         parse_transcript: Callable[[str, str], Document],
+        parse: Callable[[str, str], Document] = parse_topic,
     ) -> None:
-        self.store, self.encoder, self.warn, self._in_background = store, encoder, warn, in_background
-        self.topics = Cache(store, encoder, "topics", self._scan_topics, _parse_topic)
+        self.store, self.encoder, self.warn, self.in_background = store, encoder, warn, in_background
+        self.topics = Cache(store, encoder, "topics", self._scan_topics, parse)
         self.archive = Cache(store, encoder, "archive", lambda: self._scan(ARCHIVE), _parse_archive)
         self.transcripts = Cache(store, encoder, "transcripts", self._scan_transcripts, parse_transcript)
         self.local = Local(store)
         self.searchable = [self.topics, self.archive, self.transcripts]
-        self._databases = [self.local.database, *(cache.database for cache in self.searchable)]
+        self.teams: dict[Path, Caches] = {}  # Those of checkouts that have been opened, by their folder.
         self._helped_until = 0.0
 
     def _scan_topics(self) -> list[tuple[str, str]]:
@@ -91,12 +94,15 @@ class Caches:
     def catch_up(self) -> None:
         """Say that a cache is behind, and have a background process finish it."""
         self.warn("Searching mostly by keyword while the index and vectors catch up. `memctl init` finishes them now.")
-        if not self._in_background or not self.store.cache.is_dir() or time.monotonic() < self._helped_until:
+        if not self.in_background or not self.store.cache.is_dir() or time.monotonic() < self._helped_until:
             return
         with suppress(MemctlError), try_lock(self.store.cache / "encoding.lock") as idle:  # Fails if read-only.
             if idle:
                 self._helped_until = time.monotonic() + _HELPER_SECONDS
-                detach("encode", "--store", str(self.store.root))
+                self._start_helper()
+
+    def _start_helper(self) -> None:
+        detach("encode", "--store", str(self.store.root))
 
     def finish_catching_up(self) -> None:
         with try_lock(self.store.cache / "encoding.lock", 1) as held:
@@ -122,7 +128,7 @@ class Caches:
             except sqlite3.DatabaseError as error:
                 if getattr(error, "sqlite_errorcode", 0) & 0xFF in _NOT_DAMAGE:
                     raise
-                for database in self._databases:
+                for database in self._databases():
                     database.discard()
                 return work()
         except sqlite3.DatabaseError as error:
@@ -130,5 +136,9 @@ class Caches:
             raise MemctlError(f"Cannot use {folder} ({error}). Check the free space, or delete that folder.") from None
 
     def close(self) -> None:
-        for database in self._databases:
+        for database in self._databases():
             database.close()
+
+    def _databases(self) -> list[Database]:
+        caches = [cache for group in (self, *self.teams.values()) for cache in group.searchable]
+        return [self.local.database, *(cache.database for cache in caches)]

@@ -1,0 +1,65 @@
+"""The team's memory as a workspace of its own, on which the commands for a store run unchanged."""
+
+from memctl.cache.lookup import matching
+from memctl.errors import MemctlError
+from memctl.store.entry import TEAM, TEAM_FOLDER, project_of, topic_name
+from memctl.store.keys import key_in
+from memctl.store.projects.project import Project
+from memctl.workspace.caller import Caller
+from memctl.workspace.workspace import Workspace
+
+
+class _Teammate(Caller):
+    """All that this caller files is the team's."""
+
+    @property
+    def here(self) -> Project:
+        return Project(TEAM, [TEAM], "", {})
+
+
+def team_to_write(workspace: Workspace) -> Workspace:
+    from memctl.cache.team import TeamCaches
+    from memctl.store.team.folder import TeamFolder
+
+    caller, caches = workspace.caller, workspace.caches
+    if (checkout := caller.checkout) is None:
+        raise MemctlError(f"The team's memory is {TEAM_FOLDER}/ in a git checkout. Run this inside one.")
+    folder = TeamFolder(workspace.store, checkout, key_in(caller.here.name))
+    if folder.is_a_store:
+        raise MemctlError(f"{checkout / TEAM_FOLDER} is a store, so it cannot be the team's. Move the store elsewhere.")
+    if folder.cache not in caches.teams:
+        caches.teams[folder.cache] = TeamCaches(folder, caches)
+    team = caches.teams[folder.cache]
+    team.fresh()
+    return workspace._replace(store=team.store, caches=team, caller=_Teammate(workspace.store.root, caller.folder))
+
+
+def team_of(workspace: Workspace) -> Workspace | None:
+    """With a fresh cache, if the caller's checkout has a team's memory that can be read."""
+    checkout = workspace.caller.checkout
+    if checkout is None or not (checkout / TEAM_FOLDER).is_dir():
+        return None
+    try:
+        return team_to_write(workspace)
+    except MemctlError as error:
+        workspace.warn(f"The team's memory is left out: {error}")
+        return None
+
+
+def holder_of(workspace: Workspace, reference: str) -> Workspace:
+    """The workspace in which an id or a path means something. The owner's comes first."""
+    if (team := team_of(workspace)) is None:
+        return workspace
+    if is_team_topic(reference):
+        return team
+    for cache_name in ("topics", "archive"):
+        for candidate in (workspace, team):
+            cache = getattr(candidate.caches, cache_name)
+            cache.refresh()
+            if matching(cache, reference):
+                return candidate
+    return workspace
+
+
+def is_team_topic(name: str) -> bool:
+    return TEAM in (name, project_of(topic_name(name)))
