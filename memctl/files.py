@@ -32,6 +32,11 @@ def plain(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
+def storable(text: str) -> str:
+    """Half a surrogate pair is valid in JSON and in a file's name, but no text file can hold it."""
+    return text.encode(errors="replace").decode()
+
+
 def write_durably(path: Path, text: str, mode: int = 0o600) -> None:
     with open(path, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
         file.write(text.encode())
@@ -77,8 +82,11 @@ def load_yaml(text: str, name: str) -> Any:
     try:
         # A first pass, because aliases can expand without bound and deep nesting overflows the loader's stack.
         for event in yaml.parse(text, loader):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if isinstance(event, yaml.AliasEvent):
+            if isinstance(event, yaml.CollectionStartEvent):
+                depth += 1
+            elif isinstance(event, yaml.CollectionEndEvent):
+                depth -= 1
+            elif isinstance(event, yaml.AliasEvent):
                 raise MemctlError(f"{name} uses a YAML alias. Write the value out in full.")
             if depth > MAX_NESTING:
                 raise MemctlError(f"{name} is nested over {MAX_NESTING} levels deep. Flatten it.")

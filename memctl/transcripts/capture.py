@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
+from typing import NamedTuple
 
 from memctl import files
-from memctl.store.entry import Entry, short_hash
+from memctl.cache.caches import Caches
+from memctl.store.entry import Entry, in_project, short_hash
 from memctl.store.keys import key_in
 from memctl.store.layout import Store
 from memctl.store.projects.switch import off_keys, why_off
@@ -32,30 +34,54 @@ _SENTENCE_END = (
     r"(?i)(?<=[.!?])(?<!\b[a-z]\.[a-z]\.)(?<!\b(?:dr|mr|ms|st|vs|no)\.)(?<!\bmrs\.)"
     r"(?<!wrong[.!])(?<!incorrect[.!])(?<!not right[.!])[^\S\n]+|\n"
 )
-# Each pattern's group is the part worth keeping.
-_MOMENTS = {
-    "asked to remember": r"(?:remember|don't forget|keep in mind|for (?:the )?future(?: reference)?|note to self)"
-    r"(?: this| that)?[,:]? (?!(?:when|how|what|the time|those|it)\b)(.+)",
-    "a standing rule": r"((?:from now on|going forward|in (?:the )?future,|always|never|(?:don't|do not) ever)\b"
-    r"(?! (?:mind|been|heard|seen|thought|good|great|nice|a|so|here|happy)\b).+|.+ from now on\W*"
-    r"|(?:don't|do not|stop) us(?:e|ing) (?!(?:it|that|this|them|those|these)\b).+)",
-    # After a plain "no", the rest must show that it corrects something.
-    "a correction": rf"(?:(?:no|nope|actually){_PAUSE})?(?:{_WRONG}{_PAUSE}(?=.*\b(?:is|are|it's|uses?|not|instead)\b)"
-    rf"|(?:no|nope|actually){_PAUSE}(?=.*\b(?:not|don't|instead|rather than|we use|we're on|should be|it's called)\b))"
-    r"((?!i\b|not\b|that\b|this\b|it's not\b).+)",
-    "a preference": r"((?:i|we)(?: \w+ly| always| never| much|'d| would)? (?:prefer|rather)\b.+"
-    r"|(?:i|we) (?:always|never) (?:use|want|run|write)\b.+|my preferred .+"
-    r"|i (?:really )?(?:like|hate|dislike|don't like) (?:it when you|using|to use|to have|\w+ in)\b.+)",
-    "a decision": r"((?:we|i|let's)(?:'ve|'ll|'re| have| will| are)? (?:decided|chose|chosen|picked|settled on"
-    r"|(?:go|going|went|stick|sticking) with|use|using|switch(?:ed|ing)? to)\b"
-    r".+\b(?:because|since|so that|as it|to avoid)\b.+)",
-}
+
+
+class Sign(NamedTuple):
+    reason: str
+    pattern: str  # Its group is the part worth keeping.
+    fewest_terms: int = 2
+
+
+_SIGNS = (
+    Sign(
+        "asked to remember",
+        r"(?:remember|don't forget|keep in mind|for (?:the )?future(?: reference)?|note to self)"
+        r"(?: this| that)?[,:]? (?!(?:when|how|what|the time|those|it)\b)(.+)",
+    ),
+    Sign(
+        "a standing rule",
+        r"((?:from now on|going forward|in (?:the )?future,|always|never|(?:don't|do not) ever)\b"
+        r"(?! (?:mind|been|heard|seen|thought|good|great|nice|a|so|here|happy)\b).+|.+ from now on\W*"
+        r"|(?:don't|do not|stop) us(?:e|ing) (?!(?:it|that|this|them|those|these)\b).+)",
+    ),
+    Sign(
+        "a correction",
+        # After a plain "no", the rest must show that it corrects something.
+        rf"(?:(?:no|nope|actually){_PAUSE})?(?:{_WRONG}{_PAUSE}(?=.*\b(?:is|are|it's|uses?|not|instead)\b)"
+        rf"|(?:no|nope|actually){_PAUSE}"
+        r"(?=.*\b(?:not|don't|instead|rather than|we use|we're on|should be|it's called)\b))"
+        r"((?!i\b|not\b|that\b|this\b|it's not\b).+)",
+        fewest_terms=1,
+    ),
+    Sign(
+        "a preference",
+        r"((?:i|we)(?: \w+ly| always| never| much|'d| would)? (?:prefer|rather)\b.+"
+        r"|(?:i|we) (?:always|never) (?:use|want|run|write)\b.+|my preferred .+"
+        r"|i (?:really )?(?:like|hate|dislike|don't like) (?:it when you|using|to use|to have|\w+ in)\b.+)",
+    ),
+    Sign(
+        "a decision",
+        r"((?:we|i|let's)(?:'ve|'ll|'re| have| will| are)? (?:decided|chose|chosen|picked|settled on"
+        r"|(?:go|going|went|stick|sticking) with|use|using|switch(?:ed|ing)? to)\b"
+        r".+\b(?:because|since|so that|as it|to avoid)\b.+)",
+    ),
+)
 _WEAK_TERMS = frozenset(map(stem, WEAK))
 
 
 def significant_moments(messages: Iterable[Message]) -> Iterator[tuple[str, str, Message]]:
     """(text, why it may matter, message), from what the person said."""
-    patterns = {reason: re.compile(_OPENER + pattern, re.I | re.S) for reason, pattern in _MOMENTS.items()}
+    patterns = {sign: re.compile(_OPENER + sign.pattern, re.I | re.S) for sign in _SIGNS}
     for message in messages:
         if message.role != "user" or len(message.text) > _MAX_MESSAGE_CHARS or re.search(r"(?m)^#+ ", message.text):
             continue
@@ -66,11 +92,10 @@ def significant_moments(messages: Iterable[Message]) -> Iterator[tuple[str, str,
             sentence = sentence.strip(" -*\t")
             if len(sentence) > _MAX_SENTENCE_CHARS or sentence.endswith("?") or REDACTED in sentence:
                 continue
-            for reason, pattern in patterns.items():
-                if (found := pattern.fullmatch(sentence)) and len(set(terms(found[1])) - _WEAK_TERMS) > (
-                    reason != "a correction"
-                ):
-                    yield _capitalised(found[1]), reason, message
+            for sign, pattern in patterns.items():
+                found = pattern.fullmatch(sentence)
+                if found and len(set(terms(found[1])) - _WEAK_TERMS) >= sign.fewest_terms:
+                    yield _capitalised(found[1]), sign.reason, message
                     break
 
 
@@ -82,10 +107,25 @@ def _file(store: Store) -> Path:
     return store.inside(f"{shelf.FOLDER}/proposals.json")
 
 
-def _load(store: Store) -> dict[str, list[str] | None]:
-    """By key: [text, reason, project, day, source, transcript], or None once it is settled."""
+class Proposal(NamedTuple):
+    text: str
+    reason: str
+    project: str
+    day: str
+    source: str  # A file and a line.
+    transcript: str
+
+    @property
+    def entry(self) -> Entry:
+        tags = Tags(date.fromisoformat(self.day), source=(Path(self.source).name,))
+        return Entry(self.text, tags, in_project(self.project, "proposed"))
+
+
+def _load(store: Store) -> dict[str, Proposal | None]:
+    """By key. One that is settled is None."""
     with suppress(OSError, ValueError):
-        return dict(json.loads(_file(store).read_bytes()))
+        rows = dict(json.loads(_file(store).read_bytes()))
+        return {key: Proposal(*row) if row else None for key, row in rows.items()}
     return {}
 
 
@@ -95,13 +135,7 @@ def _key(entry: Entry) -> str:
 
 def proposals(store: Store) -> list[tuple[Entry, str]]:
     """Each waiting entry, and why it was proposed."""
-    return [(_entry(row), f"{row[1]}, at {row[4]}") for row in _load(store).values() if row]
-
-
-def _entry(row: Sequence[str]) -> Entry:
-    text, _, project, day, source, _ = row
-    tags = Tags(date.fromisoformat(day), source=(Path(source).name,))
-    return Entry(text, tags, f"{project}/proposed" if project else "proposed")
+    return [(row.entry, f"{row.reason}, at {row.source}") for row in _load(store).values() if row]
 
 
 def settle(store: Store, entries: Sequence[Entry] = (), removed: Sequence[Transcript] = ()) -> None:
@@ -109,7 +143,7 @@ def settle(store: Store, entries: Sequence[Entry] = (), removed: Sequence[Transc
     if entries or removed:
         with shelf_lock(store):
             gone = {transcript.id for transcript in removed}
-            kept = {key: row for key, row in _load(store).items() if not row or row[5] not in gone}
+            kept = {key: row for key, row in _load(store).items() if not row or row.transcript not in gone}
             files.replace(_file(store), json.dumps(kept | dict.fromkeys(map(_key, entries))))
 
 
@@ -123,28 +157,38 @@ def _is_off(workspace: Workspace, transcript: Transcript) -> bool:
 def capture(workspace: Workspace, paths: Sequence[str | Path]) -> list[tuple[Entry, str]]:
     """Propose what is new in these transcripts, or in all that are stored."""
     store = workspace.store
-    taken = add_transcripts(workspace, paths) if paths else None
-    for problem in taken.skipped if taken else ():
-        workspace.warn(problem)
-    rows = [
-        [text, reason, transcript.project, str(message.day), f"{transcript.source}:{message.line}", transcript.id]
-        for transcript in (taken.transcripts if taken else shelf.load_transcripts(store))
-        if not _is_off(workspace, transcript)
-        for text, reason, message in significant_moments(shelf.read_messages(store, transcript))
-    ]
-    if not rows:
+    if paths:
+        taken = add_transcripts(workspace, paths)
+        transcripts = taken.transcripts
+        for problem in taken.skipped:
+            workspace.warn(problem)
+    else:
+        transcripts = list(shelf.load_transcripts(store))
+    found = [row for each in transcripts if not _is_off(workspace, each) for row in _proposed_in(store, each)]
+    if not found:
         return []
-    with shelf_lock(workspace.store):
-        waiting, fresh = _load(store), []
-        if rows := [row for row in rows if _key(_entry(row)) not in waiting]:
-            workspace.caches.archive.refresh()
-            stored = workspace.caches.fresh().entries() + workspace.caches.archive.entries()
-            # A stored line that someone has pasted back may be one sentence of a longer entry.
-            known = {_key(e._replace(text=part)) for e in stored for part in re.split(_SENTENCE_END, e.text)}
-        for row in rows:
-            entry = _entry(row)
-            if _key(entry) not in waiting and known.isdisjoint({_key(entry), _key(entry._replace(topic=""))}):
-                waiting[_key(entry)] = row
-                fresh.append(entry.id)
+    fresh = set()
+    with shelf_lock(store):
+        waiting = _load(store)
+        unseen = [row for row in found if _key(row.entry) not in waiting]
+        known = _stored_keys(workspace.caches) if unseen else set()
+        for row in unseen:
+            key, global_key = _key(row.entry), _key(row.entry._replace(topic=""))
+            if key not in waiting and known.isdisjoint({key, global_key}):
+                waiting[key] = row
+                fresh.add(row.entry.id)
         files.replace(_file(store), json.dumps(waiting))
     return [(entry, reason) for entry, reason in proposals(store) if entry.id in fresh]
+
+
+def _proposed_in(store: Store, transcript: Transcript) -> Iterator[Proposal]:
+    for text, reason, message in significant_moments(shelf.read_messages(store, transcript)):
+        source = f"{transcript.source}:{message.line}"
+        yield Proposal(text, reason, transcript.project, str(message.day), source, transcript.id)
+
+
+def _stored_keys(caches: Caches) -> set[str]:
+    caches.archive.refresh()
+    stored = caches.fresh().entries() + caches.archive.entries()
+    # A stored line that someone has pasted back may be one sentence of a longer entry.
+    return {_key(entry._replace(text=part)) for entry in stored for part in re.split(_SENTENCE_END, entry.text)}

@@ -85,7 +85,8 @@ def without_gemini_summaries(records: Iterable[Numbered]) -> Iterator[Numbered]:
     repeating = False
     for line, record in records:
         if "$patch" in record or "$set" in record:
-            repeating = repeating and "$patch" not in record and part_of(record["$set"], "messages") is None
+            if "$patch" in record or part_of(record["$set"], "messages") is not None:
+                repeating = False
             continue
         if record.get("type") in ("user", "gemini") and "content" in record and (message := read_message(record)):
             if (message.role, message.text) == ("assistant", _GEMINI_THANKS):

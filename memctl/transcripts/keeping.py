@@ -32,7 +32,12 @@ from memctl.workspace.workspace import Workspace
 _PART_MESSAGES, _PART_CHARS = 1000, 100_000
 # With more text or passages than this, the caller does not wait for their index or their vectors.
 _INDEX_NOW_BYTES, _ENCODE_NOW = 25_000_000, 15_000
+_LOCK_SECONDS = 3600
 _MODEL_CALLS = 30
+# What the model is shown of each message, and what is kept of its answer.
+_SHOWN_CHARS, _SUMMARY_CHARS, _KEYWORD_CHARS, _KEYWORDS = 1000, 240, 24, 5
+# A summary with fewer of its words in the conversation is about something else.
+_GROUNDED_SHARE = 0.3
 # Amplifier keeps the first beside each transcript, and Claude Code keeps its sub-agents' in that folder.
 _NOT_TRANSCRIPTS = ("metadata.json", "sessions-index.json", "subagents", ".git", "node_modules")
 _PROMPT = """Summarise this part of a conversation in two short sentences, for someone who will continue it later.
@@ -54,12 +59,11 @@ class Taken(NamedTuple):
 @contextmanager
 def shelf_lock(store: Store) -> Iterator[None]:
     """Transcripts have a lock of their own, so that a large one never holds up an `add`."""
-    store = store
     if not (store.private / "ready").exists():
         with open_for_writing(store):
             pass
     store.inside(shelf.FOLDER).mkdir(mode=0o700, exist_ok=True)
-    with try_lock(store.private / "transcripts.lock", 3600) as held:
+    with try_lock(store.private / "transcripts.lock", _LOCK_SECONDS) as held:
         if not held:
             raise MemctlError("Another memctl has been adding transcripts for an hour. Stop it and try again.")
         yield
@@ -70,13 +74,15 @@ def _sources(paths: Sequence[str | Path], store: Path) -> list[Path]:
     for path in (Path(path).expanduser().resolve() for path in paths):
         if not path.is_dir() and not path.is_file():
             raise MemctlError(f"{path} is not a file or folder. Check the path.")
-        found += [path] * path.is_file()
+        if path.is_file():
+            found.append(path)
         for folder, folders, names in os.walk(path):
             folders[:] = [name for name in folders if name not in _NOT_TRANSCRIPTS and Path(folder, name) != store]
             wanted = [name for name in names if name.lower().endswith(SUFFIXES) and name not in _NOT_TRANSCRIPTS]
             if "transcript.jsonl" in wanted and "events.jsonl" in wanted:
                 wanted.remove("events.jsonl")  # Amplifier's log. By itself, it is Copilot CLI's transcript.
-            found += [Path(folder, name) for name in wanted if name.removesuffix(".zst") not in set(names) - {name}]
+            packed_copies = {f"{name}.zst" for name in names}
+            found += [Path(folder, name) for name in wanted if name not in packed_copies]
     if not found:
         raise MemctlError("No transcript was found there. Give .jsonl or .json files, or a folder that holds them.")
     return sorted({path for path in found if path.is_file()}, key=lambda path: (path.stat().st_mtime_ns, path))
@@ -96,22 +102,28 @@ def add_transcripts(workspace: Workspace, paths: Sequence[str | Path]) -> Taken:
             # Release 0.1 kept the conversations of all folders outside git together. Added again, each gets its own.
             unfiled = old if old and not old.project else None
             try:
-                transcripts.append(new := _take(workspace, source, id, None if unfiled else old, write))
+                new = _take(workspace, source, id, None if unfiled else old, write)
+                transcripts.append(new)
                 if unfiled:
                     shelf.delete_transcript(store, unfiled)
                 new_messages += max(new.messages - (old.messages if old else 0), 0)
             except (MemctlError, OSError) as error:
                 skipped.append(explain(error))
-    if not workspace.caches.transcripts.refresh("", _INDEX_NOW_BYTES):
-        workspace.caches.catch_up()
-    elif encoder := workspace.caches.encoder.get():
+    _index(workspace.caches)
+    return Taken(transcripts, new_messages, skipped)
+
+
+def _index(caches: Caches) -> None:
+    """Now if that is quick, or else in the background."""
+    if not caches.transcripts.refresh("", _INDEX_NOW_BYTES):
+        caches.catch_up()
+    elif encoder := caches.encoder.get():
         from memctl.cache import vectors
 
-        if len(vectors.missing(workspace.caches.transcripts, encoder, _ENCODE_NOW)) < _ENCODE_NOW:
-            workspace.caches.transcripts.complete_vectors()
+        if len(vectors.missing(caches.transcripts, encoder, _ENCODE_NOW)) < _ENCODE_NOW:
+            caches.transcripts.complete_vectors()
         else:
-            workspace.caches.catch_up()
-    return Taken(transcripts, new_messages, skipped)
+            caches.catch_up()
 
 
 def _public(messages: Iterable[Message]) -> Iterator[Message]:
@@ -137,13 +149,13 @@ def _parts(messages: Iterable[Message], saved: date) -> Iterator[list[Message]]:
         if not message.text:
             continue
         day = message.day or day
-        # Half a surrogate pair is valid JSON, but no file can hold it.
-        text = message.text[:MAX_ENTRY_CHARS].encode(errors="replace").decode().replace("\0", " ")
-        name = message.name and one_line(
-            secrets.redact(without_private(message.name).encode(errors="replace").decode())
-        )
+        text = files.storable(message.text[:MAX_ENTRY_CHARS]).replace("\0", " ")
+        name = message.name
+        if name:
+            name = one_line(secrets.redact(files.storable(without_private(name))))
         part.append(Message(message.role, text, name, day, line=message.line))
-        if (size := size + len(text)) > _PART_CHARS or len(part) == _PART_MESSAGES:
+        size += len(text)
+        if size > _PART_CHARS or len(part) == _PART_MESSAGES:
             yield part
             part, size = [], 0
     if part:
@@ -166,12 +178,12 @@ def _take(workspace: Workspace, source: Path, id: str, old: Transcript | None, w
         folder = _recorded_folder(workspace.caller, reader)
         if transcript is None:
             transcript = Transcript(id, _project(workspace.caller, folder), str(source), folder=str(folder))
-            shelf.save_transcript(
-                store, transcript
-            )  # Before any of its text, so that what a kill leaves can be removed.
+            # Before any of its text, so that what a kill leaves can be removed.
+            shelf.save_transcript(store, transcript)
         digests.append(digest("\0".join(f"{m.line} {m.role} {m.name} {m.day} {m.text}" for m in part)))
         path = transcript.file(store, f"{number}.jsonl")
-        if list(transcript.parts[number : number + 1]) != digests[-1:] or not path.exists():
+        unchanged = number < len(transcript.parts) and transcript.parts[number] == digests[number]
+        if not unchanged or not path.exists():
             files.replace(path, shelf.render_part([m._replace(text=safe(m.text)) for m in part]))
         count += len(part)
         days += [str(part[0].day), str(part[-1].day)]
@@ -191,7 +203,7 @@ def _take(workspace: Workspace, source: Path, id: str, old: Transcript | None, w
 
 
 def _as_path(cwd: str) -> Path:
-    return Path(os.path.realpath(cwd.encode(errors="replace").decode().replace("\0", "")))
+    return Path(os.path.realpath(files.storable(cwd).replace("\0", "")))
 
 
 def _where_on(caller: Caller, reader: Reader) -> Iterator[Message]:
@@ -245,17 +257,21 @@ def model_writer(workspace: Workspace) -> Writer | None:
 
     def write(texts: Sequence[str]) -> tuple[str, tuple[str, ...]] | None:
         nonlocal calls
-        if (calls := calls - 1) < 0:
+        if not calls:
             return None
-        shown = [one_line(text, 1000) for text in texts]
+        calls -= 1
+        shown = [one_line(text, _SHOWN_CHARS) for text in texts]
         try:
             [answer] = ask_for_list(workspace.settings, _PROMPT + json.dumps(shown, ensure_ascii=False))
-            text, keywords = one_line(answer["summary"], 240), [one_line(word, 24) for word in answer["keywords"][:5]]
+            text = one_line(answer["summary"], _SUMMARY_CHARS)
+            keywords = [one_line(word, _KEYWORD_CHARS) for word in answer["keywords"][:_KEYWORDS]]
         except (MemctlError, ValueError, TypeError, KeyError, AttributeError):
             workspace.warn("The model command gave no summary. Excerpts stand in, and it is asked again later.")
             calls = 0
             return None
-        return (secrets.redact(text), tuple(keywords)) if mostly_from(text, " ".join(shown), 0.3) else None
+        if not mostly_from(text, " ".join(shown), _GROUNDED_SHARE):
+            return None
+        return secrets.redact(text), tuple(keywords)
 
     return write
 

@@ -29,6 +29,7 @@ _INJECTED_STARTS = (
 _QUERY, _QUERY_END = "<user_query>", "</user_query>"
 # A line of `memctl retrieve` output, with its continuation lines.
 _RECALLED = r"(?m)^\W{0,3}[0-9a-hjkmnp-tv-z]{8} \S+ (?:as of )?\d{4}-\d\d-\d\d .*(?:\n .*)*"
+_SURELY_MILLISECONDS, _DATE_CHARS = 1e11, 60
 
 
 class Message(NamedTuple):
@@ -61,14 +62,8 @@ def fields_of(message: object) -> Mapping[str, Any]:
 def read_message(message: object) -> Message | None:
     """None for a record that is no message."""
     fields = fields_of(message)
-    if "mes" in fields:  # SillyTavern
-        role = "system" if fields.get("is_system") else "user" if fields.get("is_user") else "assistant"
-        fields = {
-            "role": role,
-            "content": fields["mes"],
-            "name": fields.get("name"),
-            "timestamp": fields.get("send_date"),
-        }
+    if "mes" in fields:
+        fields = _from_sillytavern(fields)
     kind = str(fields.get("role") or fields.get("type")).strip().lower().removesuffix("chunk").removesuffix("message")
     if kind in ("function_call", "custom_tool_call"):
         return Message("assistant", "", calls_tools=True)
@@ -81,6 +76,15 @@ def read_message(message: object) -> Message | None:
     when = fields.get("timestamp") or part_of(fields.get("metadata"), "timestamp")
     role = "tool" if "tool_result" in kinds else _ROLES[kind]
     return Message(role, text, str(name), _day(when), bool(fields.get("tool_calls")) or "tool_use" in kinds)
+
+
+def _from_sillytavern(fields: Mapping[str, Any]) -> Mapping[str, Any]:
+    role = "assistant"
+    if fields.get("is_system"):
+        role = "system"
+    elif fields.get("is_user"):
+        role = "user"
+    return {"role": role, "content": fields["mes"], "name": fields.get("name"), "timestamp": fields.get("send_date")}
 
 
 def _read_content(content: object) -> tuple[str, list[Any]]:
@@ -106,9 +110,12 @@ def _day(when: object) -> date | None:
         return None
     with suppress(ValueError, OverflowError, OSError):
         if isinstance(when, int | float):
-            return datetime.fromtimestamp(when / 1000 if when > 1e11 else when, UTC).date()
+            seconds = when / 1000 if when > _SURELY_MILLISECONDS else when
+            return datetime.fromtimestamp(seconds, UTC).date()
         if isinstance(when, str):
-            return date.fromisoformat(when[:10]) if when[10:11] == "T" else parse_date(when[:60])
+            if when[10:11] == "T":
+                return date.fromisoformat(when[:10])
+            return parse_date(when[:_DATE_CHARS])
     return None
 
 
@@ -125,9 +132,9 @@ def spoken(text: str) -> str:
                 unclosed.add(found[1])  # Someone is only talking about the tag.
             else:
                 parts.append(text[done : found.start()])
-                done = end + len(found[1]) + 3
+                done = end + len(f"</{found[1]}>")
         text = "".join(parts) + text[done:]
-    if " 20" in text and "-" in text:
+    if " 20" in text and "-" in text:  # Far quicker than looking for a date in every message.
         text = re.sub(_RECALLED, "", text)
     text = text.strip()
     return "" if text.startswith(_INJECTED_STARTS) or text == "[REDACTED]" else text

@@ -39,7 +39,8 @@ class Reader:
                 return
             self.latest_cwd = dialects.folder_of(whole) or self.latest_cwd
             self.cwd = self.cwd or self.latest_cwd
-            for item in whole["messages"] if isinstance(whole.get("messages"), list) else [whole]:
+            listed = whole["messages"] if isinstance(whole.get("messages"), list) else [whole]
+            for item in listed:
                 record = dialects.as_said(item) if isinstance(item, dict) else None
                 if not record or not (message := read_message(record)) or not message.is_speech:
                     continue
@@ -79,7 +80,7 @@ class Reader:
                 head = file.read(_CHUNK)
                 if "\0" in head[:8]:
                     raise MemctlError(f"{self.path} is not UTF-8 text. Save it as UTF-8.")
-                is_lines = _load(head.lstrip().partition("\n")[0], dict) is not None
+                is_lines = isinstance(_load(head.lstrip().partition("\n")[0]), dict)
                 if not is_lines and (start := re.match(_LIST_START, head, re.S)):
                     yield from _list_items(file, head, start.end())
                     return
@@ -87,9 +88,9 @@ class Reader:
                 yield from _lines(file)
 
 
-def _load(text: str, kind: type) -> Any:
+def _load(text: str) -> Any:
     try:
-        return value if isinstance(value := json.loads(text), kind) else None
+        return json.loads(text)
     except (ValueError, RecursionError):
         return None
 
@@ -97,10 +98,11 @@ def _load(text: str, kind: type) -> Any:
 def _lines(file: IO[str]) -> Iterator[tuple[int, Any]]:
     number = 1
     while line := file.readline(files.MAX_FILE_BYTES):
-        record = _load(line, object) if line.strip() else {}
+        record = _load(line) if line.strip() else {}
         # A last line without its end is still being written.
         yield number, _DAMAGED if record is None and line.endswith("\n") else record
-        number += line.endswith("\n")
+        if line.endswith("\n"):
+            number += 1
 
 
 def _list_items(file: IO[str], buffer: str, at: int) -> Iterator[tuple[int, Any]]:
@@ -108,18 +110,19 @@ def _list_items(file: IO[str], buffer: str, at: int) -> Iterator[tuple[int, Any]
     decoder, gap = json.JSONDecoder(), re.compile(r"[\s,]*")
     line, counted = 1, 0
     while True:
-        at = between.end() if (between := gap.match(buffer, at)) else at
-        line, counted = line + buffer.count("\n", counted, at), at
+        if between := gap.match(buffer, at):
+            at = between.end()
+        line += buffer.count("\n", counted, at)
+        counted = at
         try:
             item, at = decoder.raw_decode(buffer, at)
         except (ValueError, RecursionError):
             rest = buffer[at:]
-            if (
-                rest.startswith("]")
-                or len(rest) > files.MAX_FILE_BYTES
-                or not (more := file.read(max(_CHUNK, len(rest))))
-            ):
-                yield line, None if rest.startswith("]") else _DAMAGED
+            if rest.startswith("]"):
+                return
+            more = file.read(max(_CHUNK, len(rest)))
+            if not more or len(rest) > files.MAX_FILE_BYTES:
+                yield line, _DAMAGED
                 return
             buffer, at, counted = rest + more, 0, 0
         else:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from memctl import files
 from memctl.cache.documents import Document, Outline
 from memctl.errors import MemctlError
-from memctl.store.entry import Entry
+from memctl.store.entry import Entry, bare_name, in_project
 from memctl.store.layout import Store
 from memctl.store.tags import Tags
 from memctl.transcripts.messages import Message
@@ -35,7 +35,7 @@ class Transcript(NamedTuple):
 
     @property
     def topic(self) -> str:
-        return f"{self.project}/{self.id}" if self.project else self.id
+        return in_project(self.project, self.id)
 
     def file(self, store: Store, ending: str) -> Path:
         return store.inside(f"{FOLDER}/{self.project or _NO_PROJECT}/{self.id}.{ending}")
@@ -61,7 +61,9 @@ def load_transcripts(store: Store, id: str = "", projects: Collection[str] | Non
 def find_transcript(store: Store, reference: str) -> Transcript:
     """By id, or by the file that it was read from."""
     found = [t for t in load_transcripts(store) if t.source == str(Path(reference).resolve())]
-    if len(found := found or list(load_transcripts(store, reference.rpartition("/")[2] or "?"))) != 1:
+    if not found and (id := bare_name(reference)):
+        found = list(load_transcripts(store, id))
+    if len(found) != 1:
         raise MemctlError(f"{reference!r} is not the id of one transcript. `memctl transcripts list` shows them.")
     return found[0]
 
