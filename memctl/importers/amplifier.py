@@ -7,7 +7,7 @@ from typing import Any
 
 from memctl import files
 from memctl.errors import MemctlError
-from memctl.importers.batch import Batch, fields, items
+from memctl.importers.batch import Batch, Format, fields, items
 from memctl.writing.placement import WORK_LOG
 
 MEMORY_START = r"(?im)^[ \t]*- +id:"
@@ -17,7 +17,7 @@ _FIELDS = ("id", "timestamp", "category", "content", "tags", "context")
 
 def read_memory_store(text: str) -> Batch:
     """A model appended these through a shell with no escaping, so each entry is read by itself."""
-    batch = Batch("amplifier")
+    batch = Batch(Format.AMPLIFIER)
     starts = [found.start() for found in re.finditer(MEMORY_START, text)]
     for start, end in zip(starts, [*starts[1:], len(text)], strict=False):
         row = _read_entry(textwrap.dedent(text[start:end].expandtabs(2)))
@@ -40,34 +40,55 @@ def _read_entry(chunk: str) -> dict[str, Any]:
     _, *parts = re.split(rf"(?im)^[- ]{{1,6}}({'|'.join(_FIELDS)}): *", chunk)
     row: dict[str, Any] = {}
     for name, value in zip(map(str.lower, parts[::2]), parts[1::2], strict=True):
-        value = re.sub(r"(?m)^ *#.*|^memories:.*", "", value).strip()
-        quoted = re.fullmatch(r"""(?s)(["'])(.*)\1(?: +#[^"'\n]*)?""", value)
-        value = re.sub(r"\n +", "\n", quoted[2] if quoted else re.sub(r"^[|>][-+]?\n", "", value).strip())
-        row[name] = [tag.strip("\"' -") for tag in re.split(r"[,\n]", value.strip("[]"))] if name == "tags" else value
+        text = _as_typed(value)
+        if name == "tags":
+            row[name] = [tag.strip("\"' -") for tag in re.split(r"[,\n]", text.strip("[]"))]
+        else:
+            row[name] = text
     return row
 
 
+def _as_typed(value: str) -> str:
+    """A value that YAML would misread, without its comments, quotes and indent."""
+    value = re.sub(r"(?m)^ *#.*|^memories:.*", "", value).strip()
+    if quoted := re.fullmatch(r"""(?s)(["'])(.*)\1(?: +#[^"'\n]*)?""", value):
+        value = quoted[2]
+    else:
+        value = re.sub(r"^[|>][-+]?\n", "", value).strip()
+    return re.sub(r"\n +", "\n", value)
+
+
 def read_work_log(text: str) -> Batch:
-    batch = Batch("amplifier-work-log")
+    batch = Batch(Format.WORK_LOG)
     log = files.load_yaml(text, "The work log")
-    for section, value in log.items() if isinstance(log, dict) else ():
-        kind = section.lower().replace("_", "-")
-        if not isinstance(value, dict | list):
+    if not isinstance(log, dict):
+        return batch
+    for section, value in log.items():
+        if isinstance(value, dict):
+            value = [{name: detail} for name, detail in value.items()]
+        if isinstance(value, list):
+            for item in value:
+                _add_work(batch, section, item)
+        else:
             batch.note_unused({section: value}, ())
-            continue
-        for item in [{name: detail} for name, detail in value.items()] if isinstance(value, dict) else value:
-            row = dict(item) if isinstance(item, dict) else {"item": item}
-            day = row.pop("date", None)
-            main = [str(row.pop(key)) for key in ("item", "decision") if isinstance(row.get(key), str)]
-            said = "; ".join(filter(None, [*main, _flat(row)]))
-            if kind in ("active-work", "pending-decisions"):
-                batch.add(section, said, WORK_LOG, temporal=day or date.today(), kind=kind)
-            else:
-                batch.add(section, said, kind, date=day)
     return batch
+
+
+def _add_work(batch: Batch, section: str, item: object) -> None:
+    kind = section.lower().replace("_", "-")
+    row = dict(item) if isinstance(item, dict) else {"item": item}
+    day = row.pop("date", None)
+    main = [str(row.pop(key)) for key in ("item", "decision") if isinstance(row.get(key), str)]
+    said = "; ".join(filter(None, [*main, _flat(row)]))
+    if kind in ("active-work", "pending-decisions"):
+        batch.add(section, said, WORK_LOG, temporal=day or date.today(), kind=kind)
+    else:
+        batch.add(section, said, kind, date=day)
 
 
 def _flat(value: object) -> str:
     if isinstance(value, dict):
         return "; ".join(f"{name}: {_flat(inner)}" for name, inner in value.items() if inner)
-    return ", ".join(map(_flat, value)) if isinstance(value, list) else str(value)
+    if isinstance(value, list):
+        return ", ".join(map(_flat, value))
+    return str(value)

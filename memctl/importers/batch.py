@@ -2,16 +2,35 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
 from memctl.errors import MemctlError
 from memctl.store.entry import Entry, one_line
 from memctl.store.tags import make_tags
 
+_HEADING_CHARS = 200
+
+
+class Format(StrEnum):
+    AMPLIFIER = "amplifier"
+    WORK_LOG = "amplifier-work-log"
+    BASIC_MEMORY = "basic-memory"
+    CARD = "character-card"
+    CLAUDE_MEMORY = "claude-memory"
+    DEERFLOW = "deerflow"
+    EXPORT = "memctl"
+    GRAPH = "mcp-graph"
+    LETTA = "letta"
+    LOREBOOK = "lorebook"
+    MARKDOWN = "markdown"
+    MEM0 = "mem0"
+    PERSONA = "persona"
+
 
 @dataclass
 class Batch:
-    format: str
+    format: Format
     # An entry's topic is a suggested name, or "" for one named after the file.
     entries: list[Entry] = field(default_factory=list)
     titles: dict[str, str] = field(default_factory=dict)
@@ -31,14 +50,19 @@ class Batch:
                     readable[name] = getattr(make_tags({name: value}), name)
             except MemctlError as error:
                 self.unused_fields.add(f"{one_line(str(error), 160).rstrip('.')} (in {one_line(str(record), 40)})")
-        headings = (one_line(heading, 200),) if isinstance(heading, str) and heading.strip() else ()
-        self.entries.append(
-            Entry(text, topic=topic if isinstance(topic, str) else "", headings=headings).retagged(**readable)
-        )
+        entry = Entry(text).retagged(**readable)
+        if isinstance(topic, str):
+            entry = entry._replace(topic=topic)
+        if isinstance(heading, str) and heading.strip():
+            entry = entry._replace(headings=(one_line(heading, _HEADING_CHARS),))
+        self.entries.append(entry)
 
     def add_block(self, name: str, text: object) -> None:
         self.add(name, text, name)
         self.headers[name] = {"pinned": True}
+
+    def is_block(self, topic: str) -> bool:
+        return self.headers.get(topic, {}).get("pinned") is True
 
     def skip(self, record: object, reason: str) -> None:
         self.skipped.append((one_line(str(record), 60), reason))
@@ -50,12 +74,15 @@ class Batch:
 
 def fields(value: object) -> dict[str, Any]:
     """A record's fields under lower-case names without separators, so that `createdAt` is `created_at`."""
-    pairs = value.items() if isinstance(value, dict) else ()
-    return {str(key).strip().lower().replace("_", ""): item for key, item in pairs}
+    if not isinstance(value, dict):
+        return {}
+    return {str(key).strip().lower().replace("_", ""): item for key, item in value.items()}
 
 
 def items(value: object) -> list[Any]:
     """The members of a list or map, or a lone value as one member."""
-    return (
-        list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else [value] * bool(value)
-    )
+    if isinstance(value, dict):
+        return list(value.values())
+    if isinstance(value, list):
+        return value
+    return [value] if value else []

@@ -3,16 +3,17 @@
 import re
 from typing import Any
 
-from memctl.importers.batch import Batch, fields, items
+from memctl.importers.batch import Batch, Format, fields, items
 
 PERSONA_SECTION = r"(?im)^[ \t]*-{3,} ?(FACTS|WORLD) ?-{3,}[ \t]*$"
 _PRIORITIES = {"facts": 10, "world": 8}
 _LOGIC = {1: "not-all", 2: "none", 3: "all"}
-_IN_CHAT, _DEFAULT_DEPTH = 4, 4
-# Before the character, after it, and the top and bottom of the author's note.
-_POSITIONS = {0: "first", 2: "last", 3: "last"}
+_BEFORE_CHARACTER, _AFTER_CHARACTER, _IN_CHAT = 0, 1, 4
+_DEFAULT_DEPTH, _DEFAULT_ORDER = 4, 100
+# The other two are the top and bottom of the author's note.
+_POSITIONS = {_BEFORE_CHARACTER: "first", 2: "last", 3: "last"}
 _USED = frozenset(
-    """uid id key keys keysecondary secondarykeys content comment name disable enabled constant selective
+    """uid id key keys keysecondary secondarykeys content name disable enabled constant selective
     selectivelogic order insertionorder position depth casesensitive matchwholewords excluderecursion preventrecursion
     delayuntilrecursion sticky cooldown delay useregex displayindex addmemo useprobability""".split()  # noqa: SIM905
 )
@@ -20,7 +21,7 @@ _DEFAULTS = {"probability": 100, "groupweight": 100}
 
 
 def read_persona(text: str) -> Batch:
-    batch = Batch("persona")
+    batch = Batch(Format.PERSONA)
     description, *parts = re.split(PERSONA_SECTION, text)
     if description.strip():
         batch.add_block("persona", description)
@@ -39,7 +40,7 @@ def read_persona(text: str) -> Batch:
 def read_card(card: dict[str, Any]) -> Batch:
     name = str(card.get("name") or "")
     batch = read_lorebook(fields(card.get("characterbook")), in_card=True, character=name)
-    batch.format = "character-card"
+    batch.format = Format.CARD
     parts = [card[key] for key in ("description", "personality", "scenario") if isinstance(card.get(key), str)]
     if description := "\n\n".join(filter(str.strip, parts)):
         batch.add_block("persona", _named(description, name))
@@ -48,19 +49,21 @@ def read_card(card: dict[str, Any]) -> Batch:
 
 
 def _named(text: Any, character: str) -> Any:
-    return re.sub(r"(?i)\{\{char\}\}", lambda _: character, text) if character and isinstance(text, str) else text
+    if not character or not isinstance(text, str):
+        return text
+    return re.sub(r"(?i)\{\{char\}\}", lambda _: character, text)
 
 
 def _number(value: object, default: int = 0) -> int:
-    return int(found[1]) if (found := re.fullmatch(r"(-?[0-9]{1,9})(?:\.0+)?", str(value).strip())) else default
+    found = re.fullmatch(r"(-?[0-9]{1,9})(?:\.0+)?", str(value).strip())
+    return int(found[1]) if found else default
 
 
 def read_lorebook(book: dict[str, Any], in_card: bool = False, character: str = "") -> Batch:
-    batch = Batch("lorebook")
-    rows = [fields(row) for row in items(book.get("entries"))]
-    rows = [{"selective": not in_card} | fields(row.pop("extensions", None)) | _own_fields(row) for row in rows]
-    orders = [_number(row.get("order", row.get("insertionorder")), 100) for row in rows]
-    ranks = {order: rank for rank, order in enumerate(sorted(set(orders)))}
+    batch = Batch(Format.LOREBOOK)
+    rows = [{"selective": not in_card} | _with_extensions(fields(row)) for row in items(book.get("entries"))]
+    orders = [_number(row.get("order", row.get("insertionorder")), _DEFAULT_ORDER) for row in rows]
+    priorities = _priorities(orders)
     for number, (row, order) in enumerate(zip(rows, orders, strict=True)):
         label = row.get("comment") or row.get("name") or f"entry {row.get('uid', number)}"
         text, decorators = _undecorated(_named(row.get("content"), character))
@@ -68,16 +71,21 @@ def read_lorebook(book: dict[str, Any], in_card: bool = False, character: str = 
         if row.get("disable") or row.get("enabled") is False or never or "@@dont_activate" in decorators:
             batch.skip(label, "it is switched off")
             continue
-        # Orders have no fixed scale, so they are spread over the priorities by rank.
-        priority = 1 + round(9 * ranks[order] / (len(ranks) - 1)) if len(ranks) > 1 else None
         always = row.get("constant") or "@@activate" in decorators
         batch.unused_fields |= decorators - {"@@activate"}
-        batch.add(label, text, character, priority=priority, pinned=always, **_triggers(row, character))
-        batch.note_unused(
-            {name: value for name, value in row.items() if value != _DEFAULTS.get(name)}, _USED - {"comment"}
-        )
+        batch.add(label, text, character, priority=priorities.get(order), pinned=always, **_triggers(row, character))
+        changed = {name: value for name, value in row.items() if value != _DEFAULTS.get(name)}
+        batch.note_unused(changed, _USED)
     batch.note_unused(book, ("entries", "name", "spec"))
     return batch
+
+
+def _priorities(orders: list[int]) -> dict[int, int]:
+    """Orders have no fixed scale, so they are spread over the priorities from 1 to 10 by rank."""
+    ranked = sorted(set(orders))
+    if len(ranked) < 2:
+        return {}
+    return {order: 1 + round(9 * rank / (len(ranked) - 1)) for rank, order in enumerate(ranked)}
 
 
 def _undecorated(content: Any) -> tuple[Any, set[str]]:
@@ -87,25 +95,32 @@ def _undecorated(content: Any) -> tuple[Any, set[str]]:
     return content, set()
 
 
-def _own_fields(row: dict[str, Any]) -> dict[str, Any]:
-    """A card's `position` is a word. The number in its extensions is more exact, so it must not be overridden."""
-    position = row.get("position")
-    switches = {"true": True, "false": False}
-    row |= {name: switches[text] for name, value in row.items() if (text := str(value).lower()) in switches}
-    kept = {name: value for name, value in row.items() if value is not None and name != "position"}
-    return kept | (
-        {"place": position}
-        if isinstance(position, str) and "char" in position
-        else {}
-        if position is None
-        else {"position": position}
-    )
+def _with_extensions(row: dict[str, Any]) -> dict[str, Any]:
+    merged = fields(row.pop("extensions", None))
+    for name, value in row.items():
+        if name == "position" and isinstance(value, str) and "char" in value:
+            # A card's position is a word. The number in its extensions is more exact.
+            merged[name] = _number(merged.get(name), _BEFORE_CHARACTER if value == "before_char" else _AFTER_CHARACTER)
+        elif str(value).lower() in ("true", "false"):
+            merged[name] = str(value).lower() == "true"
+        elif value is not None:
+            merged[name] = value
+    return merged
+
+
+def _position(row: dict[str, Any]) -> str | None:
+    position = _number(row.get("position"), _AFTER_CHARACTER)
+    if position == _IN_CHAT:
+        return str(_number(row.get("depth"), _DEFAULT_DEPTH))
+    return _POSITIONS.get(position)
 
 
 def _triggers(row: dict[str, Any], character: str) -> dict[str, Any]:
     def keys(*names: str) -> list[str]:
         given: Any = next(filter(None, map(row.get, names)), [])
-        return [_named(str(key), character) for key in (given.split(",") if isinstance(given, str) else items(given))]
+        if isinstance(given, str):
+            given = given.split(",")
+        return [_named(str(key), character) for key in items(given)]
 
     also = keys("keysecondary", "secondarykeys") if row["selective"] else []
     options = {
@@ -116,13 +131,10 @@ def _triggers(row: dict[str, Any], character: str) -> dict[str, Any]:
         "chained": row.get("delayuntilrecursion"),
         "final": row.get("preventrecursion"),
     }
-    position = _number(row.get("position"), 0 if row.pop("place", None) == "before_char" else 1)
     return {
         "keys": keys("key", "keys"),
         "also": also,
         "match": [name for name, on in options.items() if name and on],
-        "position": str(_number(row.get("depth"), _DEFAULT_DEPTH))
-        if position == _IN_CHAT
-        else _POSITIONS.get(position),
+        "position": _position(row),
         **{timer: _number(row.get(timer)) for timer in ("sticky", "cooldown", "delay")},
     }

@@ -6,12 +6,14 @@ from typing import Any
 
 from memctl.cache.caches import Caches
 from memctl.errors import MemctlError
-from memctl.importers.batch import Batch, items
+from memctl.importers.batch import Batch, Format, items
 from memctl.store.entry import Entry, as_headings, one_line, topic_path
 from memctl.store.layout import is_tracked
 from memctl.store.tags import read_tags
 
-EXPORT = "memctl"
+# The key that marks each line as an export's, and holds its version.
+EXPORT, _VERSION = "memctl", 1
+_HEADING_LEVELS, _HEADING_CHARS, _TAG_CHARS = 5, 10_000, 100_000
 
 
 def export_lines(caches: Caches) -> Iterator[str]:
@@ -28,24 +30,26 @@ def export_lines(caches: Caches) -> Iterator[str]:
 
 
 def _line(entry: Entry, about: dict[str, Any]) -> str:
-    row = {EXPORT: 1, "id": entry.id, "topic": entry.topic, "headings": as_headings(entry.context), "text": entry.text}
-    return json.dumps(row | {"tags": str(entry.tags)} | about, ensure_ascii=False) + "\n"
+    place = {"topic": entry.topic, "headings": as_headings(entry.context)}
+    row = {EXPORT: _VERSION, "id": entry.id, **place, "text": entry.text, "tags": str(entry.tags), **about}
+    return json.dumps(row, ensure_ascii=False) + "\n"
 
 
 def read_export(rows: list[Any]) -> Batch:
-    batch = Batch(EXPORT)
+    batch = Batch(Format.EXPORT)
     for number, row in enumerate(rows, 1):
         if not isinstance(row, dict) or not all(isinstance(row.get(key), str) for key in ("topic", "text", "tags")):
             batch.skip(f"record {number}", "it has no topic, text or tags")
             continue
-        if row.get(EXPORT) != 1:
+        if row.get(EXPORT) != _VERSION:
             raise MemctlError("That export is from a newer memctl. Upgrade memctl and try again.")
         topic = row["topic"]
         if not topic.isprintable() or not is_tracked(topic_path(topic)):
             batch.skip(f"record {number}", "its topic is not a valid name")
             continue
-        headings = tuple(filter(None, (one_line(str(heading), 10_000) for heading in items(row.get("headings"))[:5])))
-        batch.entries.append(Entry(row["text"], read_tags(one_line(row["tags"], 100_000)), topic, headings))
+        headings = [one_line(str(heading), _HEADING_CHARS) for heading in items(row.get("headings"))[:_HEADING_LEVELS]]
+        tags = read_tags(one_line(row["tags"], _TAG_CHARS))
+        batch.entries.append(Entry(row["text"], tags, topic, tuple(filter(None, headings))))
         if isinstance(row.get("title"), str):
             batch.titles[topic] = row["title"]
         if row.get("header") and isinstance(row["header"], dict):

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import date
 from typing import Any
 
-from memctl.importers.batch import Batch, fields
+from memctl.importers.batch import Batch, Format, fields
 from memctl.importers.other_stores import add_deerflow_fact
 from memctl.store.dates import parse_date
 from memctl.store.entry import Entry, as_headings
@@ -35,13 +35,16 @@ def read_markdown(text: str) -> Batch:
         return _claude_memory({"type": "", "name": body}, body, day)
     if "confidence" in header and str(header.get("id")).startswith("fact"):
         return _deerflow_fact(header, topic)
-    batch = Batch("basic-memory" if "permalink" in header else "markdown")
+    batch = Batch(Format.BASIC_MEMORY if "permalink" in header else Format.MARKDOWN)
     if own:
         batch.skip(INSTRUCTION_MARKS[0], "these are memctl's own instructions")
     batch.titles[""] = title = topic.title or topic.header.text("title")
     for entry in _entries(topic):
-        entry = _observation(entry, title) if "permalink" in header else entry
-        batch.entries.append(entry if entry.tags.as_of else entry.retagged(date=day))
+        if batch.format is Format.BASIC_MEMORY:
+            entry = _observation(entry, title)
+        if not entry.tags.as_of:
+            entry = entry.retagged(date=day)
+        batch.entries.append(entry)
     if summary := topic.header.text("summary") or topic.header.text("description"):
         batch.headers[""] = {"summary": summary}
     batch.note_unused(header, ("title", "summary", "description", *_DATE_KEYS))
@@ -61,7 +64,7 @@ def _is_one_memory(topic: Topic) -> bool:
 
 def _claude_memory(header: dict[str, Any], body: str, day: date | None) -> Batch:
     """One file is one memory, with its "Why" and "How to apply"."""
-    batch = Batch("claude-memory")
+    batch = Batch(Format.CLAUDE_MEMORY)
     kind = header["type"].lower()
     description = header.get("description") if isinstance(header.get("description"), str) else ""
     batch.add(header["name"], body or description, kind, description if body else "", date=day, kind=kind)
@@ -70,7 +73,7 @@ def _claude_memory(header: dict[str, Any], body: str, day: date | None) -> Batch
 
 
 def _deerflow_fact(header: dict[str, Any], topic: Topic) -> Batch:
-    batch = Batch("deerflow")
+    batch = Batch(Format.DEERFLOW)
     content = "".join(topic.lines[topic.sections[0].body :]).strip() or topic.title
     add_deerflow_fact(batch, header | {"content": content})
     return batch
@@ -78,7 +81,8 @@ def _deerflow_fact(header: dict[str, Any], topic: Topic) -> Batch:
 
 def _observation(entry: Entry, title: str) -> Entry:
     """basic-memory's `[category] text` and `relation [[Target]]`, both of which are about the note's subject."""
-    entry = entry._replace(headings=(title,) if title and entry.headings in _BASIC_SECTIONS else entry.headings)
+    if title and entry.headings in _BASIC_SECTIONS:
+        entry = entry._replace(headings=(title,))
     if found := re.fullmatch(r"\[([^\W\d][\w -]+)\] +(.+)", entry.text, re.S):
         return entry._replace(text=found[2]).retagged(kind=found[1].lower())
     if found := re.fullmatch(r'(\w+|"[^"]+") (\[\[.+)', entry.text):
@@ -91,6 +95,5 @@ def _entries(topic: Topic) -> list[Entry]:
     leads = {(entry.headings, entry.lead) for entry in topic.entries if entry.lead}
     found = [e._replace(headings=e.context, lead="") for e in topic.entries if (e.headings, e.text) not in leads]
     found += [heading for heading in topic.bare_headings() if len(heading.text.split()) > 2]
-    return [
-        entry._replace(headings=as_headings(entry.headings)) for entry in sorted(found, key=lambda entry: entry.line)
-    ]
+    found.sort(key=lambda entry: entry.line)
+    return [entry._replace(headings=as_headings(entry.headings)) for entry in found]

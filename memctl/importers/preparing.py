@@ -8,8 +8,7 @@ from typing import Any
 
 from memctl.cache.cache import Cache
 from memctl.errors import MemctlError, explain
-from memctl.importers.batch import Batch
-from memctl.importers.export import EXPORT
+from memctl.importers.batch import Batch, Format
 from memctl.importers.known import same_file
 from memctl.importers.sources import read_source, reason_to_pass_over, source_files
 from memctl.store.archive import revived
@@ -52,9 +51,9 @@ def prepare(workspace: Workspace, path: Path, topic: str | None, global_: bool) 
     places: dict[tuple[str, str], str] = {}
 
     def place(batch: Batch, hint: str, default: str) -> str:
-        if batch.format == EXPORT and not topic:
+        if batch.format is Format.EXPORT and not topic:
             return hint
-        is_block = batch.headers.get(hint, {}).get("pinned") is True
+        is_block = batch.is_block(hint)
         name = topic if topic and not is_block else slug(redact(hint)) or default
         scope = "" if is_block and name in GLOBAL_BLOCKS else project
         if (name, scope) not in places:
@@ -62,7 +61,7 @@ def prepare(workspace: Workspace, path: Path, topic: str | None, global_: bool) 
         return places[name, scope]
 
     for source, default in _topic_names(list(batches), path.is_dir()).items():
-        batch, exact = batches[source], batches[source].format == EXPORT
+        batch, exact = batches[source], batches[source].format is Format.EXPORT
         if not topic and _holds_another_file(
             workspace.caches.topics, named_topic(workspace.caches.topics, default, project), source
         ):
@@ -74,7 +73,7 @@ def prepare(workspace: Workspace, path: Path, topic: str | None, global_: bool) 
                 prepared.titles.setdefault(
                     home, redact(one_line(f"{folder}: {title}" if folder else title, _MAX_LABEL))
                 )
-            if (header := batch.headers.get(hint)) and (not topic or header.get("pinned") is True):
+            if (header := batch.headers.get(hint)) and (not topic or batch.is_block(hint)):
                 prepared.headers[home] = {
                     key: redact(value) if isinstance(value, str) else value for key, value in header.items()
                 }
@@ -102,14 +101,15 @@ def _holds_another_file(topics: Cache, topic: str, source: PurePosixPath) -> boo
 
 def _safe(entry: Entry, prepared: Prepared) -> Entry:
     tags = str(entry.tags)
-    # Each tag by itself, or a credential at the end of one would take its bracket along.
-    safe_tags = tags if redact(tags) == tags else re.sub(r"[^\[\]]+", lambda found: redact(found[0]), tags)
     safe = entry._replace(text=_redacted_text(entry), headings=tuple(map(redact, entry.headings)))
-    safe = safe if safe_tags == tags else safe._replace(tags=read_tags(safe_tags))
+    if redact(tags) != tags:
+        # Each tag by itself, or a credential at the end of one would take its bracket along.
+        safe = safe._replace(tags=read_tags(re.sub(r"[^\[\]]+", lambda found: redact(found[0]), tags)))
     if safe.text != entry.text:
         # A persona's keys are pieces of its text, and a piece by itself may not look like a credential.
         safe = safe.retagged(keys=tuple(key for key in safe.tags.keys if key in safe.text or key not in entry.text))
-    prepared.redacted += safe != entry
+    if safe != entry:
+        prepared.redacted += 1
     return safe
 
 
@@ -137,7 +137,7 @@ def _read(store: Store, path: Path, prepared: Prepared) -> dict[PurePosixPath, B
                 raise
             prepared.skip(shown, explain(error))
             continue
-        prepared.formats.add(batch.format)
+        prepared.formats.add(batch.format.value)
         prepared.unused_fields |= set(map(redact, batch.unused_fields))
         for record, reason in batch.skipped:
             prepared.skip(f"{shown}: {record}", reason)
@@ -150,9 +150,11 @@ def _read(store: Store, path: Path, prepared: Prepared) -> dict[PurePosixPath, B
 def _drop_pointers(batches: dict[PurePosixPath, Batch], prepared: Prepared) -> None:
     """An index line that only points to another imported file says nothing that the file does not."""
     for source, batch in batches.items():
-        for entry in batch.entries.copy() if source.name == "MEMORY.md" else ():
+        if source.name != "MEMORY.md":
+            continue
+        for entry in batch.entries.copy():
             link = re.fullmatch(r"\[[^\]\n]+\]\(([^)\n]+)\)[^\n]{0,200}", entry.text)
-            if link and (target := batches.get(source.parent / link[1])) and target.format == "claude-memory":
+            if link and (target := batches.get(source.parent / link[1])) and target.format is Format.CLAUDE_MEMORY:
                 batch.entries.remove(entry)
                 prepared.skip(f"{source}:{entry.line}", f"it only points to {link[1]}, which is imported")
 

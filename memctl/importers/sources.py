@@ -19,6 +19,7 @@ from memctl.store.secrets.formats import WHOLE_PRIVATE_KEY
 
 _NOTES, _JSON, _YAML = (".md", ".markdown", ".mdc", ".txt"), (".json", ".jsonl", ".af"), (".yaml", ".yml")
 _NOT_NOTES = ("node_modules", "venv", "__pycache__", ".git", ".venv", ".obsidian", ".trash", ".meta")
+_SAMPLED_ROWS = 100
 _UNKNOWN = "{} is in no format that memctl imports. For a conversation, use `memctl transcripts add`."
 
 
@@ -78,7 +79,8 @@ def _read_json(text: str, name: str) -> Batch:
         data = []
         for number, line in enumerate(text.split("\n"), 1):
             try:
-                data += [json.loads(line)] if line.strip() else []
+                if line.strip():
+                    data.append(json.loads(line))
             except (ValueError, RecursionError):
                 broken.append((f"line {number}", "it is not valid JSON"))
         if sum(isinstance(row, dict) for row in data) < max(len(broken), 1):
@@ -117,10 +119,14 @@ def _recognise(data: Any) -> Batch | None:
         return other_stores.read_deerflow(top)
     if "entities" in top:
         return other_stores.read_graph(items(top["entities"]) + items(top.get("relations")))
-    rows = items(top["results"]) if "results" in top else data if isinstance(data, list) else [data]
-    keys = {key for row in rows[:100] for key in fields(row)}
+    rows = data if isinstance(data, list) else [data]
+    if "results" in top:
+        rows = items(top["results"])
+    keys = {key for row in rows[:_SAMPLED_ROWS] for key in fields(row)}
     if EXPORT in keys:
         return read_export(rows)
     if "memory" in keys or ("results" in top and not rows):
         return other_stores.read_mem0(rows)
-    return other_stores.read_graph(rows) if keys & {"entitytype", "relationtype"} else None
+    if keys & {"entitytype", "relationtype"}:
+        return other_stores.read_graph(rows)
+    return None
