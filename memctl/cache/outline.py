@@ -10,9 +10,10 @@ from pathlib import PurePosixPath
 
 from memctl.cache.documents import Document, Mentions, Outline
 from memctl.store.archive import revived
-from memctl.store.entry import Entry, bare_name, topic_name
+from memctl.store.entry import Entry, bare_name
 from memctl.store.index import LINE_CHARS
-from memctl.store.names import default_title, slug
+from memctl.store.links import find_links, link_key
+from memctl.store.names import default_title
 from memctl.store.secrets import REDACTED, redact
 from memctl.store.topic import Topic
 from memctl.text.terms import STOP, WEAK, fold
@@ -32,25 +33,22 @@ def outline(topic: Topic) -> Outline:
 def describe(topic: Topic) -> Document:
     entities: set[str] = set()
     capitalised: set[str] = set()
-    links = set(re.findall(r"[\w/-]+", str(topic.header.values.get("see-also", ""))))
+    links = _wikilinks(" ".join(topic.header.see_also))
     for entry in topic.entries:
         for word, opens in _names(entry.text):
             (capitalised if opens else entities).add(word.lower())
-        links.update(wikilinks(entry.text))
+        links |= _wikilinks(entry.text)
     # A line that someone copied back from the archive is live again.
     entries = [revived(entry) if entry.tags.archived else entry for entry in topic.entries]
     sources = {PurePosixPath(source).stem for source in {s for entry in entries for s in entry.tags.source}}
     aliases = {topic.name, bare_name(topic.name), topic.header.text("name"), *sources}
-    slugs = [{"/".join(map(slug, topic_name(name).split("/"))) for name in names} for names in (links, aliases)]
+    slugs = [set(map(link_key, names)) for names in (links, aliases)]
     mentions = Mentions(*(" ".join(sorted(words)).strip() for words in (entities, capitalised - entities, *slugs)))
     return Document(outline(topic), entries, mentions)
 
 
-def wikilinks(text: str) -> list[str]:
-    if "[[" not in text:
-        return []
-    prose = re.sub(r"(`++).*?\1", "", text, flags=re.S)
-    return [name.strip() for name in re.findall(r"\[\[([^\[\]|#:\n]+)[^\[\]\n]*\]\]", prose)]
+def _wikilinks(text: str) -> set[str]:
+    return {link.name for link in find_links(text) if link.is_wikilink}
 
 
 def looks_like_name(word: str) -> bool:

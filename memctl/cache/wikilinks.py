@@ -4,7 +4,10 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from memctl.cache.cache import Cache
-from memctl.store.entry import project_of
+from memctl.store.entry import project_of, topic_path
+from memctl.store.links import link_key
+
+_SELECT = "SELECT name, {0} FROM mentions JOIN files USING (no) WHERE size AND {0} != ''"
 
 
 class Link(NamedTuple):
@@ -13,19 +16,30 @@ class Link(NamedTuple):
     target: str | None
 
 
+class Targets:
+    def __init__(self, cache: Cache) -> None:
+        self._topics = defaultdict(list)
+        for topic, aliases in cache.database.query(_SELECT.format("aliases")):
+            for alias in aliases.split():
+                self._topics[alias].append(topic)
+
+    def of(self, origin: str, name: str) -> str | None:
+        """The topic that a wikilink in the topic `origin` leads to."""
+        key = link_key(name)
+        visible = self._topics.get(key.removeprefix("topics/"), [])
+        if "/" not in key:
+            visible = [topic for topic in visible if project_of(topic) in ("", project_of(origin))]
+
+        def preference(topic: str) -> tuple[object, ...]:
+            return link_key(topic_path(topic)) != key, not topic.endswith(key), not project_of(topic), len(topic), topic
+
+        return min(visible, key=preference, default=None)
+
+
 def resolve_links(cache: Cache, source: str | None = None) -> list[Link]:
     """The links of one topic, or of all."""
-    select = "SELECT name, {0} FROM mentions JOIN files USING (no) WHERE size AND {0} != ''"
-    rows = cache.database.query(select.format("wikilinks") + " AND coalesce(name = ?, 1) ORDER BY name", source)
-    topics = defaultdict(list)
-    for topic, aliases in cache.database.query(select.format("aliases")) if rows else ():
-        for alias in aliases.split():
-            topics[alias].append(topic)
-
-    def target(origin: str, name: str) -> str | None:
-        visible = [
-            topic for topic in topics.get(name, ()) if "/" in name or project_of(topic) in ("", project_of(origin))
-        ]
-        return min(visible, key=lambda t: (not t.endswith(name), not project_of(t), len(t), t), default=None)
-
-    return [Link(origin, name, target(origin, name)) for origin, names in rows for name in names.split()]
+    rows = cache.database.query(_SELECT.format("wikilinks") + " AND coalesce(name = ?, 1) ORDER BY name", source)
+    if not rows:
+        return []
+    targets = Targets(cache)
+    return [Link(origin, name, targets.of(origin, name)) for origin, names in rows for name in names.split()]

@@ -21,6 +21,11 @@ class Header(NamedTuple):
         value = self.values.get(key)
         return " ".join(value.split()) if isinstance(value, str) else ""
 
+    @property
+    def see_also(self) -> list[str]:
+        """The topics under `see-also`, each as a wikilink, however they were written."""
+        return [f"[[{name.strip()}]]" for name in re.findall(r"\w[\w/. -]*", str(self.values.get("see-also", "")))]
+
 
 def read_header(lines: list[str]) -> Header:
     """Read the frontmatter from lines that have no line ends."""
