@@ -59,11 +59,23 @@ def with_earlier_wordings(
         for record, successor in gave_way_to(found.values(), archived):
             if fact(record) not in live and _is_same_fact(record, successor):
                 found.setdefault(fact(record), record)
+        for entry in _before_refiling(past, steps, found.values()):
+            if fact(entry) not in accounted_for:
+                found.setdefault(fact(entry), entry)
         for entry in _before_redaction(past, steps, found.values()):
             if fact(entry) not in live:
                 found.setdefault(fact(entry), entry)
         _follow(past, steps, found, is_earlier)
     return list(found.values())
+
+
+def _before_refiling(past: Past, steps: Sequence[Difference], entries: Iterable[Entry]) -> list[Entry]:
+    """A record follows its topic to a new name, and then keeps an id that no longer fits its place."""
+    refiled = {(entry.tags.id, entry.text) for entry in entries if entry.tags.id not in (None, *entry.names)}
+    if not refiled:
+        return []
+    versions = {old for step in steps for old in step.before if old.path == ARCHIVE}
+    return [record for old in versions for record in past.entries(old) if (record.tags.id, record.text) in refiled]
 
 
 def _before_redaction(past: Past, steps: Sequence[Difference], entries: Iterable[Entry]) -> list[Entry]:
