@@ -219,6 +219,13 @@ class Memory:
         return entries
 
     @_healing
+    def move(self, *ids: str, topic: str | None = None, global_: bool = False, from_: str | None = None) -> list[Entry]:
+        """Refile entries, or with `from_`, rename or merge a topic. Gives the entries that moved, as they now are."""
+        from memctl.writing.move import Destination, move
+
+        return move(self.workspace, ids, from_, Destination(topic, global_))
+
+    @_healing
     def holders(self, entries: Sequence[Entry]) -> Holders:
         """The live entries and the transcripts that have these entries' text."""
         from memctl.upkeep.purge.traces import still_holding

@@ -15,7 +15,7 @@ from memctl.settings import GUARD
 # Each module and its commands, in the order of the help.
 COMMANDS = {
     "remember": ("add", "retrieve"),
-    "entries": ("list", "show", "edit", "forget", "restore", "confirm", "pin"),
+    "entries": ("list", "show", "edit", "move", "forget", "restore", "confirm", "pin"),
     "purge": ("purge",),
     "context": (
         "context",

@@ -116,6 +116,30 @@ def _in_editor(text: str) -> str:
         return path.read_text("utf-8-sig")
 
 
+def move(
+    memory: Memory,
+    ids: Annotated[list[str] | None, Argument("The entries to move.", metavar="[ID]...")] = None,
+    topic: Annotated[str | None, Option("Where to: NAME or PROJECT/NAME. By default, its present name.")] = None,
+    global_: Annotated[bool, Option("To the global topics.")] = False,
+    from_: Annotated[str | None, Option("Rename or merge this whole topic instead.", metavar="TOPIC")] = None,
+) -> Report:
+    """Refile entries, or rename or merge a topic. With no --topic or --global, they go to this folder's project.
+
+    Examples:
+      memctl move 7kq2 --topic testing
+      memctl move 7kq2 --global
+      memctl move --from deploys --topic releases
+    """
+    entries = memory.move(*ids or (), topic=topic, global_=global_, from_=from_)
+    if not entries:
+        text = "nothing to move"
+    elif from_:
+        text = f"moved {plural(len(entries), 'entry', 'entries')} to {entries[0].topic}"
+    else:
+        text = "\n".join(f"moved {entry.id} to {entry.topic}" for entry in entries)
+    return Report({"status": "moved", "entries": [entry.to_json() for entry in entries]}, text)
+
+
 def forget(
     memory: Memory,
     ids: Annotated[list[str] | None, Argument("The entries to forget.", metavar="[ID]...")] = None,

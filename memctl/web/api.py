@@ -93,6 +93,14 @@ def _pin(memory: Memory, given: Given) -> Any:
     return memory.pin(given.text("id"), given.get("pinned", bool) is not False).to_json()
 
 
+def _move(memory: Memory, given: Given) -> Any:
+    ids = given.get("ids", list) or []
+    if not all(isinstance(id, str) for id in ids):
+        raise MemctlError("`ids` must be a list of ids, as text.")
+    topic, global_, source = given.get("topic", str), bool(given.get("global", bool)), given.get("from", str)
+    return _listed(memory.move(*ids, topic=topic, global_=global_, from_=source))
+
+
 def _clear(memory: Memory, given: Given) -> Any:
     if given.values.keys() - {"token"}:
         raise MemctlError("Clearing takes no fields, and would forget every topic. Delete entries by id instead.")
@@ -114,6 +122,7 @@ _ROUTES: dict[str, Callable[[Memory, Given], Any]] = {
     "POST /memories": _add,
     "GET /memories/search": _search,
     "GET /memories/stats": lambda memory, _: memory.status(recalls=True),
+    "POST /memories/move": _move,
     "POST /memories/clear": _clear,
     "POST /memories/{id:path}/pin": _pin,
     "POST /memories/{id:path}/confirm": lambda memory, given: memory.confirm(given.text("id")).to_json(),

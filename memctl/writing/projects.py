@@ -18,6 +18,7 @@ from memctl.writing.folding import fold
 from memctl.writing.transaction import commit, writing
 
 _LISTED = 20
+_START_ONE = "`memctl project use NAME --new` starts one here."
 
 
 class Identity(NamedTuple):
@@ -39,9 +40,9 @@ def identify(caller: Caller) -> Identity:
 
 def use(workspace: Workspace, name: str) -> Identity:
     """Merge this folder's project into the named one. Naming its own says that it is none of those it resembles."""
-    _find(workspace, name)  # A wrong name must not create a store.
+    find_project(workspace, name)  # A wrong name must not create a store.
     with writing(workspace) as draft:
-        target = _find(workspace, name)
+        target = find_project(workspace, name)
         workspace.caller.projects.note_write(workspace.caller.folder)
         here = workspace.caller.here
         if target == here.name:
@@ -70,7 +71,7 @@ def _set_apart(draft: Draft, name: str, others: Iterable[str]) -> None:
     commit(draft, f"Keep the project {name} apart")
 
 
-def _find(workspace: Workspace, name: str) -> str:
+def find_project(workspace: Workspace, name: str) -> str:
     """The project with that name, or with that label. The folder's own comes last, since both may have one label."""
     known, own = Registry(workspace.store.root), workspace.caller.here.name
     names, wanted = known.names | {own}, slug(name.removeprefix("topics/"))
@@ -84,14 +85,13 @@ def _find(workspace: Workspace, name: str) -> str:
     if found:
         raise MemctlError(f"Several projects are named {name!r}. Give one of: {', '.join(sorted(found))}.")
     listed = ", ".join(sorted(known.with_topics)[:_LISTED]) or "none yet"
-    raise MemctlError(f"No project is named {name!r}. The store has: {listed}. To start one here, add --new.")
+    raise MemctlError(f"No project is named {name!r}. The store has: {listed}. {_START_ONE}")
 
 
 def switch_off(workspace: Workspace) -> Identity:
     with writing(workspace) as draft:
-        workspace.caller.projects.note_write(
-            workspace.caller.folder
-        )  # So that the switch follows the project as its facts would.
+        # So that the switch follows the project as its facts would.
+        workspace.caller.projects.note_write(workspace.caller.folder)
         place = folder_key(workspace.caller.checkout or workspace.caller.folder)
         draft.add_records(OFF, [(key_in(workspace.caller.here.name), place)])
         commit(draft, "Switch memctl off for a project")

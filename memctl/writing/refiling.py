@@ -1,32 +1,144 @@
-"""Moves entries from one topic to another."""
+"""Moves entries and whole topics within a draft. Whatever points at them follows."""
 
-from memctl.store.entry import topic_path
-from memctl.store.names import slug
-from memctl.store.topic import Topic, new_topic
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
+from memctl.store.entry import Entry, Place, as_headings, bare_name, topic_path
+from memctl.store.merge.one_file import merge_file
+from memctl.store.names import default_title, slug
+from memctl.store.tags import stronger
+from memctl.store.topic import Topic, new_topic, read_topic
 from memctl.text.terms import terms
-from memctl.writing.draft import Draft
+from memctl.writing.draft import INBOX, Draft
+from memctl.writing.following import Moves, follow, refile_in_archive, rename_in_records
 
 # In the title of a topic that was split off, between the old title and the theme.
 THEME = " · "
+# Frontmatter that is true only of the topic that it was written for.
+_OWN_KEYS = ("summary", "summarised")
 
 
 def can_be_joined(topic: Topic) -> bool:
-    """Frontmatter and comments have no place in another file."""
+    """Whether a rule may join it to another. Frontmatter and comments show that someone has set it up as it is."""
     return not topic.header.length and "<!--" not in topic.text
 
 
 def same_name(first: str, second: str) -> bool:
-    return [terms(word) or word for word in slug(first).split("-")] == [terms(w) or w for w in slug(second).split("-")]
+    def stems(name: str) -> list[object]:
+        return [terms(word) or word for word in slug(name).split("-")]
+
+    return stems(first) == stems(second)
+
+
+def move_entries(draft: Draft, homes: Mapping[Entry, str]) -> list[Entry]:
+    """Refile each entry to the topic given for it, under the headings that it has. Gives them as they now are."""
+    moved = {entry: entry.moved(home) for entry, home in homes.items() if home != entry.topic}
+    _file(draft, moved)
+    moves, by_topic = Moves(), defaultdict(list)
+    for entry, new in moved.items():
+        moves.entries[entry.place, entry.text] = new.topic
+        by_topic[entry.topic].append(entry)
+    for name, entries in by_topic.items():
+        topic = draft.topic(name).without_sections({entry.headings for entry in entries})
+        staying = {heading for entry in topic.entries for heading in entry.headings}
+        for entry in entries:
+            moves.sections |= {(name, slug(heading)): homes[entry] for heading in set(entry.headings) - staying}
+        if not topic.entries:
+            [(moves.topics[name], _)] = Counter(homes[entry] for entry in entries).most_common(1)
+        is_spent = not topic.entries and len(topic.sections) == 1 and can_be_joined(topic)
+        draft.write(topic_path(name), None if is_spent else topic.text)
+    return follow(draft, moves, moved.values())
+
+
+def _file(draft: Draft, moved: Mapping[Entry, Entry]) -> None:
+    """An entry that its new place holds already, with the same date, only brings its tags along."""
+
+    def identity(entry: Entry) -> object:
+        return entry.place, entry.text, entry.tags.as_of
+
+    homes = {new.topic for new in moved.values()}
+    stored = {identity(entry): entry for home in homes for entry in draft.topic(home).entries if entry not in moved}
+    for entry, new in moved.items():
+        if known := stored.pop(identity(new), None):
+            draft.replace(known, known._replace(tags=stronger(known.tags, new.tags)))
+            draft.replace(entry, None)
+            draft.follow(entry, known)
+        else:
+            draft.move(entry, new)
+
+
+def move_topics(draft: Draft, renames: Mapping[str, str]) -> list[Entry]:
+    """Rename each topic, or merge it into the one that has its new name. Gives the entries as they now are."""
+    moved: list[Entry] = []
+    homes: dict[str, Place] = {}
+    for name, new_name in renames.items():
+        source, target = draft.topic(name), draft.topic(new_name)
+        is_free = draft.read(topic_path(new_name)) is None
+        above = _heading_for(source, target) if target.entries else ()
+        merged = _renamed(source, new_name) if is_free else _merged(source, target, above)
+        draft.write(topic_path(new_name), merged.text)
+        draft.write(topic_path(name), None)
+        homes[name] = new_name, above
+        for entry in source.entries:
+            moved.append(entry._replace(topic=new_name, headings=as_headings((*above, *entry.headings))))
+            draft.follow(entry, moved[-1])
+    moves = Moves()
+    moves.topics |= renames
+    moved = follow(draft, moves, moved)
+    rename_in_records(draft, renames)
+    refile_in_archive(draft, homes)
+    return moved
 
 
 def join_topics(draft: Draft, source: str, target: str) -> None:
-    topic = draft.topic(source)
-    # The old name goes along as a heading, since it may be what an entry is about.
-    title = (topic.title or new_topic(source).title).partition(THEME)[0]
-    shared = same_name(source, target) or title == draft.topic(target).title.partition(THEME)[0]
-    above = () if shared else (title,)
-    for entry in topic.entries:
-        moved = entry.moved(target, *above)
-        draft.append(moved)
-        draft.follow(entry, moved)
-    draft.write(topic_path(source), None)
+    move_topics(draft, {source: target})
+
+
+def _subject(topic: Topic) -> str:
+    return (topic.title or default_title(topic.name)).partition(THEME)[0]
+
+
+def _heading_for(source: Topic, target: Topic) -> tuple[str, ...]:
+    """The old name goes along as a heading, since it may be what an entry is about."""
+    names = bare_name(source.name), bare_name(target.name)
+    if same_name(*names) or names[0] == INBOX or _subject(source) == _subject(target):
+        return ()
+    return (_subject(source),)
+
+
+def _renamed(topic: Topic, name: str) -> Topic:
+    """A title that only spells the old name changes too."""
+    only_the_name = slug(topic.title) == slug(bare_name(topic.name)) or THEME in topic.title
+    if not only_the_name or bare_name(name) == bare_name(topic.name):
+        return topic
+    title = topic.sections[0]
+    return topic.spliced({title.start: (title.body, f"# {default_title(name)}\n")})
+
+
+def _merged(source: Topic, target: Topic, above: tuple[str, ...]) -> Topic:
+    values, known = source.header.values, target.header.values
+    carried = {key: value for key, value in values.items() if key not in known and key not in _OWN_KEYS}
+    if source.is_block and target.is_block:
+        carried["limit"] = source.limit + target.limit
+    # What a person wrote there, and has no room in the other's frontmatter, stays as a comment.
+    left_out = [key for key in values if key not in carried and values[key] != known.get(key)]
+    if "summarised" in values:
+        left_out = [key for key in left_out if key not in _OWN_KEYS]
+    comments = "".join(f"<!-- {key}: {str(values[key]).replace('-->', '->')} -->\n\n" for key in left_out)
+    opening = new_topic(target.name).text if target.title else ""
+    opening += "".join(f"## {heading}\n\n" for heading in above)
+    arriving = (opening + comments + _body(source, above)).replace("\n", target.newline)
+    # As if two machines had each started the file, which keeps headings, lead-ins and comments.
+    merged = read_topic(target.name, merge_file(topic_path(target.name), "", arriving, target.text))
+    return merged.with_header(carried) if carried else merged
+
+
+def _body(topic: Topic, above: tuple[str, ...]) -> str:
+    """The topic without its frontmatter and title, and with its headings at the levels that they have below `above`."""
+    lines = [f"{line}\n" for line in topic.bare]
+    for section in topic.sections:
+        headings = as_headings((*above, *section.headings))
+        lines[section.start : section.body] = [""] * (section.body - section.start)
+        if section.headings:
+            lines[section.start] = f"{'#' * (len(headings) + 1)} {headings[-1]}\n"
+    return "".join(lines[topic.header.length :]).lstrip("\n")

@@ -52,6 +52,9 @@ def test_the_api(memory, call):
     page = call("GET", "/memories?limit=2&offset=1")
     assert [entry["text"] for entry in page["entries"]] == texts(memory.entries())[1:3] and page["more"]
     assert call("GET", "/memories/stats")["recalls"]["most"][0]["id"] == id
+    assert call("POST", "/memories/move", {"ids": [id], "topic": "ports"})["entries"][0]["topic"] == "ports"
+    assert call("POST", "/memories/move", {"from": "ports", "topic": "hosts"})["entries"][0]["id"] == id
+    call("POST", "/memories/move", {"ids": [7], "global": True}, 400)
     call("DELETE", f"/memories/{id}")
     call("DELETE", f"/memories/{id}", status=404)
     for body in ({"text": 7}, {"text": "x", "pin": "yes"}, {"text": "x", "expires": "never"}, [], {"text": "\ud800"}):
