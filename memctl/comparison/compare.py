@@ -18,6 +18,7 @@ _USUAL_COSINE = 0.3
 # Time zones span 26 hours, so of two statements the earlier can be dated up to two days later.
 _SURELY_LATER_DAYS = 3
 _SURE_CONFIDENCE = 0.7
+_FRAME_WORDS = 2
 
 
 def standing_out(cosine: float, others: Sequence[float]) -> float:
@@ -33,7 +34,7 @@ def same_frame(old: Entry, new: Entry) -> bool:
     a, b = statement(old.text), statement(new.text)
     _, was, now = difference(a.words, b.words)
     kept = len(a.words) - len(was)
-    return kept >= 2 and min(len(was), len(now)) <= kept
+    return kept >= _FRAME_WORDS and min(len(was), len(now)) <= kept
 
 
 def compare(old: Entry, new: Entry, cosine: float | None = None) -> Relation | None:

@@ -21,7 +21,7 @@ PLAIN_VERBS = CHOOSING | _words("is are was were has have does do can must shoul
 # The prepositions that a value follows.
 LINKS = _words("in on at to by via through with as")
 # A word that puts two things in order, and what follows it.
-ORDERING = r"\b(before|after|then|than|over)(?:rides?)? (.+)"
+ORDERING = r"\b(?P<pivot>before|after|then|than|over)(?:rides?)? (?P<rest>.+)"
 UNITS = _words("ms second minut hour day week month year kb mb gb tb")  # As stems.
 OPPOSITES = {
     frozenset(pair.split("/"))

@@ -13,6 +13,8 @@ _ALIKE_WITH_CHANGE, _ALIKE = 0.2, 0.4
 _PER_UNMATCHED_WORD = 0.03
 # One rare name is enough to make two short texts alike.
 _ONE_SHARED_WORD = 0.08
+# A denial and its claim have so many words in common for each that only one has.
+_SHARED_PER_UNMATCHED = 3
 _NUMBER = r"[-<>=$€£v]*\d|[<>]=?$"
 
 
@@ -51,16 +53,16 @@ def _denies(denial: Statement, claim: Statement) -> bool:
         return False
     subject = denial.words[: -len(denial.denied)]
     first_denied = [word for word in denial.denied if content_of([word])][:1]
-    little_else = len(denial.content ^ claim.content) * 3 <= len(denial.content & claim.content)
+    little_else = len(denial.content ^ claim.content) * _SHARED_PER_UNMATCHED <= len(denial.content & claim.content)
     return little_else and content_of([*subject, *first_denied]) <= claim.content
 
 
 def _reverses_an_order(old: Statement, new: Statement) -> bool:
     """The same words, on other sides of a word such as "before"."""
-    pivots = [re.search(lexicon.ORDERING, side.text) for side in (old, new)]
-    if old.content != new.content or not (pivots[0] and pivots[1]) or pivots[0][1] != pivots[1][1]:
+    was, now = re.search(lexicon.ORDERING, old.text), re.search(lexicon.ORDERING, new.text)
+    if old.content != new.content or not was or not now or was["pivot"] != now["pivot"]:
         return False
-    first, second = content_of(pivots[0][2].split()), content_of(pivots[1][2].split())
+    first, second = content_of(was["rest"].split()), content_of(now["rest"].split())
     return not (first <= second or second <= first)
 
 

@@ -84,9 +84,8 @@ class Encoder:
         words, starts = _group(self._tokenizer.decode_tokens(ids))
         kept = [at for at, word in enumerate(words) if word.isalnum() and word not in STOP]
         sentence = unit(states.mean(axis=0)) if any(map(str.isalnum, words)) else np.zeros_like(states[0])
-        return Encoded(
-            sentence, [words[at] for at in kept], unit(np.add.reduceat(states, starts)[kept]), self.readable(text)
-        )
+        word_vectors = unit(np.add.reduceat(states, starts)[kept])
+        return Encoded(sentence, [words[at] for at in kept], word_vectors, self.readable(text))
 
 
 def _letters(text: str) -> int:
@@ -101,8 +100,13 @@ def _group(tokens: list[str]) -> tuple[list[str], list[int]]:
     starts = []
     for at, token in enumerate(tokens):
         piece = token.lstrip("#▁Ġ") or token
-        inside = piece == token and piece.isalnum() and words[-1:] != [] and words[-1].isalnum()
-        if inside if marks_starts else token.startswith("##") and words:
+        if not words:
+            continues = False
+        elif marks_starts:
+            continues = piece == token and piece.isalnum() and words[-1].isalnum()
+        else:
+            continues = token.startswith("##")
+        if continues:
             words[-1] += fold(piece)
         else:
             words.append(fold(piece))

@@ -25,16 +25,17 @@ def _split(text: str, start: int, end: int, level: int) -> list[tuple[int, int]]
         step = PASSAGE_BYTES if text[start:end].isascii() else PASSAGE_BYTES // 3
         return [(at, min(at + step, end)) for at in range(start, end, step)]
     spans: list[tuple[int, int]] = []
-    size, at = PASSAGE_BYTES, start
+    room, at = 0, start  # The room is what the last passage can still take.
     for cut in (*(found.end() for found in re.compile(_BREAKS[level]).finditer(text, start, end)), end):
         length = len(text[at:cut].encode())
         if length > PASSAGE_BYTES:
             spans += _split(text, at, cut, level + 1)
-            size = PASSAGE_BYTES
-        elif size + length <= PASSAGE_BYTES and spans:
-            spans[-1], size = (spans[-1][0], cut), size + length
+            room = 0
+        elif length <= room and spans:
+            spans[-1] = (spans[-1][0], cut)
+            room -= length
         else:
             spans.append((at, cut))
-            size = length
+            room = PASSAGE_BYTES - length
         at = cut
     return spans

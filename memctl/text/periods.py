@@ -25,14 +25,14 @@ def named_dates(text: str) -> dict[str, str]:
     found = {year: f"#{year}" for year in re.findall(r"\b(?:19|20)\d\d\b", text)}
     for month, day in re.findall(r"\b\d{4}-(\d\d)-(\d\d)\b", text):
         found |= {month: f"#m{int(month)}", day: f"#m{int(month)}d{int(day)}"}
-    years = list(found) if len(found) == 1 else []
+    only_year = next(iter(found)) if len(found) == 1 else ""
     if any(month in text for month in MONTHS):
         for lead, month, trail in re.findall(rf"(?:(\w+) (?:of )?)?\b({_MONTH})\b(?: (\d\w*))?", text):
             days = [word for word in (lead, trail) if re.fullmatch(r"\d\d?(?:st|nd|rd|th)?", word)]
             if month != "may" or days or trail or lead in ("in", "since", "last", "during"):
-                found[month] = f"#m{MONTHS.index(month) + 1}"
-                found |= {word: f"{found[month]}d{int(word.rstrip('stndrh'))}" for word in days}
-                found[month] = "".join(("#", *years, found[month][1:]))  # March 2025 is not any March.
+                number = MONTHS.index(month) + 1
+                found |= {word: f"#m{number}d{int(word.rstrip('stndrh'))}" for word in days}
+                found[month] = f"#{only_year}m{number}"  # March 2025 is not any March.
     return found
 
 
@@ -42,11 +42,12 @@ def relative_dates(text: str, today: date) -> dict[str, list[str]]:
         return {}
     found = {}
     for phrase in re.finditer(_RELATIVE, text):
-        span, past = phrase["span"], phrase["which"] != "this"
+        span, which = phrase["span"], phrase["which"]
         if span == "year":
-            found[phrase[0]] = [f"#{today.year - past}"]
-        elif span == "month" and phrase["which"] != "past":
-            month = today.replace(day=1) - timedelta(days=past)
+            year = today.year if which == "this" else today.year - 1
+            found[phrase[0]] = [f"#{year}"]
+        elif span == "month" and which != "past":
+            month = today if which == "this" else today.replace(day=1) - timedelta(days=1)
             found[phrase[0]] = [f"#{month.year}m{month.month}"]
         elif days := _days_back(phrase, today):
             found[phrase[0]] = [f"#d{today.toordinal() - back}" for back in days]
@@ -62,7 +63,9 @@ def _days_back(phrase: re.Match[str], today: date) -> range:
         return range(count * unit - unit // 2, count * unit + unit // 2 + 1) if count else range(0)
     if phrase["which"] == "past":
         return range(_DAYS[phrase["span"]] + 1)
-    if phrase["span"]:
+    if phrase["which"] == "this":
+        return range(today.weekday() + 1)
+    if phrase["which"] == "last":
         # "Last week" means the previous calendar week to some people, and the last seven days to others.
-        return range(today.weekday() + 1) if phrase["which"] == "this" else range(1, today.weekday() + 8)
+        return range(1, today.weekday() + 8)
     return range(1) if phrase[0] == "today" else range(1, 2)

@@ -44,6 +44,7 @@ UNSPACED = f"{HAN}{KANA}{KATAKANA}\uac00-\ud7a3\u0e01-\u0e4e"
 _LETTER = r"[^\W_]|[\u0900-\u0963\u0970-\u0dff]"
 # Unicode does not take these apart as it does other accented letters.
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
+_LONGEST_WORD, _MOST_KNOWN_CHUNKS = 64, 100_000
 _local = threading.local()
 
 
@@ -68,9 +69,8 @@ def stem(word: str) -> str:
 
 
 def is_unspaced(word: str) -> bool:
-    return word[0] >= "\u0e01" and (
-        word[0] <= "\u0e4e" or "\u3005" <= word[0] <= "\u9fff" or "\uac00" <= word[0] <= "\ufaff"
-    )
+    first = word[0]
+    return "\u0e01" <= first <= "\u0e4e" or "\u3005" <= first <= "\u9fff" or "\uac00" <= first <= "\ufaff"
 
 
 def split_words(chunk: str) -> Iterator[str]:
@@ -99,10 +99,11 @@ def _chunk_terms(chunk: str) -> tuple[str, ...]:
     found: list[str] = []
     bare = chunk.strip(".,;:!?()\"'*`")
     simple = bare.isascii() and bare.isalnum() and (bare[1:].islower() or bare.isdigit())
-    for word in [bare.lower()] if simple else split_words(chunk):
-        if word and is_unspaced(word):
+    words = [bare.lower()] if simple else split_words(chunk)
+    for word in filter(None, words):
+        if is_unspaced(word):
             found += [*word, *bigrams(word)]
-        elif word and word not in STOP and len(word) <= 64:
+        elif word not in STOP and len(word) <= _LONGEST_WORD:
             found.append(stem(word))
     return tuple(found)
 
@@ -111,7 +112,7 @@ class _Known(dict[str, tuple[str, ...]]):
     """The terms of each chunk seen so far. A plain dictionary is twice as quick as `lru_cache` for this."""
 
     def __missing__(self, chunk: str) -> tuple[str, ...]:
-        if len(self) > 100_000:
+        if len(self) > _MOST_KNOWN_CHUNKS:
             self.clear()
         found = self[chunk] = _chunk_terms(chunk)
         return found

@@ -22,8 +22,10 @@ class Wording(NamedTuple):
 def wording(text: str) -> Wording:
     if "```" in text or "~~~" in text or re.search(r"\n[ \t]|[{};:]\n", text):
         return Wording((text,), ("",))  # In code and nested lists, even the spaces mean something.
-    text = re.sub(r"`([a-z][a-z0-9 _/-]*)`", r"\1", text) if "`" in text else text
-    text = unicodedata.normalize("NFC", text.lower() if text.isupper() and " " in text else text)
+    text = re.sub(r"`([a-z][a-z0-9 _/-]*)`", r"\1", text)
+    if text.isupper() and " " in text:
+        text = text.lower()
+    text = unicodedata.normalize("NFC", text)
     if not text.isascii():
         text = re.sub("[！-～]", lambda found: chr(ord(found[0]) - 0xFEE0), text)
         text = re.sub(r"[。、—]|(?<=[^\x00-\x7f]),", " , ", text.translate(str.maketrans("‘’“”", "''\"\"")))
@@ -33,15 +35,16 @@ def wording(text: str) -> Wording:
     for token in _tokens(re.sub(r"(?<![\w*/])(\*\*?)(\w(?:[^*]*\w)?[.:]?)\1(?![\w*/])", r"\2", text)):
         if token in _ARTICLES:
             article = token[:1]
-        elif token != PAUSE or tokens[-1:] not in ([], [PAUSE]):
+        elif token != PAUSE or (tokens and tokens[-1] != PAUSE):
             tokens.append(token)
             articles.append(article)
             article = ""
     if article:
         tokens.append(article)
         articles.append("")
-    end = len(tokens) - (tokens[-1:] == [PAUSE])
-    return Wording(tuple(tokens[:end]), tuple(articles[:end]))
+    if tokens[-1:] == [PAUSE]:
+        del tokens[-1], articles[-1]
+    return Wording(tuple(tokens), tuple(articles))
 
 
 def _tokens(text: str) -> list[str]:
@@ -59,17 +62,26 @@ def _tokens(text: str) -> list[str]:
             found.append(PAUSE)
             continue
         word = chunk.rstrip(".,;:!") if chunk.strip(".,;:!") else chunk
-        quoted = len(word) > 2 and word[0] == word[-1] == "`"
-        bare = word[1:-1] if quoted else word.strip('"') or word
-        lower = bare.lower()
-        # Case matters in code, flags, paths, camelCase names, units such as Mb, and a letter used as a name.
-        prose = re.fullmatch(r"[^\W\d_]{3,}(?:['-][^\W\d_]+)*|\w+'\w+|[A-Za-z]{3,}\d+", bare) or lower in STOP
-        variable = bare.isupper() and (quoted or (at and chunks[at - 1].lower() in ("set", "unset", "export")))
-        if not prose or (bare[0].islower() and bare != lower) or (bare == "A" and at) or variable:
-            found.append(bare)
-        else:
-            ending = next((ending for ending in _ENDINGS if lower.endswith(ending)), "")
-            found += _CONTRACTIONS.get(lower, lower.removesuffix(ending) + _ENDINGS.get(ending, "")).split()
+        found += _spelt(word, chunks[at - 1] if at else "")
         if word != chunk:
             found.append(PAUSE)
     return found
+
+
+def _spelt(word: str, previous: str) -> list[str]:
+    """Prose in lower case and without contractions, and anything else as it is."""
+    is_code = len(word) > 2 and word[0] == word[-1] == "`"
+    bare = word[1:-1] if is_code else word.strip('"') or word
+    lower = bare.lower()
+    # Case matters in code, flags, paths, camelCase names, units such as Mb, and a letter used as a name.
+    is_prose = re.fullmatch(r"[^\W\d_]{3,}(?:['-][^\W\d_]+)*|\w+'\w+|[A-Za-z]{3,}\d+", bare) or lower in STOP
+    is_camel_case = bare[0].islower() and bare != lower
+    is_variable = bare.isupper() and (is_code or previous.lower() in ("set", "unset", "export"))
+    if not is_prose or is_camel_case or is_variable or (bare == "A" and previous):
+        return [bare]
+    if lower in _CONTRACTIONS:
+        return _CONTRACTIONS[lower].split()
+    for ending, in_full in _ENDINGS.items():
+        if lower.endswith(ending):
+            return (lower.removesuffix(ending) + in_full).split()
+    return [lower]
