@@ -2,7 +2,6 @@
 
 import math
 from collections import defaultdict
-from operator import mul
 
 from memctl.search.relevance import NEARLY, Ranked, above_chance, relevance
 from memctl.search.signals import Signals
@@ -11,37 +10,49 @@ from memctl.text.terms import terms
 
 # What a message gains from those at these distances from it, and from its conversation's best two.
 _NEIGHBOURS, _CONVERSATION = {-2: 0.25, -1: 0.22, 1: 0.25}, (0.9, 0.12)
-_SPEAKER, _LENGTH, _IN_PASSING = 0.12, 0.07, 0.45
+_SPEAKER = 0.12
+_LENGTH, _SHORT_TERMS = 0.07, 4  # The shortest messages are mostly small talk.
+_WORDS_SHARE = 0.25  # Chat is wordy, so single words say more than a message's vector does.
+# A message is kept if it comes this close to the mark, or is next to one with this share of the best one's lead.
+_IN_PASSING, _BESIDE = 0.45, 0.5
+_BACKGROUND_RANK = 200  # A message's lead is measured from the one in this place.
+_LEADING, _ASKING_CHARS = 5, 1000
 
 
 def in_conversation(found: list[tuple[Entry, Signals]], size: int, question: str) -> list[Ranked]:
     """A message counts for more beside a relevant one, as an answer does after its question."""
-    if not any(above_chance(signals, size) >= NEARLY for _, signals in found[:5]):
+    if not any(above_chance(signals, size) >= NEARLY for _, signals in found[:_LEADING]):
         return []
-    # Chat is wordy, so single words say more than a message's vector does.
-    own = {signals.entry: (3 * relevance(signals) + max(signals.words, signals.keywords)) / 4 for _, signals in found}
-    base = sorted(own.values(), reverse=True)[:200][-1]
-    above = {no: max(value - base, 0) for no, value in own.items()}
-    best: dict[str, list[float]] = defaultdict(list)
-    for entry, signals in found:
-        best[entry.topic].append(above[signals.entry])
-    talks = {topic: sum(map(mul, _CONVERSATION, sorted(values, reverse=True))) for topic, values in best.items()}
-    top = max(above.values())
-    asked = set(terms(question[:1000]))
-    speakers = {entry.headings for entry, _ in found}
-    named = {names for names in speakers if names and not asked.isdisjoint(terms(names[0]))}
+    own = {signals.entry: _by_itself(signals) for _, signals in found}
+    background = sorted(own.values(), reverse=True)[:_BACKGROUND_RANK][-1]
+    leads = {no: max(value - background, 0) for no, value in own.items()}
+    talks, best_lead = _by_conversation(found, leads), max(leads.values())
+    asked = set(terms(question[:_ASKING_CHARS]))
     matches = []
     for entry, signals in found:
+        is_named = entry.headings and not asked.isdisjoint(terms(entry.headings[0]))
         parts = {
             "similarity": own[signals.entry],
-            "neighbours": sum(share * above.get(signals.entry + step, 0) for step, share in _NEIGHBOURS.items()),
+            "neighbours": sum(share * leads.get(signals.entry + step, 0) for step, share in _NEIGHBOURS.items()),
             "conversation": talks[entry.topic],
-            "length": _LENGTH * math.log(1 + signals.length / 4),  # The shortest messages are mostly small talk.
-            "speaker": _SPEAKER * (entry.headings in named),
+            "length": _LENGTH * math.log(1 + signals.length / _SHORT_TERMS),
+            "speaker": _SPEAKER if is_named else 0.0,
         }
-        if (
-            above_chance(signals, size) >= _IN_PASSING
-            or max(above.get(signals.entry + s, 0) for s in (-1, 1)) >= top / 2
-        ):
+        beside = max(leads.get(signals.entry - 1, 0), leads.get(signals.entry + 1, 0))
+        if above_chance(signals, size) >= _IN_PASSING or beside >= _BESIDE * best_lead:
             matches.append(Ranked(entry, signals, parts))
     return sorted(matches, key=lambda ranked: -ranked.score)
+
+
+def _by_itself(signals: Signals) -> float:
+    return (1 - _WORDS_SHARE) * relevance(signals) + _WORDS_SHARE * max(signals.words, signals.keywords)
+
+
+def _by_conversation(found: list[tuple[Entry, Signals]], leads: dict[int, float]) -> dict[str, float]:
+    grouped: dict[str, list[float]] = defaultdict(list)
+    for entry, signals in found:
+        grouped[entry.topic].append(leads[signals.entry])
+    return {
+        topic: sum(share * lead for share, lead in zip(_CONVERSATION, sorted(values, reverse=True), strict=False))
+        for topic, values in grouped.items()
+    }

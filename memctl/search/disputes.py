@@ -6,7 +6,8 @@ from memctl.store.entry import BY_TEXT, Entry, in_order
 from memctl.store.records import DISPUTES, REVIEW
 
 COMPARED = 10
-
+# Two matches are compared only if they have these shares of their terms in common.
+_OF_LONGER, _OF_SHORTER = 0.25, 0.5
 
 # The older and the newer side of each open contradiction.
 Disputes = set[tuple[Entry, Entry]]
@@ -15,11 +16,12 @@ Disputes = set[tuple[Entry, Entry]]
 def open_disputes(topics: Cache, entries: list[Entry], scope: set[str]) -> Disputes:
     records = topics.store.records(REVIEW, [name for entry in entries for name in entry.names])
     pairs = [record[2:] for record in records if record[0] in DISPUTES and len(record) == 4]
-    live = topics.named(key for pair in pairs for key in pair) if pairs else {}
-    if live:
-        # That another project has an exception to a global fact is no dispute here.
-        scope = scope | {entry.project for entry in entries}
-        live = {key: entry for key, entry in live.items() if entry.project in scope}
+    if not pairs:
+        return set()
+    # That another project has an exception to a global fact is no dispute here.
+    scope = scope | {entry.project for entry in entries}
+    named = topics.named(key for pair in pairs for key in pair)
+    live = {key: entry for key, entry in named.items() if entry.project in scope}
     return {in_recorded_order(live[a], live[b], a) for a, b in pairs if a in live and b in live}
 
 
@@ -53,7 +55,7 @@ def _gives_way(first: Ranked, second: Ranked, disputes: Disputes) -> bool:
     if (second.entry, first.entry) in disputes or first.entry.project != second.entry.project:
         return False
     a, b = set(first.signals.terms.split()), set(second.signals.terms.split())
-    if len(a & b) * 4 < max(len(a), len(b)) or len(a & b) * 2 < min(len(a), len(b)):
+    if len(a & b) < max(_OF_LONGER * max(len(a), len(b)), _OF_SHORTER * min(len(a), len(b))):
         return False
     if in_order(first.entry, second.entry)[1] is not second.entry:
         return False

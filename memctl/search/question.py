@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import date
+from itertools import chain, islice
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -29,7 +30,12 @@ from memctl.text.terms import (
 MAX_QUERY_CHARS = 10_000_000
 # Of a pasted log or file, the start and the end say what is asked.
 _READ_CHARS = 600
-_MAX_CONCEPTS = 48
+_MAX_WORDS, _MAX_CONCEPTS = 192, 48
+# What a word of each kind counts, against 1 for an ordinary one.
+_WEAK_SHARE, _LONE_CHARACTER_SHARE, _HIRAGANA_SHARE, _GRAMMAR_SHARE = 0.3, 0.5, 0.1, 0.05
+_KANA_RUN_POWER = 0.7  # A long run of kana has many bigrams, and is still one word.
+_ABSENT_BIGRAM = 0.4  # Many bigrams straddle two words, so that their absence means little.
+_UNSEEN_PASSAGES = 20  # They keep a small store from taking its every word for a common one.
 # Tools are named for their job, as pytest, vitest and eslint are, and the encoder does not see it.
 _TOOL_PREFIXES = ("py", "js", "ts", "es", "vi", "unit", "node")
 
@@ -55,49 +61,66 @@ class Question(NamedTuple):
 
 
 def read_question(cache: Cache, text: str, today: date, is_word: Callable[[str], bool] | None) -> Question:
+    """`is_word` tells a common word from a typing mistake. Without it, any unknown word may be one."""
+    text = _readable_part(text)
+    periods = relative_dates(text.lower(), today)
+    rest = re.sub("|".join(map(re.escape, periods)), " ", text, flags=re.I) if periods else text
+    shares, named = _words(rest), named_dates(text.lower())
+    # `completed` gives stems, and stemming one again may shorten it, so the word itself counts too.
+    alternatives = {word: {stem(word), named.get(word, word)} for word in shares}
+    asked = bool(re.search(r"(?i)[?？]|^\W*(?:how|wh(?:at|ich|o|en|ere|y))\b", text))
+    # "That's enough for today" does not ask what happened today.
+    in_passing = not asked and shares and max(shares.values()) < 1
+    for tool, word in _tools(cache, shares).items():
+        if not (is_word and is_word(tool)):
+            alternatives[word].add(tool)
+    for phrase, days in periods.items():
+        alternatives[phrase] = set(days)
+        shares[phrase] = _WEAK_SHARE if in_passing else 1.0
+    counts = frequencies(cache, chain.from_iterable(alternatives.values()))
+    size, concepts = cache.size(), []
+    for word, terms in islice(alternatives.items(), _MAX_WORDS):
+        frequency, share = sum(counts.get(term, 0) for term in terms), shares[word]
+        if not frequency and _may_be_mistyped(word, is_word) and (meant := _correct(cache, word)):
+            if is_word:
+                text = re.sub(rf"\b{word}\b", meant[0], text, flags=re.I)
+            word, frequency = meant
+            terms = {stem(word)}
+        elif not frequency and is_unspaced(word):
+            share *= _ABSENT_BIGRAM
+        weight = share * math.log(1 + (max(size - frequency, 0) + _UNSEEN_PASSAGES) / (frequency + 1))
+        concepts.append(Concept(word, frozenset(terms), weight, frequency, share))
+    concepts.sort(key=lambda concept: (not concept.frequency, -concept.weight))
+    return Question(text, concepts[:_MAX_CONCEPTS], asked)
+
+
+def _readable_part(text: str) -> str:
     if len(text) > MAX_QUERY_CHARS:
         raise MemctlError(f"The query is over {MAX_QUERY_CHARS:,} characters. Ask a shorter question.")
     if len(text) > 2 * _READ_CHARS:
         text = f"{text[:_READ_CHARS]} {text[-_READ_CHARS:]}"
-    text = text.encode(errors="replace").decode().replace("\0", " ")
-    periods, named = relative_dates(text.lower(), today), named_dates(text.lower())
-    rest = re.sub("|".join(map(re.escape, periods)), " ", text, flags=re.I) if periods else text
-    shares = _words(rest)
-    alternatives = {word: {word if is_unspaced(word) else stem(word)} for word in shares}
-    for word in shares.keys() - named.keys():
-        alternatives[word].add(word)  # `completed` gives stems, and stemming one again may shorten it.
-    for word in named.keys() & shares.keys():
-        alternatives[word].add(named[word])
-    # "That's enough for today" does not ask what happened today.
-    asked = bool(re.search(r"(?i)[?？]|^\W*(?:how|wh(?:at|ich|o|en|ere|y))\b", text))
-    asks = asked or not shares or max(shares.values()) == 1
-    for phrase, days in periods.items():
-        alternatives[phrase], shares[phrase] = set(days), 1.0 if asks else 0.3
-    tools = {prefix + stem(word): word for word in shares if len(word) > 3 for prefix in _TOOL_PREFIXES}
-    counts = frequencies(cache, [*tools, *(term for terms in alternatives.values() for term in terms)])
-    for tool in tools.keys() & counts.keys():
-        if not (is_word and is_word(tool)):
-            alternatives[tools[tool]].add(tool)
-    size, concepts = cache.size(), []
-    for word, terms in list(alternatives.items())[: 4 * _MAX_CONCEPTS]:
-        frequency, share = sum(counts.get(term, 0) for term in terms), shares[word]
-        suspect = not frequency and 5 <= len(word) <= 24 and word.isascii() and word.isalpha() and word not in WEAK
-        if suspect and not (is_word and is_word(word)) and (meant := _correct(cache, word)):
-            text = re.sub(rf"\b{word}\b", meant[0], text, flags=re.I) if is_word else text
-            word, terms, frequency = meant[0], {stem(meant[0])}, meant[1]
-        elif not frequency and is_unspaced(word):
-            share *= 0.4  # Many bigrams straddle two words, so that their absence means little.
-        # The constant keeps a small store from taking its every word for a common one.
-        weight = share * math.log(1 + (max(size - frequency, 0) + 20) / (frequency + 1))
-        concepts.append(Concept(word, frozenset(terms), weight, frequency, share))
-    concepts = sorted(concepts, key=lambda concept: (not concept.frequency, -concept.weight))[:_MAX_CONCEPTS]
-    return Question(text, concepts, asked)
+    return text.encode(errors="replace").decode().replace("\0", " ")
+
+
+def _tools(cache: Cache, words: Iterable[str]) -> dict[str, str]:
+    """The stored terms that may name a tool for one of the words, each with that word."""
+    tools = {prefix + stem(word): word for word in words if len(word) > 3 for prefix in _TOOL_PREFIXES}
+    return {tool: tools[tool] for tool in frequencies(cache, tools)}
+
+
+def _may_be_mistyped(word: str, is_word: Callable[[str], bool] | None) -> bool:
+    if not re.fullmatch("[a-z]{5,24}", word) or word in WEAK:
+        return False
+    return not (is_word and is_word(word))
 
 
 def completed(cache: Cache, text: str) -> str:
     """A question that is still being typed, with its last word finished as the store most often has it."""
     last = re.search(r"[^\W_]{2,}$", text[-100:])
-    if not last or (start := fold(last[0])) in STOP or is_unspaced(start) or frequencies(cache, [stem(start)]):
+    if not last:
+        return text
+    start = fold(last[0])
+    if start in STOP or is_unspaced(start) or frequencies(cache, [stem(start)]):
         return text
     # A stem can be shorter than what has been typed: "migrati" is past "migrat".
     shorter = frequencies(cache, (start[:-cut] for cut in (1, 2, 3) if len(start) - cut >= 4))
@@ -114,24 +137,27 @@ def _words(text: str) -> dict[str, float]:
             if is_unspaced(word):
                 shares |= _unspaced(word)
             elif word not in ignored:
-                shares[word] = 0.3 if word in WEAK else 1.0
+                shares[word] = _WEAK_SHARE if word in WEAK else 1.0
     return shares
 
 
 def _unspaced(run: str) -> dict[str, float]:
     shares: dict[str, float] = {}
     if re.fullmatch(_KOREAN_GRAMMAR, run):
-        return dict.fromkeys(bigrams(run) or [run], 0.05)
+        return dict.fromkeys(bigrams(run) or [run], _GRAMMAR_SHARE)
     run = re.sub(f"(?<=..){_KOREAN_ENDING}$", "", run)
     for part in re.findall(f"[{HAN}]+|[{KATAKANA}]+|[{KANA}]+|[^{HAN}{KATAKANA}{KANA}]+", fold(run)):
         grams = bigrams(part) or [part]
-        if re.match(f"[{KANA}]", part) and part != run:
-            share = 0.1 if len(part) > 1 else 0.0  # Between other scripts, hiragana is mostly grammar.
+        is_whole = part == run
+        if re.match(f"[{KANA}]", part) and not is_whole:
+            if len(part) > 1:  # Between other scripts, hiragana is mostly grammar.
+                shares |= dict.fromkeys(grams, _HIRAGANA_SHARE)
         elif re.match(f"[{KATAKANA}{KANA}]", part):
-            share = 1 / len(grams) ** 0.7  # A long run is still one word.
+            shares |= dict.fromkeys(grams, 1 / len(grams) ** _KANA_RUN_POWER)
+        elif len(part) == 1 and not is_whole:
+            shares[part] = _LONE_CHARACTER_SHARE
         else:
-            share = 0.5 if len(part) == 1 and part != run else 1 / min(len(grams), 2) ** 0.5
-        shares |= dict.fromkeys(grams if share else (), share)
+            shares |= dict.fromkeys(grams, 1 / min(len(grams), 2) ** 0.5)
     return shares
 
 
@@ -145,4 +171,7 @@ def _correct(cache: Cache, word: str) -> tuple[str, int] | None:
     spellings = {stem(slip): slip for slip in sorted(slips - STOP, key=lambda slip: (-len(slip), slip))}
     # A slip that stems to something much shorter is another word with an ending, not this one misspelt.
     found = {term: count for term, count in frequencies(cache, spellings).items() if len(term) >= max(4, len(word) - 4)}
-    return (spellings[best], found[best]) if (best := max(sorted(found), key=found.__getitem__, default="")) else None
+    if not found:
+        return None
+    best = max(sorted(found), key=found.__getitem__)
+    return spellings[best], found[best]
