@@ -29,7 +29,6 @@ OPPOSITES = {
         "enabled/disabled on/off true/false before/after allowed/forbidden required/optional public/private"
     )
 }
-NUMBERS = {word: str(at) for at, word in enumerate("two three four five six seven eight nine ten".split(), 2)}  # noqa: SIM905
 # A number after one of these names a thing rather than measuring it.
 LABELS = _words("number no item note fact entry step ticket issue pr bug task case row batch worker job")
 # After one of these, a name is one of several that can hold at once.

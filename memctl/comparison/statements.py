@@ -8,6 +8,7 @@ from itertools import dropwhile
 from typing import NamedTuple
 
 from memctl.comparison import lexicon
+from memctl.text.numbers import NUMBERS
 from memctl.text.terms import STOP, UNSPACED, fold, stem
 
 Words = tuple[str, ...]
@@ -65,7 +66,8 @@ def statement(text: str) -> Statement:
     for at, chunk in enumerate(re.sub(f"([{UNSPACED}，。、])", r" \1 ", spelt_out(text)).split()):
         written = chunk.lstrip("(\"'`*“‘").rstrip(")\"'`*”’.,;:!?/，。、")
         word = fold(written)
-        word = lexicon.NUMBERS.get(word, word)
+        if word in NUMBERS and word != "one":  # That is as often a pronoun.
+            word = str(NUMBERS[word])
         if word in ("", "-", "–", "—", "a", "an", "the"):
             continue
         words.append(word)

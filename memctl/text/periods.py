@@ -5,13 +5,13 @@ from datetime import date, timedelta
 from functools import lru_cache
 
 from memctl.store.dates import MONTHS
+from memctl.text.numbers import COUNT, read_count
 
 _DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
-_NUMBERS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8, "ten": 10}
 _MONTH = "|".join(MONTHS)
 _RELATIVE = (
     r"\b(?:today|yesterday|(?P<which>last|past|this) (?P<span>week|month|year)"
-    r"|(?:last|past) (?P<back>\d{1,2}) days|(?P<count>\d{1,2}|[a-z]+) (?P<unit>day|week|month|year)s? ago)\b"
+    rf"|(?:last|past) (?P<back>{COUNT}) days|(?P<count>{COUNT}) (?P<unit>day|week|month|year)s? ago)\b"
 )
 
 
@@ -56,9 +56,10 @@ def relative_dates(text: str, today: date) -> dict[str, list[str]]:
 
 def _days_back(phrase: re.Match[str], today: date) -> range:
     if phrase["back"]:
-        return range(int(phrase["back"]) + 1)
+        count = read_count(phrase["back"])
+        return range(count + 1) if count else range(0)
     if phrase["unit"]:
-        count = int(phrase["count"]) if phrase["count"].isdecimal() else _NUMBERS.get(phrase["count"], 0)
+        count = read_count(phrase["count"])
         unit = _DAYS[phrase["unit"]]
         return range(count * unit - unit // 2, count * unit + unit // 2 + 1) if count else range(0)
     if phrase["which"] == "past":
