@@ -21,6 +21,7 @@ from memctl.writing.derivable import shown_by
 from memctl.writing.draft import Draft
 from memctl.writing.transaction import commit, writing
 
+_RELATED = 3
 _INHERITED = ("pinned", "priority", "kind", "keys", *CUES)
 EVERYWHERE = "This folder is outside git, so the fact is global: it will hold everywhere."
 _EXCEPTION = "in this project only: the global entry stays for the others, unless you replace it with --global"
@@ -68,11 +69,9 @@ def add(workspace: Workspace, text: str, tags: Tags, choices: Choices) -> Added:
     if choices.topic is not None:
         workspace.caches.fresh()
         project = project_of(placement.named_topic(workspace.caches.topics, choices.topic, project))
-    source = (
-        shown_by(checkout, text)
-        if (checkout := workspace.caller.checkout) and not (tags.pinned or tags.temporal)
-        else None
-    )
+    checkout, source = workspace.caller.checkout, None
+    if checkout and not (tags.pinned or tags.temporal):
+        source = shown_by(checkout, text)
     if source and not choices.force:
         return Added("conflict", None, None, [], source)
     workspace.caches.encoder.get()  # Now, so that other writers do not wait for it
@@ -96,7 +95,9 @@ def _as_seen(related: Related, scope: set[str]) -> Related:
 
 def stamped(tags: Tags) -> Tags:
     """The tags as they are written for a new entry."""
-    return tags._replace(date=tags.date or (None if tags.temporal else date.today()), persistent=tags.lasting)
+    if not tags.as_of:
+        tags = tags._replace(date=date.today())
+    return tags._replace(persistent=tags.lasting)
 
 
 def _add(draft: Draft, given: Entry, project: str, choices: Choices) -> Added:
@@ -159,8 +160,10 @@ def _renew(draft: Draft, known: Entry, given: Tags, old: Entry | None) -> Entry:
         _retire(draft, old, new)
     if new != known:
         draft.replace(known, new)
-    if old or new != known:
-        commit(draft, f"Replace {old.id} with {_described(new)}" if old else f"Update {_described(new)}")
+    if old:
+        commit(draft, f"Replace {old.id} with {_described(new)}")
+    elif new != known:
+        commit(draft, f"Update {_described(new)}")
     return new
 
 
@@ -227,4 +230,6 @@ def _similar(new: Entry, near: Near, relations: Relations) -> list[Related]:
 
 
 def _related(relations: Relations) -> list[Related]:
-    return [Related(old.id, old.text, old.topic, relation.reason, old.context) for old, relation in relations[:3]]
+    return [
+        Related(old.id, old.text, old.topic, relation.reason, old.context) for old, relation in relations[:_RELATED]
+    ]

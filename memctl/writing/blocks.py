@@ -63,7 +63,8 @@ def write_block(
     secrets.refuse_secret(text, stored=stored or "")
     if limit is not None and limit < 1:
         raise MemctlError("A block's limit must be at least 1 token.")
-    fresh = [clean_text(text)] if old is None and (text.strip() or not whole) else []
+    is_emptied = whole and not text.strip()
+    fresh = clean_text(text) if old is None and not is_emptied else None
     with writing(workspace) as draft:
         name = _block_name(workspace, name, global_)
         before = draft.topic(name)
@@ -75,22 +76,33 @@ def write_block(
         entries = draft.topic(name).entries
         if old is not None:
             _replace(draft, name, entries, old, text)
-        for entry in entries if whole else ():
-            if entry.text not in fresh:
-                draft.archive(entry, Cause.EDITED, BLOCK_REWRITTEN, by=Entry(fresh[0], topic=name) if fresh else None)
-        for new in set(fresh) - {entry.text for entry in entries}:
-            draft.append(Entry(new, Tags(date.today()), name))
+        if whole:
+            _archive_all_but(draft, entries, fresh)
+        if fresh and all(entry.text != fresh for entry in entries):
+            draft.append(Entry(fresh, Tags(date.today()), name))
         require_room(topic := draft.topic(name), Topic(name, "") if limit else before)
-        commit(draft, f"{'Rewrite' if whole else 'Append to' if old is None else 'Replace in'} block {name}")
+        commit(draft, f"{_verb(old, whole)} block {name}")
     workspace.caches.refresh_vectors()
     return _as_block(topic)
 
 
+def _verb(old: str | None, whole: bool) -> str:
+    if whole:
+        return "Rewrite"
+    return "Append to" if old is None else "Replace in"
+
+
+def _archive_all_but(draft: Draft, entries: list[Entry], text: str | None) -> None:
+    for entry in entries:
+        if entry.text != text:
+            draft.archive(entry, Cause.EDITED, BLOCK_REWRITTEN, by=Entry(text, topic=entry.topic) if text else None)
+
+
 def _replace(draft: Draft, name: str, entries: list[Entry], old: str, new: str) -> None:
-    holders = [entry for entry in entries for _ in range(entry.text.count(old))] if old else []
-    if len(holders) != 1:
+    holders = [entry for entry in entries if old and old in entry.text]
+    if (count := sum(entry.text.count(old) for entry in holders)) != 1:
         raise MemctlError(
-            f"That text occurs {len(holders)} times within the entries of block {name}. Give text that occurs once; "
+            f"That text occurs {count} times within the entries of block {name}. Give text that occurs once; "
             f"`memctl block show {name}` prints it."
         )
     [entry] = holders

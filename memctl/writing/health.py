@@ -13,8 +13,12 @@ from memctl.workspace.workspace import Workspace
 HEALTH = ".meta/consolidation-health.json"
 WRITES = ".meta/writes-since-consolidation"
 MODEL_FAILURE = "model failure"
+_STARTED = "consolidation started"
 _MAX_WRITES = 10
 _CATCH_UP_DAYS, _OVERDUE_DAYS = 2, 7
+_DAY_SECONDS = 86_400
+# A run that has not finished by then is taken to have died.
+_RUN_SECONDS = 3600
 
 
 def read_health(store: Store) -> dict[str, Any]:
@@ -47,9 +51,10 @@ def _set_writes(store: Store, count: int) -> None:
 def _days_since_run(store: Store) -> float:
     """Counted from the store's first write on this machine if it has never run."""
     with suppress(KeyError, TypeError, ValueError):
-        return (datetime.now(UTC) - datetime.fromisoformat(read_health(store)["last_run"])).total_seconds() / 86400
+        last_run = datetime.fromisoformat(read_health(store)["last_run"])
+        return (datetime.now(UTC) - last_run).total_seconds() / _DAY_SECONDS
     with suppress(OSError):
-        return (datetime.now().timestamp() - (store.private / "ready").stat().st_mtime) / 86400
+        return (datetime.now().timestamp() - (store.private / "ready").stat().st_mtime) / _DAY_SECONDS
     return 0
 
 
@@ -65,10 +70,10 @@ def consolidate_if_due(workspace: Workspace) -> None:
     if not due or not workspace.settings.auto_consolidate:
         return
     # One run for each one that has finished, however many writers come by while it is under way.
-    started, now = workspace.caches.local.get("consolidation started"), datetime.now().timestamp()
-    last_run = read_health(store).get("last_run")
-    if not started or started[0] != last_run or now - started[1] > 3600:
-        workspace.caches.local.set("consolidation started", [last_run, now])
+    last_run, now = read_health(store).get("last_run"), datetime.now().timestamp()
+    run_before, started_at = workspace.caches.local.get(_STARTED) or (None, 0)
+    if run_before != last_run or now - started_at > _RUN_SECONDS:
+        workspace.caches.local.set(_STARTED, [last_run, now])
         detach("consolidate", "--quiet", "--store", str(store.root))
 
 

@@ -12,6 +12,8 @@ from memctl.writing.add import Added, Choices, add
 from memctl.writing.placement import WORK_LOG
 from memctl.writing.transaction import commit, writing
 
+_LISTED = 9
+
 
 def open_work(workspace: Workspace) -> list[Entry]:
     """The items of this project or folder, the latest first."""
@@ -34,13 +36,16 @@ def finish_work(workspace: Workspace, reference: str) -> Entry:
         found = [e for e in items if e.id.startswith(wanted) or e.text.casefold() == wanted]
         found = found or [e for e in items if wanted in e.text.casefold()]
         if len(found) > 1:
-            raise MemctlError(f"{reference!r} fits several items. Give one of: {', '.join(e.id for e in found[:9])}.")
+            raise MemctlError(
+                f"{reference!r} fits several items. Give one of: {', '.join(e.id for e in found[:_LISTED])}."
+            )
         if not found or not wanted:
             raise MemctlError(f"{reference!r} is not an open item. `memctl work` lists them with their ids.")
         return found[0]
 
     find()
     with writing(workspace) as draft:
-        draft.archive(entry := find(), Cause.FINISHED)
+        entry = find()
+        draft.archive(entry, Cause.FINISHED)
         commit(draft, f"Finish {entry.id}: {excerpt(entry.text)}")
     return entry

@@ -54,10 +54,7 @@ def test_an_edit_keeps_the_comments_and_the_other_tests(text):
     assert renamed.count("#") == text.count("#")
 
 
-@pytest.mark.parametrize(
-    "text",
-    ["", "# Mine", "tests: []", "Tests:\n# Mine\n", (ROOT / "store-template/.meta/retrieval-test.yaml").read_text()],
-)
+@pytest.mark.parametrize("text", ["", "# Mine", "tests: []", "Tests:\n# Mine\n", TEMPLATE])
 def test_the_first_test_is_added_and_taken_out(text):
     longer = with_tests(text, [NEW])
     assert parse_tests(longer) == [NEW] and longer.count("#") == text.count("#")
