@@ -1,5 +1,6 @@
 """Reading and writing files, within the limits that keep bad input cheap."""
 
+import codecs
 import json
 import os
 from pathlib import Path
@@ -13,15 +14,33 @@ MAX_NESTING = 100
 
 def read_text(path: Path) -> str:
     """The file exactly as it is, with its byte order mark and line ends."""
+    return decode(_read_bytes(path), str(path))
+
+
+def read_input(path: Path) -> str:
+    """The plain text of a file that memctl only reads."""
+    return decode_input(_read_bytes(path), str(path))
+
+
+def _read_bytes(path: Path) -> bytes:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise MemctlError(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MB. Split it into smaller files.")
-    return decode(path.read_bytes(), str(path))
+    return path.read_bytes()
 
 
-def decode(data: bytes, name: str) -> str:
+def encoding_of(data: bytes) -> str:
+    """Windows PowerShell writes UTF-16, always with a byte order mark."""
+    return "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+
+
+def decode_input(data: bytes, name: str) -> str:
+    return plain(decode(data, name, encoding_of(data)))
+
+
+def decode(data: bytes, name: str, encoding: str = "utf-8") -> str:
     try:
-        if b"\0" not in data:
-            return data.decode()
+        if "\0" not in (text := data.decode(encoding)):
+            return text
     except UnicodeDecodeError:
         pass
     raise MemctlError(f"{name} is not UTF-8 text. Save it as UTF-8, or move it away.")

@@ -70,8 +70,11 @@ class Reader:
 
     def _open(self) -> IO[str]:
         opener: Any = zstd.open if self.path.suffix.lower() == ".zst" else open
+        with opener(self.path, "rb") as raw:
+            encoding = files.encoding_of(raw.read(2))
         # A half-written last line may end in the middle of a character.
-        file: IO[str] = opener(self.path, "rt", encoding="utf-8-sig", errors="surrogateescape")
+        errors = "replace" if encoding == "utf-16" else "surrogateescape"
+        file: IO[str] = opener(self.path, "rt", encoding=encoding, errors=errors)
         return file
 
     def _records(self) -> Iterator[tuple[int, Any]]:
