@@ -1,18 +1,45 @@
 """Readers for the JSON of other memory stores: Letta, DeerFlow, mem0 and the MCP reference server."""
 
 import re
+from collections import defaultdict
 from typing import Any
 
 from memctl.importers.batch import Batch, Format, fields, items
+from memctl.store.names import slug
+
+
+def is_letta(data: dict[str, Any]) -> bool:
+    return "corememory" in data or "blocks" in data or any(_own_blocks(fields(a)) for a in items(data.get("agents")))
+
+
+def _own_blocks(agent: dict[str, Any]) -> list[Any]:
+    return items(agent.get("corememory") or agent.get("memoryblocks") or fields(agent.get("memory")).get("blocks"))
 
 
 def read_letta(data: dict[str, Any]) -> Batch:
+    """Of several agents, each gets blocks of its own, such as `persona-ada`. What all of them share stays one block."""
     batch = Batch(Format.LETTA)
-    inline = [block for agent in items(data.get("agents")) for block in items(fields(agent).get("memoryblocks"))]
-    for block in map(fields, [*items(data.get("blocks") or data.get("corememory")), *inline]):
-        label = str(block.get("label") or "context").removeprefix("system/").replace("/", "-")
+    agents = [fields(agent) for agent in items(data.get("agents"))]
+    listed = [fields(block) for block in items(data.get("blocks")) or _own_blocks(data)]
+    missing_ids = {str(id) for agent in agents for id in items(agent.get("blockids"))}
+    owners: dict[str, list[str]] = defaultdict(list)
+    own = []
+    for number, agent in enumerate(agents, 1):
+        name = slug(str(agent.get("name") or "")) or str(number)
+        own += [(fields(block), [name]) for block in _own_blocks(agent)]
+        for id in items(agent.get("blockids")):
+            owners[str(id)].append(name)
+    for block, names in [*((block, owners[str(block.get("id"))]) for block in listed), *own]:
+        missing_ids.discard(str(block.get("id")))
+        label = slug(str(block.get("label") or "").removeprefix("system/")) or "context"
+        if len(names) < len(agents):
+            label = slug("-".join([label, *names]))
+        if label in batch.headers:
+            label = f"{len(batch.headers) + 1}-{label}"
         batch.add_block(label, block.get("value"))
         batch.note_unused(block, ("label", "value", "id"))
+    for id in sorted(missing_ids):
+        batch.skip(id, f"the agent {owners[id][0]} has this block, but the file does not hold it")
     batch.note_unused(data, ("blocks", "corememory", "createdat"))
     return batch
 
