@@ -3,6 +3,7 @@
 import re
 import textwrap
 from datetime import date
+from itertools import pairwise
 from typing import Any
 
 from memctl import files
@@ -10,22 +11,32 @@ from memctl.errors import MemctlError
 from memctl.importers.batch import Batch, Format, fields, items
 from memctl.writing.placement import WORK_LOG
 
-MEMORY_START = r"(?im)^[ \t]*- +id:"
 WORK_LOG_KEYS = r"(?im)^(?:active_work|pending_decisions|completed_items|active_projects):"
 _FIELDS = ("id", "timestamp", "category", "content", "tags", "context")
+_MEMORY_START = rf"(?im)^([ \t]*)- +({'|'.join(_FIELDS)}):"
+_DOCUMENT_MARKER = r"(?m)^(?:(?:---|\.\.\.)(?: +#.*| *)|%YAML.*)$"
+
+
+def is_memory_store(text: str) -> bool:
+    text = re.sub(_DOCUMENT_MARKER, "", text)
+    return bool(re.search(r"(?im)^[ \t]*- +id:", text) or re.match(r"(?i)(?:\s*#.*)*+\s*memories:", text))
 
 
 def read_memory_store(text: str) -> Batch:
     """A model appended these through a shell with no escaping, so each entry is read by itself."""
     batch = Batch(Format.AMPLIFIER)
-    starts = [found.start() for found in re.finditer(MEMORY_START, text)]
-    for start, end in zip(starts, [*starts[1:], len(text)], strict=False):
+    text = re.sub(_DOCUMENT_MARKER, "", text)
+    found = list(re.finditer(_MEMORY_START, text))
+    # A deeper item that has no id is part of a memory's text.
+    starts = [item.start() for item in found if item[2].lower() == "id" or len(item[1]) <= len(found[0][1])]
+    for number, (start, end) in enumerate(pairwise([*starts, len(text)]), 1):
         row = _read_entry(textwrap.dedent(text[start:end].expandtabs(2)))
         content, category = row.get("content"), row.get("category")
         if content and isinstance(content, str) and row.get("context"):
             content = f"{content.strip()}\nContext: {row['context']}"
         keys = [tag for tag in items(row.get("tags")) if isinstance(tag, str)]
-        batch.add(row.get("id"), content, category or "workflow", date=row.get("timestamp"), kind=category, keys=keys)
+        record = row.get("id") or f"memory {number}"
+        batch.add(record, content, category or "workflow", date=row.get("timestamp"), kind=category, keys=keys)
         batch.note_unused(row, _FIELDS)
     return batch
 

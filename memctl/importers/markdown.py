@@ -1,12 +1,17 @@
 """Reads markdown notes. Headings stay with their entries, as context."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
+from pathlib import Path
 from typing import Any
 
 from memctl.importers.batch import Batch, Format, fields
+from memctl.importers.days import day_in, day_opening
+from memctl.importers.markup import with_sections_as_items, without_logseq_markup
 from memctl.importers.other_stores import add_deerflow_fact
+from memctl.importers.rule_files import RULE_KEYS, rule_tags
 from memctl.store.dates import parse_date
 from memctl.store.entry import Entry, as_headings
 from memctl.store.topic import Topic
@@ -17,14 +22,16 @@ _DATE_KEYS = ("modified", "updated", "lastupdated", "date", "created")
 _MEMORY_TYPES = ("user", "feedback", "project", "reference")
 # Agents also grow such files into whole documents, whose entries are better kept apart.
 _ONE_MEMORY_CHARS = 6000
-_BASIC_SECTIONS = ((), ("Observations",), ("Relations",))
+_BASIC_SECTIONS = (("Observations",), ("Relations",))
+_OBSERVATION = re.compile(r"\[([^\W\d][\w -]+)\] +(.+)", re.S)
+_RELATION = re.compile(r'(\w+|"[^"]+") (\[\[.+)')
 
 
-def read_markdown(text: str) -> Batch:
+def read_markdown(text: str, path: Path) -> Batch:
     text, own = re.subn(
         "(?s)" + ".*?".join(INSTRUCTION_MARKS), lambda found: "\n" * found[0].count("\n"), text, count=1
     )
-    topic = Topic("", text)
+    topic = Topic("", with_sections_as_items(without_logseq_markup(text)))
     header = fields(topic.header.values)
     header |= fields(header.pop("metadata", None))
     day = next(filter(None, (_date(header.get(key)) for key in _DATE_KEYS)), None)
@@ -35,20 +42,49 @@ def read_markdown(text: str) -> Batch:
         return _claude_memory({"type": "", "name": body}, body, day)
     if "confidence" in header and str(header.get("id")).startswith("fact"):
         return _deerflow_fact(header, topic)
-    batch = Batch(Format.BASIC_MEMORY if "permalink" in header else Format.MARKDOWN)
+    batch = _notes(topic, header, path, day)
     if own:
         batch.skip(INSTRUCTION_MARKS[0], "these are memctl's own instructions")
+    return batch
+
+
+def _notes(topic: Topic, header: dict[str, Any], path: Path, modified: date | None) -> Batch:
+    batch = Batch(Format.BASIC_MEMORY if _is_basic_memory(topic, header) else Format.MARKDOWN)
     batch.titles[""] = title = topic.title or topic.header.text("title")
+    in_folders = "/".join([*path.parent.parts[-2:], path.stem])  # As in 2026/03/14.md.
+    name = in_folders if path.stem.isdecimal() and len(path.stem) <= len("DD") else path.stem
+    day = _first_day(batch, day_in, name, title) or modified
+    scope = rule_tags(topic)
     for entry in _entries(topic):
-        if batch.format is Format.BASIC_MEMORY:
-            entry = _observation(entry, title)
         if not entry.tags.as_of:
-            entry = entry.retagged(date=day)
-        batch.entries.append(entry)
+            entry = entry.retagged(date=_first_day(batch, day_opening, *reversed(entry.headings)) or day)
+        if batch.format is Format.BASIC_MEMORY:
+            entry = _observation(entry, title or path.stem)
+        batch.entries.append(entry.retagged(**(scope | entry.tags.given())))
     if summary := topic.header.text("summary") or topic.header.text("description"):
         batch.headers[""] = {"summary": summary}
-    batch.note_unused(header, ("title", "summary", "description", *_DATE_KEYS))
+    batch.note_unused(header, ("title", "summary", "description", *_DATE_KEYS, *RULE_KEYS))
     return batch
+
+
+def _first_day(batch: Batch, find: Callable[[str], date | None], *texts: str) -> date | None:
+    for text in texts:
+        try:
+            if day := find(text):
+                return day
+        except ValueError as error:
+            batch.unused_fields.add(f"date: {error}")
+    return None
+
+
+def _is_basic_memory(topic: Topic, header: dict[str, Any]) -> bool:
+    """Brackets alone do not show it: in other notes, `[staging]` is part of the fact."""
+    observations = [entry for entry in topic.entries if _OBSERVATION.fullmatch(entry.text)]
+    relations = [entry for entry in topic.entries if _RELATION.fullmatch(entry.text)]
+    if "permalink" in header or (observations and relations):
+        return True
+    has_its_header = header.get("type") == "note" or {"title", "type"} <= header.keys()
+    return any(has_its_header or entry.headings in _BASIC_SECTIONS for entry in observations + relations)
 
 
 def _date(value: object) -> date | None:
@@ -81,12 +117,12 @@ def _deerflow_fact(header: dict[str, Any], topic: Topic) -> Batch:
 
 def _observation(entry: Entry, title: str) -> Entry:
     """basic-memory's `[category] text` and `relation [[Target]]`, both of which are about the note's subject."""
-    if title and entry.headings in _BASIC_SECTIONS:
+    if entry.headings in ((), *_BASIC_SECTIONS):
         entry = entry._replace(headings=(title,))
-    if found := re.fullmatch(r"\[([^\W\d][\w -]+)\] +(.+)", entry.text, re.S):
+    if found := _OBSERVATION.fullmatch(entry.text):
         return entry._replace(text=found[2]).retagged(kind=found[1].lower())
-    if found := re.fullmatch(r'(\w+|"[^"]+") (\[\[.+)', entry.text):
-        return entry._replace(text=" ".join((title, found[1].strip('"').replace("_", " "), found[2])).strip())
+    if found := _RELATION.fullmatch(entry.text):
+        return entry._replace(text=" ".join((title, found[1].strip('"').replace("_", " "), found[2])))
     return entry
 
 

@@ -7,10 +7,10 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from memctl.cache.cache import Cache
-from memctl.errors import MemctlError, explain
+from memctl.errors import MemctlError
 from memctl.importers.batch import Batch, Format
 from memctl.importers.known import same_file
-from memctl.importers.sources import read_source, reason_to_pass_over, source_files
+from memctl.importers.walking import Walk
 from memctl.store.archive import revived
 from memctl.store.entry import Entry, clean_text, one_line, topic_path
 from memctl.store.layout import Store
@@ -121,42 +121,15 @@ def _redacted_text(entry: Entry) -> str:
 
 
 def _read(store: Store, path: Path, prepared: Prepared) -> dict[PurePosixPath, Batch]:
-    """Each file's batch, by its path from the folder above the import."""
-    if path == store.root:
-        raise MemctlError("That is the store itself. Give the folder that holds the notes to bring in.")
-    batches = {}
-    for file in source_files(path, store.root):
-        shown = file.relative_to(path.parent if path.is_dir() else path.parent.parent).as_posix()
-        shown = shown.encode(errors="replace").decode()
-        try:
-            if file != path and (reason := reason_to_pass_over(file, path)):
-                raise MemctlError(reason)
-            batches[PurePosixPath(shown)] = batch = read_source(file)
-        except (MemctlError, OSError) as error:
-            if file == path:
-                raise
-            prepared.skip(shown, explain(error))
-            continue
+    batches = {source.label: source.batch for source in Walk(path, store.root, prepared.skip).sources()}
+    for label, batch in batches.items():
         prepared.formats.add(batch.format.value)
         prepared.unused_fields |= set(map(redact, batch.unused_fields))
         for record, reason in batch.skipped:
-            prepared.skip(f"{shown}: {record}", reason)
+            prepared.skip(f"{label}: {record}", reason)
     if not batches and not prepared.skipped:
         raise MemctlError(f"{path} holds nothing to import. Give a file, or a folder of notes.")
-    _drop_pointers(batches, prepared)
     return batches
-
-
-def _drop_pointers(batches: dict[PurePosixPath, Batch], prepared: Prepared) -> None:
-    """An index line that only points to another imported file says nothing that the file does not."""
-    for source, batch in batches.items():
-        if source.name != "MEMORY.md":
-            continue
-        for entry in batch.entries.copy():
-            link = re.fullmatch(r"\[[^\]\n]+\]\(([^)\n]+)\)[^\n]{0,200}", entry.text)
-            if link and (target := batches.get(source.parent / link[1])) and target.format is Format.CLAUDE_MEMORY:
-                batch.entries.remove(entry)
-                prepared.skip(f"{source}:{entry.line}", f"it only points to {link[1]}, which is imported")
 
 
 def _topic_names(sources: list[PurePosixPath], in_folder: bool) -> dict[PurePosixPath, str]:

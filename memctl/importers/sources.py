@@ -1,9 +1,7 @@
-"""Finds the files to import, and recognises each one's format from its content."""
+"""Recognises a file's format from its content, and hands it to that format's reader."""
 
 import json
-import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,40 +11,25 @@ from memctl.importers import amplifier, characters, other_stores
 from memctl.importers.batch import Batch, fields, items
 from memctl.importers.export import EXPORT, read_export
 from memctl.importers.markdown import read_markdown
-from memctl.store.index import is_index_path
+from memctl.importers.png import card_in
 from memctl.store.private import holds_private, public_data, without_private
 from memctl.store.secrets.formats import WHOLE_PRIVATE_KEY
 
-_NOTES, _JSON, _YAML = (".md", ".markdown", ".mdc", ".txt"), (".json", ".jsonl", ".af"), (".yaml", ".yml")
-_NOT_NOTES = ("node_modules", "venv", "__pycache__", ".git", ".venv", ".obsidian", ".trash", ".meta")
+NOTES, _JSON, _YAML = (".md", ".markdown", ".mdc", ".txt"), (".json", ".jsonl", ".af"), (".yaml", ".yml")
+IMAGE = ".png"
+SUFFIXES = (*NOTES, *_JSON, *_YAML, IMAGE)
 _SAMPLED_ROWS = 100
 _UNKNOWN = "{} is in no format that memctl imports. For a conversation, use `memctl transcripts add`."
-
-
-def source_files(path: Path, store: Path) -> Iterator[Path]:
-    if not path.is_dir():
-        yield path
-        return
-    for folder, folders, names in os.walk(path):
-        folders[:] = sorted(name for name in folders if name not in _NOT_NOTES and Path(folder, name) != store)
-        yield from (Path(folder, name) for name in sorted(names) if name.lower().endswith(_NOTES + _JSON + _YAML))
-
-
-def reason_to_pass_over(file: Path, root: Path) -> str | None:
-    """For a file in a folder that only describes or lists the memories beside it."""
-    if file.name == "README.md" and file.with_name("memory-store.yaml").exists():
-        return "it is Amplifier's guide, not a memory"
-    inside = file.relative_to(root).as_posix()
-    if (root / ".meta" / "format").exists() and (is_index_path(inside) or inside == "archive.md"):
-        return "it is another store's index or archive"
-    return None
 
 
 def read_source(path: Path) -> Batch:
     if not path.is_file():
         raise MemctlError(f"{path} is not a file or folder. Check the path.")
-    text, suffix = files.plain(files.read_text(path)), path.suffix.lower()
-    if suffix in _JSON or re.match(r'\s*(?:\[\s*)?\{\s*"', text):
+    suffix = path.suffix.lower()
+    text = card_in(path) if suffix == IMAGE else files.read_input(path)
+    if text is None:
+        raise MemctlError(f"{path} holds no character card. Export the card again, as PNG or JSON.")
+    if suffix in (*_JSON, IMAGE) or re.match(r'\s*(?:\[\s*)?\{\s*"', text):
         batch = _read_json(text, str(path))
     else:
         batch = _read_text(without_private(text), path)  # First, since the tags may enclose several entries.
@@ -58,7 +41,7 @@ def read_source(path: Path) -> Batch:
 def _read_text(text: str, path: Path) -> Batch:
     suffix = path.suffix.lower()
     if suffix not in (".md", ".markdown", ".mdc"):
-        if re.search(amplifier.MEMORY_START, text) or re.match(r"(?i)(?:\s*#.*)*\s*memories:", text):
+        if amplifier.is_memory_store(text):
             return amplifier.read_memory_store(text)
         if re.search(amplifier.WORK_LOG_KEYS, text):
             return amplifier.read_work_log(text)
@@ -68,7 +51,7 @@ def _read_text(text: str, path: Path) -> Batch:
         return characters.read_persona(text)
     if suffix in _YAML:
         raise MemctlError(_UNKNOWN.format(path))
-    return read_markdown(text)
+    return read_markdown(text, path)
 
 
 def _read_json(text: str, name: str) -> Batch:
@@ -113,7 +96,7 @@ def _recognise(data: Any) -> Batch | None:
         return characters.read_lorebook(inner, in_card=isinstance(inner["entries"], list))
     if not inner.keys().isdisjoint(("characterbook", "firstmes", "personality")) or (inner is not top and inner):
         return characters.read_card(inner)
-    if "corememory" in top or "blocks" in top:
+    if other_stores.is_letta(top):
         return other_stores.read_letta(top)
     if "facts" in top or {"user", "history"} <= top.keys():
         return other_stores.read_deerflow(top)

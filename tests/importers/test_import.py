@@ -70,7 +70,7 @@ def test_the_same_line_in_two_projects_notes_is_two_facts(memory, tmp_path):
 def test_one_commit_with_redaction_review_and_bad_files_reported(memory, store, tmp_path):
     memory.add("We use Clerk for auth", date=ago(5))
     write(tmp_path / "notes/a.md", f"- We use Auth0 for auth\n- Deploy with {TOKEN}\n")
-    (tmp_path / "notes/b.md").write_bytes("- Hello".encode("utf-16"))
+    (tmp_path / "notes/b.md").write_bytes("- Café".encode("latin-1"))
     assert memory.import_(tmp_path / "notes", dry_run=True).imported == 2 and len(memory.entries()) == 1
     report = memory.import_(tmp_path / "notes")
     assert (report.redacted, report.to_review, len(memory.review())) == (1, 1, 1) and "UTF-8" in report.skipped[0][

@@ -154,13 +154,16 @@ def described(memory):
     ]
 
 
-@pytest.mark.parametrize("windows", [False, True], ids=["clean", "windows"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("name", SAMPLES)
-def test_each_format(memory, tmp_path, name, windows):
-    text = "\ufeff" + sample_text(name).replace("\n", "\r\n") + "\r\n" if windows else sample_text(name)
-    path = write(tmp_path / "in" / name, text)
+def test_each_format(memory, tmp_path, name, encoding):
+    text = sample_text(name)
+    if encoding != "utf-8":
+        text = text.replace("\n", "\r\n") + "\r\n"
+    path = tmp_path / name
+    path.write_bytes(text.encode(encoding))
     report = memory.import_(path)
-    assert described(memory) == SAMPLES[name][1] and path.read_bytes() == text.encode()
+    assert described(memory) == SAMPLES[name][1] and path.read_bytes() == text.encode(encoding)
     assert memory.import_(path).known == report.imported == len(SAMPLES[name][1])
     memory.undo(report.commit)
     assert memory.entries() == [] and memory.test() == []
