@@ -8,7 +8,7 @@ import os
 import re
 import sqlite3
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
@@ -22,50 +22,66 @@ from memctl.text.tokens import PIECES, estimate
 if TYPE_CHECKING:
     import tiktoken
 
-# The name under which tiktoken caches this vocabulary.
+_NAME = "cl100k_base"
+# How that encoding splits text before it merges bytes. It is part of its definition, and tiktoken has no getter for it.
+_PATTERN = (
+    r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+"
+    r"|\s++$|\s*[\r\n]|\s+(?!\S)|\s"
+)
+# Its file in TIKTOKEN_CACHE_DIR. tiktoken cannot be asked whether loading would download, so this is only a hint:
+# were the name to change, `memctl init` would still find the file.
 _CACHED_NAME = "9b5ad71b2ce5302211f9c61530b329a4922fc6a4"
+_FETCH_SECONDS = 20
 _LONGEST_TOKEN = 128
 # Beyond this many lookups, loading everything is quicker.
 _MAX_LOOKUPS, _MAX_BUILDS = 60_000, 30
+_BATCH = 500
 
 
 def _path() -> Path:
-    return cache_folder() / "cl100k_base.sqlite"
+    return cache_folder() / f"{_NAME}.sqlite"
 
 
-def save_vocabulary(path: Path, pattern: str, ranks: dict[bytes, int]) -> None:
+def save_vocabulary(path: Path, ranks: dict[bytes, int]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     staged = path.with_name(f".{path.name}-{os.urandom(4).hex()}")
     with closing(sqlite3.connect(staged)) as connection, connection:
         connection.execute("CREATE TABLE ranks (token BLOB PRIMARY KEY, rank INTEGER) WITHOUT ROWID")
-        connection.execute("CREATE TABLE pattern AS SELECT ? AS text", (pattern,))
         connection.executemany("INSERT INTO ranks VALUES (?, ?)", sorted(ranks.items()))
     staged.replace(path)
 
 
 def fetch_vocabulary() -> None:
-    from tiktoken_ext.openai_public import cl100k_base
+    if _path().exists():
+        return
+    try:
+        save_vocabulary(_path(), in_background(_all_ranks)(_FETCH_SECONDS))
+    except (OSError, ValueError, sqlite3.Error) as error:
+        raise MemctlError(f"Could not get tiktoken's vocabulary ({type(error).__name__}).") from None
 
-    if not _path().exists():
-        try:
-            encoding = in_background(cl100k_base)(20)
-            save_vocabulary(_path(), encoding["pat_str"], encoding["mergeable_ranks"])
-        except (OSError, ValueError, sqlite3.Error) as error:
-            raise MemctlError(f"Could not get tiktoken's vocabulary ({type(error).__name__}).") from None
+
+def _all_ranks() -> dict[bytes, int]:
+    import tiktoken
+
+    encoding = tiktoken.get_encoding(_NAME)
+    return {token: encoding.encode_single_token(token) for token in encoding.token_byte_values()}
 
 
 def _cached_by_tiktoken() -> bool:
-    import tempfile
+    folder = os.environ.get("TIKTOKEN_CACHE_DIR")
+    return Path(folder, _CACHED_NAME).is_file() if folder else False
 
-    folder = os.environ.get("TIKTOKEN_CACHE_DIR", os.environ.get("DATA_GYM_CACHE_DIR"))
-    folder = f"{tempfile.gettempdir()}/data-gym-cache" if folder is None else folder
-    return bool(folder) and Path(folder, _CACHED_NAME).is_file()
+
+def _parts(piece: bytes) -> Iterator[bytes]:
+    """Every run of two or more of its bytes that is short enough to be a token."""
+    for start in range(len(piece)):
+        for end in range(start + 2, min(len(piece), start + _LONGEST_TOKEN) + 1):
+            yield piece[start:end]
 
 
 class Vocabulary:
     def __init__(self, path: Path) -> None:
         self._connection = sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True, check_same_thread=False)
-        self._pattern = self._connection.execute("SELECT text FROM pattern").fetchone()[0]
         self._ranks: dict[bytes, int] = {}
         self._seen: set[bytes] = set()
         self._complete, self._builds = False, 0
@@ -83,7 +99,7 @@ class Vocabulary:
             if self._encoding is None or len(self._ranks) > known:
                 self._builds += 1
                 self._encoding = tiktoken.Encoding(
-                    "subset", pat_str=self._pattern, mergeable_ranks=self._ranks, special_tokens={}
+                    "subset", pat_str=_PATTERN, mergeable_ranks=self._ranks, special_tokens={}
                 )
             return [len(self._encoding.encode_ordinary(text)) for text in texts]
 
@@ -95,15 +111,16 @@ class Vocabulary:
         lookups = sum(len(piece) * min(len(piece), _LONGEST_TOKEN) // 2 for piece in broken)
         # A long-running process also does better with everything than with a new encoding for each new word.
         if lookups > _MAX_LOOKUPS or self._builds > _MAX_BUILDS:
-            self._ranks, self._complete = dict(self._connection.execute("SELECT token, rank FROM ranks")), True
+            self._ranks = dict(self._connection.execute("SELECT token, rank FROM ranks"))
+            self._complete = True
             return
-        self._load({p[a:b] for p in broken for a in range(len(p)) for b in range(a + 2, min(len(p), a + 128) + 1)})
+        self._load({part for piece in broken for part in _parts(piece)})
         self._seen |= pieces
 
     def _load(self, candidates: Iterable[bytes]) -> None:
         wanted = list(candidates)
-        for start in range(0, len(wanted), 500):
-            batch = wanted[start : start + 500]
+        for start in range(0, len(wanted), _BATCH):
+            batch = wanted[start : start + _BATCH]
             sql = f"SELECT token, rank FROM ranks WHERE token IN ({','.join('?' * len(batch))})"
             self._ranks.update(self._connection.execute(sql, batch))
 

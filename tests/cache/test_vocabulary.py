@@ -13,7 +13,7 @@ def test_a_part_of_the_vocabulary_counts_like_all_of_it(tmp_path):
     pattern += r"|\s++$|\s*[\r\n]|\s+(?!\S)|\s"
     sample = " ".join(unrelated_facts(40)) + " C++ std::vec café 发布前先运行 Развёртывание ... ---- 2026\n"
     ranks = bpe_train(sample, 400, pattern, visualise=None)
-    vocabulary.save_vocabulary(tmp_path / "v", pattern, ranks)
+    vocabulary.save_vocabulary(tmp_path / "v", ranks)
     whole = tiktoken.Encoding("whole", pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
     rng = random.Random(1)
     for _ in range(40):
