@@ -7,6 +7,7 @@ from memctl.cache.cache import Cache
 from memctl.cache.wikilinks import resolve_links
 from memctl.encoder.fetching import find_model
 from memctl.errors import MemctlError
+from memctl.settings import Settings
 from memctl.store import conflicts, journal, tests_file
 from memctl.store.entry import INDEX, topic_path
 from memctl.store.index import is_index_path, pointer_target
@@ -32,13 +33,13 @@ def _store_findings(topics: Cache) -> Iterator[Finding]:
     yield from map(Finding, topics.problems())
     if store.git.folder.is_dir():
         if journal.interrupted(store):
-            yield Finding("A write was interrupted.", True)
+            yield Finding("A write was interrupted.", fixable=True)
         for lock in journal.git_locks(store):
-            yield Finding(f"git left a lock behind: {lock}", True)
+            yield Finding(f"git left a lock behind: {lock}", fixable=True)
         if store.git.unmerged():
-            yield Finding("A git revert has stopped at a conflict.", True)
+            yield Finding("A git revert has stopped at a conflict.", fixable=True)
         for path in conflicts.conflicted(store):
-            yield Finding(f"{path} holds conflict markers.", True)
+            yield Finding(f"{path} holds conflict markers.", fixable=True)
         yield from map(Finding, find_leaks(store, store.uncommitted()).values())
     names = {found.name for found in topics.outlines() if found.size}
     pages = filter(is_index_path, (INDEX, *dict(store.scan("indexes", ".md"))))
@@ -46,11 +47,11 @@ def _store_findings(topics: Cache) -> Iterator[Finding]:
         target for page in pages for line in (store.read(page) or "").splitlines() if (target := pointer_target(line))
     }
     for path in sorted(path for path in listed if not (store.root / path).exists()):
-        yield Finding(f"The index points to {path}, which does not exist.", True)
+        yield Finding(f"The index points to {path}, which does not exist.", fixable=True)
     for path in sorted(set(map(topic_path, names)) - listed):
-        yield Finding(f"{path} is missing from the index.", True)
+        yield Finding(f"{path} is missing from the index.", fixable=True)
     for link in sorted(link for link in store.records(LINKS) if not names.issuperset(link)):
-        yield Finding(f"The see-also link between {' and '.join(link)} is dead.", True)
+        yield Finding(f"The see-also link between {' and '.join(link)} is dead.", fixable=True)
     try:
         tests_file.parse_tests(store.read(TESTS) or "")
     except MemctlError as error:
@@ -62,6 +63,10 @@ def remarks(workspace: Workspace) -> list[str]:
     dead = [link for link in resolve_links(workspace.caches.topics) if link.target is None]
     unwritten = [f"{topic_path(link.source)} links to [[{link.name}]], which is no topic." for link in dead]
     return health.warnings(workspace) + unwritten
+
+
+def _lacks_model(settings: Settings) -> bool:
+    return settings.uses_model and find_model(settings.model, "never") is None
 
 
 def examine(workspace: Workspace) -> list[Finding]:
@@ -81,14 +86,16 @@ def examine(workspace: Workspace) -> list[Finding]:
                 f"`memctl project use {other}`, and if not, `memctl project use {here.name}`."
             )
         )
-    if workspace.settings.uses_model and find_model(workspace.settings.model, "never") is None:
-        findings.append(Finding(f"The model {workspace.settings.model} is missing, so search is by keyword.", True))
+    if _lacks_model(workspace.settings):
+        findings.append(
+            Finding(f"The model {workspace.settings.model} is missing, so search is by keyword.", fixable=True)
+        )
     return findings
 
 
 def repair(workspace: Workspace) -> list[Finding]:
     store, before = workspace.store, examine(workspace)
-    if any(finding.problem.startswith("The model") for finding in before):
+    if _lacks_model(workspace.settings):
         for failure in fetch_everything(workspace):
             workspace.warn(failure)
     if store.exists() and any(finding.fixable for finding in before):
