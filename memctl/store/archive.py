@@ -18,6 +18,7 @@ class Cause(StrEnum):
     REPLACED = "replaced"
     EDITED = "edited"
     FINISHED = "finished"
+    BLOCK_REWRITTEN = "block rewritten"
     # By a rule.
     REPEAT = "repeat"
     OVERTURNED = "overturned"
@@ -30,7 +31,7 @@ class Cause(StrEnum):
 
     @property
     def by_a_person(self) -> bool:
-        return self in (Cause.FORGOTTEN, Cause.REPLACED, Cause.EDITED, Cause.FINISHED)
+        return self in (Cause.FORGOTTEN, Cause.REPLACED, Cause.EDITED, Cause.FINISHED, Cause.BLOCK_REWRITTEN)
 
     @property
     def merges(self) -> bool:
@@ -45,8 +46,8 @@ _CAUSES_IN_WORDS = {
     "derivable": Cause.EXPIRED,
     "judged the same": Cause.SAME,
     "judged replaced": Cause.SUPERSEDED,
-    "block ": Cause.EDITED,
     **{cause.value: cause for cause in Cause},
+    "block ": Cause.EDITED,
 }
 
 
@@ -74,7 +75,9 @@ def extended(text: str, entries: Sequence[Entry]) -> str:
     # A large archive is slow to parse, and only a comment or fence that someone has typed can swallow what follows.
     if any(f"\n{start}" in text for start in ("<", "```", "~~~")):
         return read_topic("archive", text).appended([entry._replace(headings=()) for entry in entries]).text
-    return text + "\n" * (not text.endswith("\n")) + "".join(map(render, entries))
+    if not text.endswith("\n"):
+        text += "\n"
+    return text + "".join(map(render, entries))
 
 
 def archived_entries(text: str) -> list[Entry]:

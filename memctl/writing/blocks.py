@@ -17,7 +17,6 @@ from memctl.writing.placement import named_topic
 from memctl.writing.transaction import commit, writing
 
 DEFAULT_LIMIT = 500
-BLOCK_REWRITTEN = "block rewritten"
 # The person and the agent are the same in every project.
 GLOBAL_BLOCKS = ("human", "persona")
 
@@ -95,7 +94,7 @@ def _verb(old: str | None, whole: bool) -> str:
 def _archive_all_but(draft: Draft, entries: list[Entry], text: str | None) -> None:
     for entry in entries:
         if entry.text != text:
-            draft.archive(entry, Cause.EDITED, BLOCK_REWRITTEN, by=Entry(text, topic=entry.topic) if text else None)
+            draft.archive(entry, Cause.BLOCK_REWRITTEN, by=Entry(text, topic=entry.topic) if text else None)
 
 
 def _replace(draft: Draft, name: str, entries: list[Entry], old: str, new: str) -> None:

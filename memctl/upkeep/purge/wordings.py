@@ -11,13 +11,13 @@ from memctl.store.layout import ARCHIVE
 from memctl.store.secrets import REDACTED, find_secret
 from memctl.upkeep.purge.past import Difference, Past, Version
 from memctl.upkeep.purge.texts import holders, longest_word, telling_words
-from memctl.writing.blocks import BLOCK_REWRITTEN
 
 Fact = tuple[Place, str]
 # Out of 100. A line that a hand edit took out is an earlier wording of one that it put in, if they are this alike.
 _ALIKE = 60
 # An entry that left for one of these gave way to another fact, rather than to other words for the same.
-_OVERTURNED = (Cause.REPLACED, Cause.OVERTURNED, Cause.SUPERSEDED)
+# A block's new text succeeds every entry that the block had.
+_OVERTURNED = (Cause.REPLACED, Cause.OVERTURNED, Cause.SUPERSEDED, Cause.BLOCK_REWRITTEN)
 
 
 def fact(entry: Entry) -> Fact:
@@ -25,13 +25,14 @@ def fact(entry: Entry) -> Fact:
 
 
 def _restates(longer: Entry, shorter: Entry) -> bool:
-    return longer.text == shorter.text or set() < telling_words(shorter.text) <= telling_words(longer.text)
+    if longer.text == shorter.text:
+        return True
+    needed = telling_words(shorter.text)
+    return bool(needed) and needed <= telling_words(longer.text)
 
 
 def _is_same_fact(record: Entry, successor: Entry) -> bool:
-    # A block's new text succeeds every entry that the block had.
-    overturned = cause_of(record) in _OVERTURNED or record.tags.reason == BLOCK_REWRITTEN
-    return not overturned or _restates(record, successor) or _restates(successor, record)
+    return cause_of(record) not in _OVERTURNED or _restates(record, successor) or _restates(successor, record)
 
 
 def gave_way_to(entries: Iterable[Entry], archived: Iterable[Entry]) -> list[tuple[Entry, Entry]]:
