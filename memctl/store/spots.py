@@ -10,6 +10,7 @@ from memctl.store.topic import SEPARATORS, Topic, without_numbers
 
 _STEP = re.compile(r" {0,3}(\d{1,9})[.)] ")
 _NO_MARKER = "none"
+_MARK_CHARS = 4  # Few, since a mark only has to tell the lines of one section apart.
 
 
 class Spot(NamedTuple):
@@ -24,12 +25,12 @@ class Spot(NamedTuple):
 def read_spot(tag: Sequence[str]) -> Spot | None:
     if len(tag) != len(Spot._fields) or not tag[1].isdecimal():
         return None
-    return Spot(tag[0], int(tag[1]), "" if tag[2] == _NO_MARKER else f"{tag[2]} ")
+    after, blanks, marker = tag
+    return Spot(after, int(blanks), "" if marker == _NO_MARKER else f"{marker} ")
 
 
 def line_mark(line: str) -> str:
-    # Short, since it only has to tell the lines of one section apart.
-    return short_hash(bare_line(line))[:4]
+    return short_hash(bare_line(line))[:_MARK_CHARS]
 
 
 def spot_of(topic: Topic, entry: Entry) -> Spot:
@@ -42,7 +43,7 @@ def spot_of(topic: Topic, entry: Entry) -> Spot:
 
 def put_back(topic: Topic, entry: Entry, spots: Sequence[Spot] = ()) -> Topic:
     """Insert the entry in its place, at its own spot, which is the first, or else at that of a lost neighbour."""
-    blanks, marker = (spots[0].blanks, spots[0].marker) if spots else (0, "- ")
+    _, blanks, marker = spots[0] if spots else Spot(after="", blanks=0, marker="- ")
     for line in _lines_to_try(topic, entry, spots, marker):
         line = _past_earlier_steps(topic, line, marker)
         for _ in range(blanks):
@@ -82,7 +83,9 @@ def _past_earlier_steps(topic: Topic, line: int, marker: str) -> int:
         if not text.strip():
             continue
         step = _STEP.match(text)
-        if not (inside_a_step and text[0].isspace()) and not (step and int(step[1]) < int(own[1])):
+        is_earlier = step is not None and int(step[1]) < int(own[1])
+        continues_one = inside_a_step and text[0].isspace()
+        if not is_earlier and not continues_one:
             break
         line, inside_a_step = at + 1, True
     return line

@@ -12,13 +12,13 @@ from memctl.store.entry import BY_TEXT, Entry
 from memctl.store.layout import ARCHIVE
 from memctl.store.merge.fates import UNCHANGED, follow
 from memctl.store.merge.trees import Tree
-from memctl.store.records import DECISIONS, REVIEW, Decisions, parse_records
+from memctl.store.records import DECISIONS, REVIEW, Decisions, Record, parse_records
 from memctl.store.tags import merge_tags
 from memctl.writing.draft import Draft
 from memctl.writing.replay import merge_commits
 from memctl.writing.restoring import bring_back
 
-_EDIT_LIKENESS = 60
+_EDIT_LIKENESS = 60  # Out of 100.
 _LIFE = ("persistent", "temporal", "expires", "derivable", "stale")
 
 
@@ -79,15 +79,20 @@ def merge_machines(draft: Draft, base: str, theirs: str) -> int:
     removed = [fate for fate in survey.fates if fate.result is None]
     if not removed:
         return 0
-    machines = Machine(merged.base, merged.ours, survey.our_new), Machine(merged.base, merged.theirs, survey.their_new)
+    we = Machine(merged.base, merged.ours, survey.our_new)
+    they = Machine(merged.base, merged.theirs, survey.their_new)
     twins = defaultdict(list)
     for fate in survey.fates:
         twins[fate.base.text].append(fate.base)
-    questions, returning, followed = set(), {}, set()
-    for old, *kept in removed:
-        assert old is not None
-        versions = [_version(machine, old, now, twins[old.text]) for machine, now in zip(machines, kept, strict=True)]
-        remover, other = sorted(versions, key=lambda version: version.kept is not None)
+    questions: set[Record] = set()
+    returning: dict[Entry, Entry] = {}  # By a record in the archive, the entry as the other machine has it.
+    followed: set[Entry] = set()
+    for fate in removed:
+        old = fate.base
+        remover = _version(we, old, fate.ours, twins[old.text])
+        other = _version(they, old, fate.theirs, twins[old.text])
+        if remover.kept:
+            remover, other = other, remover
         overruled = remover.record is not None and not cause_of(remover.record).by_a_person
         if remover.edit and other.edit and remover.edit.text != other.edit.text:
             questions.add(("edited", "two machines edited the same entry", *sorted((remover.edit.key, other.edit.key))))

@@ -78,10 +78,12 @@ def survey(base: Sequence[Entry], ours: Side, theirs: Side, likenesses: Sequence
     other, their_new = _since(base, theirs, likenesses)
     fates = [Fate(entry, mine.get(entry), other.get(entry)) for entry in base]
     wanted = [result for fate in fates if (result := fate.result)]
-    added_by_both, only_theirs = follow(our_new, their_new, likenesses[: len(SAME_DATE)])
+    added_by_both, only_theirs = follow(our_new, their_new, [way for way in likenesses if way in SAME_DATE])
     for entry in our_new:
         twice = added_by_both.get(entry, entry)
-        wanted.append(entry if twice.tags == entry.tags else entry._replace(tags=stronger(entry.tags, twice.tags)))
+        if twice.tags != entry.tags:
+            entry = entry._replace(tags=stronger(entry.tags, twice.tags))
+        wanted.append(entry)
     return Survey(fates, our_new, their_new, wanted + only_theirs)
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from rapidfuzz.distance import Indel
 
@@ -14,8 +14,13 @@ from memctl.store.spots import put_back
 from memctl.store.topic import Topic
 
 T = TypeVar("T")
-# What identifies a stretch of a file, and its exact text.
-Piece = tuple[str, str]
+# No line of a file holds it, so a key that starts with it is an entry's or, alone, the title's.
+_NOT_A_LINE = "\0"
+
+
+class Piece(NamedTuple):
+    key: str  # What identifies a stretch of a file.
+    text: str
 
 
 def merge_file(path: str, base: str, ours: str, theirs: str) -> str:
@@ -39,13 +44,16 @@ def _pick(base: T, ours: T, theirs: T) -> T:
 
 def _line_pieces(text: str, yaml: bool) -> list[Piece]:
     """Lines, or in YAML whole list items, so that two sides' items are never interleaved."""
+    if not text:
+        return []
     chunks: list[str] = []
-    for line in text.removesuffix("\n").split("\n") if text else []:
-        if yaml and chunks and line[:1].isspace() and not (line.lstrip().startswith("- ") and ":" in line):
+    for line in text.removesuffix("\n").split("\n"):
+        starts_item = line.lstrip().startswith("- ") and ":" in line
+        if yaml and chunks and line[:1].isspace() and not starts_item:
             chunks[-1] += line + "\n"
         else:
             chunks.append(line + "\n")
-    return [(chunk, chunk) for chunk in chunks]
+    return [Piece(chunk, chunk) for chunk in chunks]
 
 
 def _weave(base: Sequence[Piece], ours: Sequence[Piece], theirs: Sequence[Piece]) -> str:
@@ -54,17 +62,22 @@ def _weave(base: Sequence[Piece], ours: Sequence[Piece], theirs: Sequence[Piece]
     other, their_inserts = _differences(base, theirs)
     parts = []
     for at in range(len(base) + 1):
-        first, second = my_inserts[at], their_inserts[at]
-        shared = 0
-        while shared < min(len(first), len(second)) and first[shared][0] == second[shared][0]:
-            shared += 1
-        one_list = all(text.startswith("- ") for _, text in (*first[shared : shared + 1], *second[shared : shared + 1]))
-        if not one_list and 0 < shared < min(len(first), len(second)) and not first[shared - 1][0].strip():
-            shared -= 1  # Each side's block needs its own blank line.
-        parts += [text for _, text in (*second, *first[shared:])]
+        parts += _both_inserts(my_inserts[at], their_inserts[at])
         if at in mine and at in other:
-            parts.append(_pick(base[at][1], mine[at], other[at]))
+            parts.append(_pick(base[at].text, mine[at], other[at]))
     return "".join(parts)
+
+
+def _both_inserts(ours: list[Piece], theirs: list[Piece]) -> list[str]:
+    """What two sides inserted at one spot: theirs and then ours, with what both start with only once."""
+    shared, shortest = 0, min(len(ours), len(theirs))
+    while shared < shortest and ours[shared].key == theirs[shared].key:
+        shared += 1
+    if 0 < shared < shortest and not ours[shared - 1].key.strip():
+        one_list = ours[shared].text.startswith("- ") and theirs[shared].text.startswith("- ")
+        if not one_list:
+            shared -= 1  # Each side's block needs its own blank line.
+    return [piece.text for piece in theirs + ours[shared:]]
 
 
 def _differences(base: Sequence[Piece], side: Sequence[Piece]) -> tuple[dict[int, str], dict[int, list[Piece]]]:
@@ -85,9 +98,13 @@ def _topic_pieces(topic: Topic) -> list[Piece]:
     pieces, at = [], topic.header.length
     while at < len(lines):
         end = topic.ends.get(at + 1, at + 1)
-        # Two sides that start a file with different titles must not leave it two.
-        other = "\0" if topic.title and at == topic.sections[0].start else lines[at].strip()
-        pieces.append((f"\0{starts[at].text}" if at in starts else other, "".join(lines[at:end])))
+        if at in starts:
+            key = _NOT_A_LINE + starts[at].text
+        elif topic.title and at == topic.sections[0].start:
+            key = _NOT_A_LINE  # Two sides that start a file with different titles must not leave it two.
+        else:
+            key = lines[at].strip()
+        pieces.append(Piece(key, "".join(lines[at:end])))
         at = end
     return pieces
 
@@ -137,14 +154,17 @@ def conformed(topic: Topic, wanted: Sequence[Entry], moves: Collection[tuple[Pla
 
 def _merge_index(base: str, ours: str, theirs: str) -> str:
     """Merge by topic. The driver cannot see the merged topics, so the next write corrects the wording."""
-    versions = []
-    for text in (base, ours, theirs):
-        rows: dict[str, str] = {}
-        key = ""
-        for line in text.splitlines():
-            key = key if line.startswith("  ") else index.pointer_target(line) or line
-            rows[key] = rows.get(key, "") + line + "\n"
-        versions.append(rows)
-    keys = dict.fromkeys([*versions[1], *versions[2]])
-    merged = "".join(_pick(*(rows.get(key, "") for rows in versions)) for key in keys)
+    was, mine, other = (_index_rows(text) for text in (base, ours, theirs))
+    merged = "".join(_pick(was.get(key, ""), mine.get(key, ""), other.get(key, "")) for key in mine | other)
     return merged if index.fits(merged) else ours
+
+
+def _index_rows(text: str) -> dict[str, str]:
+    """Each line with the indented ones below it, by the file that it points to."""
+    rows: dict[str, str] = {}
+    key = ""
+    for line in text.splitlines():
+        if not line.startswith("  "):
+            key = index.pointer_target(line) or line
+        rows[key] = rows.get(key, "") + line + "\n"
+    return rows
