@@ -68,7 +68,8 @@ class Recognition:
         for key in keys:
             for name in self.known.owners(key, REMOTE, FORK):
                 # A clone of a remote that the project had already left is more likely a template's next copy.
-                if not 0 < self.known.left(name, key) < created(self.checkout.repository):
+                left = self.known.left(name, key)
+                if not left or created(self.checkout.repository) <= left:
                     return name
         return ""
 
@@ -115,14 +116,18 @@ class Recognition:
         if self.signs.origin:
             return ""
         names = {name for name in self.known.owners(self.signs.root, ROOT) if not self._has_remote(name)}
-        if len({self.known.head(name) for name in names}) > 1:
+        if self._count(names) > 1:
             names = {name for name in names if label_in(name) == self.signs.label}
-        if len({self.known.head(name) for name in names}) != 1:
+        if self._count(names) != 1:
             return ""
         writers = self._writers(min(names))
         if any(is_there or other.label != self.signs.label for other, is_there in writers):
             return ""  # This is a copy, on the machine of the original.
         return min(names)
+
+    def _count(self, names: set[str]) -> int:
+        """How many projects these are."""
+        return len({self.known.head(name) for name in names})
 
     def _unrecorded(self) -> str:
         """A project folder with no records, as in a store of release 0.1, has only its name to go by."""
@@ -175,8 +180,8 @@ class Recognition:
         news: set[Record] = {(FORK, name, key) for key in signs.forked_from}
         if signs.root:
             news.add((ROOT, name, signs.root))
-        news -= {(kind, name, key) for kind, _, key, *_ in known.about(name, FORK, ROOT)}
-        recorded = {record[2] for record in known.about(name, REMOTE) if not known.left(name, record[2])}
+        news -= {(record.kind, name, record.key) for record in known.about(name, FORK, ROOT)}
+        recorded = {record.key for record in known.about(name, REMOTE) if not known.left(name, record.key)}
         if before and name == self.tied and before.origin != signs.origin:
             news |= {(REMOTE, name, key, now) for key in signs.remotes if key not in recorded}
             # Under the same name it was moved or forked, and the old address is still a way to it.
@@ -191,7 +196,10 @@ class Recognition:
 
     def settle(self, writes: bool = False, chosen: str = "") -> dict[str, Any]:
         """Decide, and keep the note. Nothing ties a checkout to a project that has no memory yet, until it `writes`."""
-        name, why = (chosen, "`memctl project use` said so") if chosen else self.recognise()
+        if chosen:
+            name, why = chosen, "`memctl project use` said so"
+        else:
+            name, why = self.recognise()
         is_tied = writes or name == self.tied or name in self.known.names
         news = self._news(name) if is_tied else set()
         self.known.add(news)

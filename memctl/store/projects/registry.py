@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from memctl.store.keys import key_in, plain_name
 from memctl.store.projects.project import LEARNED, PROJECTS, Project
@@ -39,8 +40,17 @@ def _folders(parent: Path) -> set[str]:
     return set()
 
 
-def _time(record: Record) -> int:
-    return int(record[3]) if len(record) > 3 and record[3].isdecimal() else 0
+class Known(NamedTuple):
+    kind: str
+    project: str
+    key: str
+    since: int
+
+
+def _read(record: Record) -> Known:
+    kind, project, key, *rest = record
+    since = int(rest[0]) if rest and rest[0].isdecimal() else 0
+    return Known(kind, project, key, since)
 
 
 class Registry:
@@ -50,7 +60,7 @@ class Registry:
         self.with_topics = _folders(root / "topics")
         self.folders = self.with_topics | _folders(root / "transcripts")
         self.names = set(self.folders)
-        self.records: set[Record] = set()
+        self.records: set[Known] = set()
         self._joined: dict[str, set[str]] = defaultdict(set)
         self._named: dict[str, set[str]] = defaultdict(set)  # The names that end in each key.
         for name in self.names:
@@ -62,7 +72,7 @@ class Registry:
             if len(record) < 3 or not _is_name(record[1]):
                 continue
             kind, name, key = record[:3]
-            self.records.add(record)
+            self.records.add(_read(record))
             self.names.add(name)
             self._named[key_in(name)].add(name)
             if kind in (REMOTE, MERGED) and key:
@@ -85,7 +95,7 @@ class Registry:
     def head(self, name: str) -> str:
         """The one name under which every machine files the project's facts."""
         group = self.group(name)
-        merged = {key_in(record[1]) for record in self.records if record[0] == MERGED}
+        merged = {key_in(record.project) for record in self.records if record.kind == MERGED}
         known = group & self.names or group
         return min(known, key=lambda other: (key_in(other) in merged, other not in self.with_topics, other))
 
@@ -98,25 +108,26 @@ class Registry:
 
     def plain_folder(self, folder: Path) -> Project:
         own = plain_name(folder)
-        if (name := self.head(own)) == own:
-            return Project(name, sorted(self.group(own)), "it is outside git", {}, is_plain=True)
-        return Project(name, sorted(self.group(own)), "`memctl project use` said so", {})
+        name, folders = self.head(own), sorted(self.group(own))
+        if name == own:
+            return Project(name, folders, "it is outside git", {}, is_plain=True)
+        return Project(name, folders, "`memctl project use` said so", {})
 
-    def about(self, name: str, *kinds: str) -> list[Record]:
+    def about(self, name: str, *kinds: str) -> list[Known]:
         group = self.group(name)
-        return [record for record in self.records if record[1] in group and record[0] in kinds]
+        return [record for record in self.records if record.project in group and record.kind in kinds]
 
     def owners(self, key: str, *kinds: str) -> list[str]:
         """The projects that are named after a key, or have a record of it."""
-        recorded = {record[1] for record in self.records if record[0] in kinds and record[2] == key}
+        recorded = {record.project for record in self.records if record.kind in kinds and record.key == key}
         return sorted(recorded.union(self._named.get(key, ())))
 
     def left(self, name: str, key: str) -> int:
         """When the project moved away from a remote, or 0 if it has not, or has come back."""
-        moves = [record for record in self.about(name, REMOTE, LEFT) if record[2] == key]
-        last = max(moves, key=_time, default=None)
-        return _time(last) if last and last[0] == LEFT else 0
+        moves = [record for record in self.about(name, REMOTE, LEFT) if record.key == key]
+        last = max(moves, key=lambda move: move.since, default=None)
+        return last.since if last and last.kind == LEFT else 0
 
     def are_apart(self, first: str, second: str) -> bool:
         pairs = ((first, second), (second, first))
-        return any(record[2] in self.keys(other) for one, other in pairs for record in self.about(one, APART))
+        return any(record.key in self.keys(other) for one, other in pairs for record in self.about(one, APART))

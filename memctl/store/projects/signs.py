@@ -29,20 +29,33 @@ def read_signs(checkout: Checkout) -> Signs:
     for row in filter(None, _ask(checkout, "config", "-z", "--get-regexp", r"^remote\..*\.url$").split("\0")):
         setting, _, url = row.partition("\n")
         urls.setdefault(setting.removeprefix("remote.").removesuffix(".url"), url)
+    own_label = as_label(checkout.home.name)
     if not urls:
-        return Signs(as_label(checkout.home.name), "", [], [], [], root, "")
+        return Signs(own_label, origin="", remotes=[], forked_from=[], others=[], root=root, source="")
     url = urls.pop("origin" if "origin" in urls else min(urls))
     address = _address(checkout, url)
-    label = as_label(address.rpartition("/")[2])
     others = {name: _address(checkout, other) for name, other in urls.items()}
     forked_from = []
-    if "upstream" in others and as_label(others["upstream"].rpartition("/")[2]) == label:
+    if "upstream" in others and _label(others["upstream"]) == _label(address):
         forked_from = _keys(others.pop("upstream"), root)
-    rest = [key_of(other) for other in others.values()]
     folder = _local_folder(checkout, url)
+    signs = Signs(
+        label=_label(address),
+        origin=key_of(address),
+        remotes=_keys(address, root),
+        forked_from=forked_from,
+        others=[key_of(other) for other in others.values()],
+        root=root,
+        source="",
+        is_local=folder is not None,
+    )
     if folder and checkout_in(folder):
-        return Signs(as_label(checkout.home.name), key_of(address), [], forked_from, rest, root, str(folder), True)
-    return Signs(label, key_of(address), _keys(address, root), forked_from, rest, root, "", folder is not None)
+        return signs._replace(label=own_label, remotes=[], source=str(folder))
+    return signs
+
+
+def _label(address: str) -> str:
+    return as_label(address.rpartition("/")[2])
 
 
 def _ask(checkout: Checkout, *arguments: str) -> str:
