@@ -49,6 +49,7 @@ _TOKEN = rf"{_START}(?:{'|'.join(_SHAPES)}|(?:{'|'.join(_PREFIXES.replace('.', '
 
 # Every format is a long word. A mask finds those several times faster than a pattern does.
 _SHORTEST = 20
+_SHORTEST_WITH_DIGITS = 12  # Of one part of a token's body.
 _MASK = bytes(ord("x" if chr(byte) in f"{string.ascii_letters}{string.digits}_-.~:+/=" else " ") for byte in range(256))
 
 
@@ -81,7 +82,7 @@ def _is_body(body: str) -> bool:
         return False
     if len(longest) >= _SHORTEST and not re.fullmatch(r"[a-z]*(?:[A-Z][a-z]{2,})+", longest):
         return True
-    return is_random(re.sub("[-_]", "", body)) or (len(longest) >= 12 and not longest.isalpha())
+    return is_random(re.sub("[-_]", "", body)) or (len(longest) >= _SHORTEST_WITH_DIGITS and not longest.isalpha())
 
 
 def _is_blanked(part: str) -> bool:

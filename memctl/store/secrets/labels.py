@@ -76,6 +76,7 @@ _OTHER_KEYS = (
 )
 _SECRET_KEYS = r"(?i)(?:api|access|secret|private|master|encryption|signing|shared|wpa2?|wi-?fi|app)[ _-]?$"
 _LONGEST_ENDING = 8
+_WORD_REACH = 16  # Enough for the word before a label, or after it.
 
 
 class Label(NamedTuple):
@@ -102,12 +103,20 @@ def _occurrences(text: str, lower: str, word: str, kind: Kind, whole: bool) -> I
         # A stem takes its ending along.
         while end - start < len(word) + _LONGEST_ENDING and not _is_boundary(text, end):
             end += 1
-        before = text[max(start - 16, 0) : start]
-        if re.match(_ABOUT, text[end : end + 16]) or (kind in (_KEY, _TOKEN) and re.search(_OTHER_KEYS, before)):
+        before = text[max(start - _WORD_REACH, 0) : start]
+        if re.match(_ABOUT, text[end : end + _WORD_REACH]) or (
+            kind in (_KEY, _TOKEN) and re.search(_OTHER_KEYS, before)
+        ):
             continue
-        yield Label(start, end, _SECRET if kind is _KEY and re.search(_SECRET_KEYS, before) else kind)
+        if kind is _KEY and re.search(_SECRET_KEYS, before):
+            yield Label(start, end, _SECRET)
+        else:
+            yield Label(start, end, kind)
 
 
 def _is_boundary(text: str, at: int) -> bool:
     pair = text[max(at - 1, 0) : at + 1]
-    return len(pair) < 2 or not pair.isalpha() or max(pair) > "\u3000" or (pair[0].islower() and pair[1].isupper())
+    if len(pair) < 2 or not pair.isalpha():
+        return True
+    in_unspaced_script = max(pair) > "\u3000"
+    return in_unspaced_script or (pair[0].islower() and pair[1].isupper())

@@ -18,7 +18,8 @@ class Look(IntEnum):
     RANDOM = auto()  # Nothing but a credential looks like it.
 
 
-_SHORTEST, _SHORTEST_PASSWORD, _SHORTEST_KEY = 4, 8, 16
+_SHORTEST, _SHORTEST_NUMBERED, _SHORTEST_PASSWORD = 4, 6, 8
+_SHORTEST_KEY, _SHORTEST_MIXED = 16, 12  # In all, and in the parts of it that are neither words nor numbers.
 _PLACEHOLDER = (
     r"(?:[<{\[(*•]|\$[{(]|%[(s]|#\{|!\w+$).*|\$[A-Za-z_:]+\d?|\$[A-Z][A-Z\d_]+(?:/.*)?|%\w+%(?:\\.*)?|.*(?:\.\.\.|…|\*\*\*|xxxx|XXXX).*"
     r"|[A-Z][A-Z\d]*(?:_[A-Z][A-Z\d]*)+|(?i:(?:your|example|dummy|fake|placeholder|redacted|change-?(?:me|it)|replace)"
@@ -81,9 +82,9 @@ def is_random(value: str) -> bool:
     if size < _SHORTEST_KEY or value.isdigit():
         return False
     if re.fullmatch(_IN_GROUPS, value):
-        return sum(not part.isalpha() and not part.isdigit() for part in parts) > 1
+        return len([part for part in parts if not part.isalpha() and not part.isdigit()]) > 1
     mixed = [part for part in parts if re.search(r"[a-z][A-Z]|[A-Z]{2}[a-z]", part) or _is_like_a_hash(part)]
-    if sum(map(len, mixed)) < max(size / 2, _SHORTEST_KEY * 3 / 4):
+    if sum(map(len, mixed)) < max(size / 2, _SHORTEST_MIXED):
         return False
     bare = re.sub(_TERM, "Term", value)
     if _letters_in_words(bare) * 2 < size or len(re.findall(_PIECE, bare)) * _RANDOM_PIECE_CHARS > size:
@@ -123,7 +124,7 @@ def _made_by_hand(value: str) -> Look:
         return _joined(bare)
     if len(bare) >= _SHORTEST_PASSWORD and re.search(r"[^\W\d]\d{4}$|[a-z][A-Z][a-z]+\d\d|\d[a-z]+\d|^\d+[A-Z]", bare):
         return Look.NUMBERED if re.fullmatch(r"[\da-f]+", bare) else Look.MIXED
-    return Look.NUMBERED if len(bare) > 5 else Look.NAME
+    return Look.NUMBERED if len(bare) >= _SHORTEST_NUMBERED else Look.NAME
 
 
 def _is_scrambled(value: str) -> bool:

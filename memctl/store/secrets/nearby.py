@@ -48,7 +48,8 @@ def _odd_words(text: str) -> Iterator[tuple[int, int]]:
     done, rest = 0, re.compile(rf"[0-9!@#$%^&]{CHARACTER}*=*")
     while found := rest.search(text, done):
         lead = text[max(found.start() - LONGEST, done) : found.start()]
-        start, done = found.start() - len(lead) + len(lead.rstrip(_WORD_CHARACTERS)), found.end()
+        own_start = lead.removeprefix(lead.rstrip(_WORD_CHARACTERS))
+        start, done = found.start() - len(own_start), found.end()
         if _SHORTEST <= done - start <= LONGEST:
             yield trimmed(text, start, done)
 

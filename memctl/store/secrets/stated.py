@@ -25,7 +25,8 @@ _NOT_A_PASSWORD = r"[a-z_]+(?:[._][a-z_]+|[A-Z][a-z]+)|[\w-]+(?:/[\w-]+)+|[a-z]+
 _REST_OF_PASSPHRASE = rf"(?: [A-Z]?[a-z]{{2,12}}){{3,23}}(?={CLAUSE_END})"
 _ACCOUNT_LABEL = r"(?i)log ?in|sign in|cred|account|admin|root|auth|wi-?fi|zugang|ident"
 _AFTER_ACCOUNT = rf"[\w`\"'](?: / |/|:|(?<=[\"']), ?(?=[\"']))[`\"']?({CHARACTER}{{4,200}})"
-_ACCOUNT_REACH = 120
+_ACCOUNT_REACH, _OPTION_REACH = 120, 20
+_MOST_DESCRIBING = 0.25  # Of the words of a passphrase.
 _HEADER = r"[^|]{0,40}(?P<bar>\|)[\w *`()/|-]{1,400}|\w[\w ]{0,40}(?P<sign>[,\t])(?:\w[\w ]{0,40}+[,\t]?){1,20}+(?<!,)"
 
 
@@ -44,7 +45,7 @@ def _value_after(text: str, label: Label) -> tuple[int, int] | None:
     if not found or not (found["link"] or found["gap"] or found["quote"]):
         return None
     link = (found["link"] or "").strip()
-    if not link and re.search(r"(?:^|\s)--?[\w-]*$", text[max(label.start - 20, 0) : label.start]):
+    if not link and re.search(r"(?:^|\s)--?[\w-]*$", text[max(label.start - _OPTION_REACH, 0) : label.start]):
         link, assigned = "=", True  # The label is a command's option.
     elif found["quote"]:
         assigned = link in ("=", ":=", "=>")
@@ -69,9 +70,8 @@ def _least_look(value: str, kind: Kind, link: str, assigned: bool) -> Look:
     if assigned:
         return kind.assigned
     if link == ",":
-        return max(
-            kind.stated, Look.PHRASE if kind is PASSWORD else Look.NUMBERED
-        )  # A name and its value as arguments, or just a list.
+        # A name and its value as arguments, or just a list.
+        return max(kind.stated, Look.PHRASE if kind is PASSWORD else Look.NUMBERED)
     if not link and kind is PASSWORD:
         return Look.NUMBER if value[:1].islower() else Look.NAME
     if not link and kind is CODE and look(value) is not Look.NUMBER:
@@ -95,7 +95,7 @@ def _is_quoted_secret(value: str, kind: Kind, link: str, assigned: bool) -> bool
 
 def _are_arbitrary(words: list[str]) -> bool:
     """A sentence has more small and describing words than a passphrase has by chance."""
-    return sum(map(is_describing, words)) * 4 <= len(words)
+    return len(list(filter(is_describing, words))) <= _MOST_DESCRIBING * len(words)
 
 
 def _plain_words(text: str, start: int, end: int, assigned: bool) -> tuple[int, int] | None:
@@ -106,8 +106,10 @@ def _plain_words(text: str, start: int, end: int, assigned: bool) -> tuple[int, 
     rest = re.compile(_REST_OF_PASSPHRASE).match(text, end)
     if rest and not assigned and not value.endswith("ed") and _are_arbitrary([value, *rest[0].split()]):
         return start, rest.end()
+    if is_describing(value):
+        return None
     stands_alone = assigned or look(value) is Look.NAME or (value.isascii() and re.compile(CLAUSE_END).match(text, end))
-    return (start, end) if stands_alone and not is_describing(value) else None
+    return (start, end) if stands_alone else None
 
 
 def _after_account(text: str, label: Label) -> Iterator[Found]:
