@@ -5,7 +5,7 @@ import re
 import shlex
 import subprocess
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from memctl import files
@@ -15,6 +15,7 @@ from memctl.processes import python_module
 # All that memctl ever commits. Other files in the folder are not its business.
 TRACKED = ("topics", "indexes", ".meta", "MEMORY.md", "archive.md", ".gitignore", ".gitattributes")
 NAME, _EMAIL = "memctl", "memctl@localhost"
+PLAIN_FILE = "100"  # How the mode of one starts.
 _BUSY_SECONDS = 5
 _OPTIONS = {
     "core.hooksPath": os.devnull,
@@ -56,6 +57,14 @@ def run_git(
         raise MemctlError("git was not found on PATH. Install git, or add its folder to PATH.") from None
 
 
+def blobs_of(row: str) -> tuple[str | None, str | None]:
+    """The old and new blob in a row of `git diff-tree`. Links and submodules count as absent."""
+    old_mode, new_mode, old, new, _ = row.removeprefix(":").split()
+    before = old if old_mode.startswith(PLAIN_FILE) else None
+    after = new if new_mode.startswith(PLAIN_FILE) else None
+    return before, after
+
+
 class Git:
     """The store's repository. GitPython takes longer to import than a commit takes, so writes do without it."""
 
@@ -93,6 +102,15 @@ class Git:
     def show(self, revision: str, path: str) -> str:
         return self("cat-file", "blob", f"{revision}:{path}", check=False)
 
+    def empty_tree(self) -> str:
+        return self("hash-object", "-t", "tree", "--stdin").strip()
+
+    def differences(self, old: str, new: str) -> Iterator[tuple[str, str | None, str | None]]:
+        """Each path that differs between two commits, with its blob in each."""
+        rows = self("diff-tree", "-r", "-z", "--no-renames", old, new).split("\0")
+        for row, path in zip(rows[::2], rows[1::2], strict=False):
+            yield path, *blobs_of(row)
+
     def uncommitted(self, paths: Iterable[str]) -> list[str]:
         rows = self("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--", *paths)
         return [row[3:] for row in rows.split("\0") if row]
@@ -127,12 +145,10 @@ class Git:
 
     def _carry_other_files(self, base: str, theirs: str) -> None:
         """Keep the remote's plain files that are not memctl's, such as a README, in history but off the disk."""
-        rows = self("diff-tree", "-r", "-z", "--no-renames", base, theirs).split("\0")
-        for row, path in zip(rows[::2], rows[1::2], strict=False):
-            _, mode, _, blob, _ = row.split()
+        for path, _, blob in self.differences(base, theirs):
             if path.partition("/")[0].lower() in (*map(str.lower, TRACKED), "transcripts"):
                 continue
-            if mode.startswith("100"):
+            if blob:
                 self("update-index", "--add", "--cacheinfo", f"100644,{blob},{path}", check=False)
                 self("update-index", "--skip-worktree", "--", path, check=False)
             else:

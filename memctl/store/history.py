@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     import git
 
 POST = "post-consolidation"
-_DIFF_LINES = 1500
+_DIFF_LINES, _DIFF_LINE_CHARS = 1500, 2000
+_FILE_HEADER = "diff --git "
 
 
 class Commit(NamedTuple):
@@ -75,40 +76,36 @@ def is_reverted(store: Store, commit: str) -> bool:
 def describe_change(store: Store, name: str) -> dict[str, Any]:
     """A commit and the lines that it added to and removed from topics."""
     commit = find_commit(store, name)
-    patch = store.git(
-        "-c",
-        "core.quotePath=false",
-        "show",
-        "--format=",
-        "-m",
-        "--first-parent",
-        "--no-renames",
-        "--no-ext-diff",
-        "-U0",
-        commit.id,
-        "--",
-        "topics",
-    )
+    options = ("--format=", "-m", "--first-parent", "--no-renames", "--no-ext-diff", "-U0")
+    patch = store.git("-c", "core.quotePath=false", "show", *options, commit.id, "--", "topics")
     rows = patch.encode(errors="replace").decode().split("\n")
-    changed: list[dict[str, Any]] = []
-    in_hunk = False
-    for row in rows[:_DIFF_LINES]:
-        if row.startswith("diff --git "):
-            changed.append({"path": row[row.index(" b/") + 3 :] if " b/" in row else row[11:], "lines": []})
-        elif in_hunk and row[:1] in "+-" and row[1:].strip():
-            changed[-1]["lines"].append(row[:2000])
-        in_hunk = row.startswith("@@") or (in_hunk and not row.startswith("diff --git "))
     return commit.to_json() | {
-        "files": changed,
+        "files": _changed_lines(rows[:_DIFF_LINES]),
         "truncated": len(rows) > _DIFF_LINES,
         "undone": is_reverted(store, commit.id),
     }
 
 
+def _changed_lines(patch: list[str]) -> list[dict[str, Any]]:
+    changed: list[dict[str, Any]] = []
+    in_hunk = False
+    for row in patch:
+        if row.startswith(_FILE_HEADER):
+            # git puts an odd name in quotes, and then both names are shown.
+            path = row.partition(" b/")[2] or row.removeprefix(_FILE_HEADER)
+            changed.append({"path": path, "lines": []})
+            in_hunk = False
+        elif row.startswith("@@"):
+            in_hunk = True
+        elif in_hunk and row.startswith(("+", "-")) and row[1:].strip():
+            changed[-1]["lines"].append(row[:_DIFF_LINE_CHARS])
+    return changed
+
+
 def parent_of(store: Store, commit: str) -> str:
     """Its first parent, or the empty tree."""
     parent = store.git("rev-parse", "--quiet", "--verify", f"{commit}^", check=False)
-    return (parent or store.git("hash-object", "-t", "tree", "--stdin")).strip()
+    return parent.strip() or store.git.empty_tree()
 
 
 def text_at(store: Store, commit: str, path: str) -> str:
@@ -129,14 +126,12 @@ def changed_trees(store: Store, old: str, new: str) -> tuple[dict[str, str], dic
 def changed_files(store: Store, old: str, new: str) -> dict[str, tuple[bytes | None, bytes | None]]:
     """The store's files that differ between two commits. Links and submodules count as absent."""
     with _repository(store) as repo:
-        rows = store.git("diff-tree", "-r", "-z", "--no-renames", old, new).split("\0")
-        changed = {}
-        for row, path in zip(rows[::2], rows[1::2], strict=False):
-            if is_tracked(path) and path.isprintable():
-                old_mode, new_mode, old_blob, new_blob, _ = row[1:].split()
-                before, after = (
-                    repo.odb.stream(bytes.fromhex(blob)).read() if mode.startswith("100") else None
-                    for mode, blob in ((old_mode, old_blob), (new_mode, new_blob))
-                )
-                changed[path] = (before, after)
-        return changed
+
+        def content(blob: str | None) -> bytes | None:
+            return repo.odb.stream(bytes.fromhex(blob)).read() if blob else None
+
+        return {
+            path: (content(before), content(after))
+            for path, before, after in store.git.differences(old, new)
+            if is_tracked(path) and path.isprintable()
+        }

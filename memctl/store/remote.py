@@ -11,6 +11,13 @@ from memctl.store.secrets import redact
 
 _CONTACT_SECONDS, _TRANSFER_SECONDS = 10, 600
 _OPTIONS = ("transfer.fsckObjects=true", "protocol.ext.allow=never", "http.lowSpeedLimit=100", "http.lowSpeedTime=30")
+_NO_PROMPTS = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+}
+_CAUSE_CHARS = 300
 # What git says when someone else has pushed first.
 _LOST_RACE = r"fetch first|non-fast-forward|cannot lock ref|failed to update ref|incorrect old value|already exists"
 # The same for a push with a lease. There, "non-fast-forward" means that the server allows no forced push.
@@ -34,38 +41,27 @@ class Remote:
         if address.startswith("-"):
             raise MemctlError(f"{address!r} is not a git address. Give a URL or a folder.")
         is_folder = ":" not in address or Path(address).expanduser().exists()
-        self.address = (
-            str(Path(address).expanduser().absolute()) if is_folder and address != self._recorded else address
-        )
+        if is_folder and address != self._recorded:
+            address = str(Path(address).expanduser().absolute())
+        self.address = address
         self.name = re.sub(r"://[^/@]*@", "://", self.address)  # Without any password.
 
     def _run(self, seconds: int, *arguments: str) -> subprocess.CompletedProcess[bytes]:
         env = self._git.environment(user_config=True)
         attended = sys.stdin is not None and sys.stdin.isatty()
         if not attended:
-            env |= {
-                "GIT_TERMINAL_PROMPT": "0",
-                "GIT_ASKPASS": "",
-                "SSH_ASKPASS_REQUIRE": "never",
-                "GCM_INTERACTIVE": "never",
-            }
+            env |= _NO_PROMPTS
         options = [word for option in _OPTIONS for word in ("-c", option)]
         folder = self._git.root if self._git.root.is_dir() else Path(self._git.root.anchor)
+        timeout = _TRANSFER_SECONDS if attended else seconds  # A person may be typing a password.
         try:
-            return run_git(
-                folder,
-                *options,
-                *arguments,
-                env=env,
-                timeout=_TRANSFER_SECONDS if attended else seconds,
-                detached=not attended,
-            )
+            return run_git(folder, *options, *arguments, env=env, timeout=timeout, detached=not attended)
         except subprocess.TimeoutExpired:
             raise self._failure(f"no answer in {seconds} seconds") from None
 
     def _failure(self, reason: str) -> MemctlError:
         lines = [line.strip() for line in reason.splitlines() if line.strip() and not line.startswith(("hint", "To "))]
-        cause = redact(next(iter(lines), "git failed").replace(self.address, self.name))[:300].rstrip(".")
+        cause = redact(next(iter(lines), "git failed").replace(self.address, self.name))[:_CAUSE_CHARS].rstrip(".")
         return MemctlError(
             f"Cannot sync with {self.name}: {cause}. The store still works; check the address and try again."
         )
@@ -96,9 +92,8 @@ class Remote:
         done = self._run(_TRANSFER_SECONDS, "push", *options, "--", self.address, f"{commit}:{target}")
         reason = done.stderr.decode(errors="replace")
         if not done.returncode:
-            self._git(
-                "update-ref", "--stdin", stdin=f"update {SYNCED} {commit}\nupdate {tracking_ref(branch)} {commit}\n"
-            )
+            updates = f"update {SYNCED} {commit}\nupdate {tracking_ref(branch)} {commit}\n"
+            self._git("update-ref", "--stdin", stdin=updates)
             return True
         if re.search(_LOST_LEASE if replacing else _LOST_RACE, reason):
             return False

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from memctl.errors import MemctlError
 from memctl.store.entry import Entry
+from memctl.store.git import Git
 from memctl.store.index import is_index_path
 from memctl.store.layout import FORMAT_FILE, Store, require_format
 from memctl.store.remote import SYNCED, Remote, tracking_ref
@@ -19,7 +20,9 @@ from memctl.workspace.workspace import Workspace
 from memctl.writing.draft import Draft
 from memctl.writing.transaction import add_learned, commit, commit_hand_edits, commit_merge, writing
 
-_ATTEMPTS = 8
+_ATTEMPTS, _PAUSE_SECONDS = 8, 0.2
+# A hosting service often starts a repository with these.
+_STARTER_FILE = r"(?i)readme|licen[cs]e|\.git"
 
 
 class Synced(NamedTuple):
@@ -61,25 +64,32 @@ def sync(workspace: Workspace, address: str | None) -> Synced:
                     if comparison.differs:
                         theirs, wordings = histories.rejoin(workspace, theirs, tracking_ref(name))
                         erased += wordings
-                    if behind := int(git("rev-list", "--count", f"HEAD..{theirs}")):
+                    if behind := _count(git, f"HEAD..{theirs}"):
                         workspace.caches.fresh()
                         to_review += _merge(Draft(workspace), theirs)
                     received += behind
             remote.record(theirs)
             head = git.head()
-            sent = int(git("rev-list", "--count", f"{theirs}..{head}" if theirs else head))
+            sent = _count(git, f"{theirs}..{head}" if theirs else head)
             replaced = fetched if fetched != theirs else None
             if not (sent or replaced) or remote.push(head, name, replaced):
                 if received or erased:
                     workspace.caches.fresh().complete_vectors()
-                for entry in holders(
-                    {entry.text for entry in erased}, stored_entries(workspace.caches) if erased else ()
-                ):
-                    workspace.warn(f"{entry.id} in {entry.topic} has the words of a purged entry, and is kept.")
+                if erased:
+                    _warn_of_copies(workspace, erased)
                 return Synced(remote.name, received, sent, to_review, len(erased), bool(replaced))
-            time.sleep(random.uniform(0, 0.2 * attempt))
+            time.sleep(random.uniform(0, _PAUSE_SECONDS * attempt))
             branch = branch or remote.branch(own)
     raise MemctlError(f"Other syncs with {remote.name} kept getting in first. Nothing is lost; try again.")
+
+
+def _count(git: Git, commits: str) -> int:
+    return int(git("rev-list", "--count", commits))
+
+
+def _warn_of_copies(workspace: Workspace, erased: list[Entry]) -> None:
+    for entry in holders({entry.text for entry in erased}, stored_entries(workspace.caches)):
+        workspace.warn(f"{entry.id} in {entry.topic} has the words of a purged entry, and is kept.")
 
 
 def _rewritten_by_hand(store: Store, remote: str, branch: str, is_empty: bool) -> MemctlError:
@@ -108,11 +118,9 @@ def _commit_all(draft: Draft) -> None:
 def _require_store(store: Store, commit_id: str, name: str) -> None:
     if version := store.git.show(commit_id, FORMAT_FILE):
         require_format(version, name)
-    # A hosting service often starts a repository with a README and a licence.
-    elif not all(
-        re.match(r"(?i)readme|licen[cs]e|\.git", path)
-        for path in store.git("ls-tree", "--name-only", commit_id).split()
-    ):
+        return
+    paths = store.git("ls-tree", "--name-only", commit_id).split()
+    if not all(re.match(_STARTER_FILE, path) for path in paths):
         raise MemctlError(f"{name} holds something other than a memctl store. Give an empty repository.")
 
 
@@ -121,8 +129,11 @@ def _merge(draft: Draft, theirs: str) -> int:
     git = draft.store.git
     head, base = git.head(), git("merge-base", "HEAD", theirs, check=False).strip()
     # A store that holds only its template takes the remote's history as its own, as a clone would.
-    is_new = not base and git("rev-list", "--count", "HEAD").strip() == "1" and bool(git.show(theirs, FORMAT_FILE))
-    base = head if is_new else base or git("hash-object", "-t", "tree", "--stdin").strip()
+    is_new = not base and _count(git, "HEAD") == 1 and bool(git.show(theirs, FORMAT_FILE))
+    if is_new:
+        base = head
+    elif not base:
+        base = git.empty_tree()
     edited = merge_machines(draft, base, theirs)
     commit_merge(draft, base, theirs)
     return edited
