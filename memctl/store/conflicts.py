@@ -12,8 +12,9 @@ def _without_markers(text: str) -> str:
     """Both sides of each conflict. One inside a code fence is an example, and stays."""
 
     def sides(found: re.Match[str]) -> str:
-        fenced = len(re.findall(r"(?m)^(?:```|~~~)", text[: found.start()])) % 2
-        return found[0] if fenced else found[1] + found[2]
+        fences = re.findall(r"(?m)^(?:```|~~~)", text[: found.start()])
+        is_fenced = len(fences) % 2 == 1
+        return found[0] if is_fenced else found[1] + found[2]
 
     return re.sub(_CONFLICT, sides, text)
 

@@ -28,6 +28,7 @@ ANY_BOUND = _BOUND.format("[0-9a-z]{8}")
 FANCY_BULLETS = "•◦▪‣●–・"
 LIST_MARKER = rf" {{0,3}}(?:[-*+{FANCY_BULLETS}]|\d{{1,9}}[.)]) "
 _LEAD_CHARS = 120
+_HEADING_LEVELS = 5  # Markdown has that many below a title.
 # Where each part of a full id ends.
 BY_TEXT, BY_PLACE, BY_COPY = 8, 12, 16
 
@@ -223,7 +224,7 @@ def render(entry: Entry, marker: str = "- ") -> str:
     """The entry as a list item that reads back with the same text."""
     first, *rest = entry.text.split("\n")
     tags = str(entry.tags)
-    if not tags and read_block([first, *rest])[1] == Tags() and not first[0].isspace() and first.strip("-*_ \t"):
+    if not tags and _reads_back_untagged(first, rest):
         head = first
     else:
         tags = tags or "[persistent]"
@@ -236,7 +237,13 @@ def render(entry: Entry, marker: str = "- ") -> str:
     if rest and tags and entry.is_team:
         bound = _BOUND.format(entry.text_id)
         head, rest = f"{head} {bound}", [*rest, bound]
-    return f"{marker}{head}\n" + "".join(f"{' ' * len(marker)}{line}\n" if line else "\n" for line in rest)
+    indent = " " * len(marker)
+    return f"{marker}{head}\n" + "".join(f"{indent}{line}\n" if line else "\n" for line in rest)
+
+
+def _reads_back_untagged(first: str, rest: list[str]) -> bool:
+    """Not if it ends like a tag, starts with an indent, or would make a rule with its bullet."""
+    return read_block([first, *rest])[1] == Tags() and not first[0].isspace() and bool(first.strip("-*_ \t"))
 
 
 def bare_line(line: str) -> str:
@@ -250,9 +257,12 @@ def is_lead(text: str) -> bool:
 
 
 def as_headings(context: tuple[str, ...]) -> tuple[str, ...]:
-    """Context in a form that a file can hold: markdown has five heading levels below a title."""
+    """Context in a form that a file can hold: the deepest level takes all that is left."""
     headings = tuple(" ".join(heading.split()) for heading in context)
-    return (*headings[:4], ": ".join(headings[4:])) if len(headings) > 5 else headings
+    if len(headings) <= _HEADING_LEVELS:
+        return headings
+    deepest = _HEADING_LEVELS - 1
+    return (*headings[:deepest], ": ".join(headings[deepest:]))
 
 
 def printable(text: str) -> str:

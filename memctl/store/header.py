@@ -56,9 +56,9 @@ def _typed(value: object) -> object:
     """Values are read as text. Written back as text, `true` and `500` would gain quotes."""
     if isinstance(value, list):
         return [_typed(item) for item in value]
-    return (
-        json.loads(value) if isinstance(value, str) and re.fullmatch("true|false|0|[1-9][0-9]{0,9}", value) else value
-    )
+    if isinstance(value, str) and re.fullmatch("true|false|0|[1-9][0-9]{0,9}", value):
+        return json.loads(value)
+    return value
 
 
 def with_values(lines: list[str], values: Mapping[str, object]) -> list[str]:

@@ -18,7 +18,7 @@ from memctl.store.leaks import find_leaks
 
 # A path's text as it was read, and as it should become. None is a file that does not exist.
 Changes = Mapping[str, tuple[str | None, str | None]]
-_STALE_LOCK_SECONDS = 600
+_LOCK_WAIT_SECONDS, _STALE_LOCK_SECONDS = 2, 600
 
 
 def _folder(store: Store) -> Path:
@@ -128,9 +128,8 @@ def _roll_back(store: Store, changes: Changes) -> None:
         else:
             files.replace(store.inside(path), old, _folder(store))
     if changes:
-        store.git(
-            "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", stdin="\0".join(changes), check=False
-        )
+        paths = "\0".join(changes)
+        store.git("reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=paths, check=False)
 
 
 def git_locks(store: Store) -> list[Path]:
@@ -147,7 +146,7 @@ def clear_sync_locks(store: Store) -> None:
 
 def clear_git_locks(store: Store, abandoned: bool = False) -> None:
     """Wait briefly for another git process, then remove its locks if they are certainly left over."""
-    deadline = time.monotonic() + 2
+    deadline = time.monotonic() + _LOCK_WAIT_SECONDS
     while (locks := git_locks(store)) and time.monotonic() < deadline:
         time.sleep(0.02)
     for lock in locks:

@@ -21,10 +21,15 @@ LOCAL = (".meta/cache/", ".meta/consolidation-health.json/", ".meta/writes-since
 
 def is_tracked(path: str) -> bool:
     first, *rest = path.split("/")
-    hidden = any(part.startswith(".") or not part or "\\" in part for part in rest)
-    wrong_kind = first in ("topics", "indexes") and not path.lower().endswith(".md")
-    wrong_kind |= bool(rest) != (first in ("topics", "indexes", ".meta"))
-    return first in TRACKED and not hidden and not wrong_kind and not f"{path.lower()}/".startswith(LOCAL)
+    if first not in TRACKED or f"{path.lower()}/".startswith(LOCAL):
+        return False
+    if any(part.startswith(".") or not part or "\\" in part for part in rest):
+        return False
+    if first in ("topics", "indexes"):
+        return path.lower().endswith(".md")
+    if first == ".meta":
+        return bool(rest)
+    return not rest  # The others are files.
 
 
 def require_format(text: str, where: str) -> None:

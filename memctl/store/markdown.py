@@ -41,7 +41,8 @@ def find_chunks(lines: list[str], start: int) -> Iterator[Chunk]:
     tokens = _parser().parse("\n" * start + "\n".join(lines[start:]) + "\n")
     whole_until = 0
     for at, token in enumerate(tokens):
-        if token.map is None or token.level > (token.type == "list_item_open") or token.map[0] < whole_until:
+        top_level = 1 if token.type == "list_item_open" else 0  # An item is inside its list.
+        if token.map is None or token.level > top_level or token.map[0] < whole_until:
             continue
         first, end = token.map[0], min(token.map[1], len(lines))
         while end > first + 1 and not lines[end - 1].strip(" \t"):
@@ -59,8 +60,10 @@ def find_chunks(lines: list[str], start: int) -> Iterator[Chunk]:
             yield Chunk("break", first, end, [])
         elif token.type == "paragraph_open" and _is_a_fact_a_line(body):
             yield from (Chunk("paragraph", line, line + 1, [lines[line]]) for line in range(first, end))
+        elif token.type == "paragraph_open":
+            yield Chunk("paragraph", first, end, body)
         elif token.type != "bullet_list_open":
-            yield Chunk("paragraph" if token.type == "paragraph_open" else "other", first, end, body)
+            yield Chunk("other", first, end, body)
 
 
 def _plain_marker(line: str) -> str:

@@ -60,9 +60,14 @@ def open_for_writing(store: Store) -> Iterator[None]:
         yield
 
 
+def _is_foreign(store: Store) -> bool:
+    if store.git.folder.is_file():
+        return True  # A worktree or a submodule.
+    return store.git.folder.exists() and not store.exists() and bool(store.git.head())
+
+
 def _claim(store: Store) -> None:
-    foreign = store.git.folder.is_file() or (store.git.folder.exists() and not store.exists() and store.git.head())
-    if foreign and not store.private.is_dir():
+    if _is_foreign(store) and not store.private.is_dir():  # Another memctl may have claimed it meanwhile.
         raise MemctlError(f"{store.root} is another git repository. Give --store a folder of its own.")
     if not store.root.exists() or not any(store.root.iterdir()):
         store.root.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -2,7 +2,6 @@
 
 import os
 import re
-from contextlib import suppress
 
 from memctl import files
 from memctl.store.layout import Store
@@ -14,10 +13,13 @@ _REVERT = rb"(?m)^[0-9a-f]+ ([0-9a-f]+) [^\t\n]*\t(?:revert|commit: Revert)"
 def unchecked_reverts(store: Store) -> list[str]:
     """The latest reverts whose result memctl has not looked at, oldest first."""
     reverts = _latest_reverts(store)
-    with suppress(OSError):
-        checked = (store.private / "reverts-checked").read_text().split() if reverts else []
-        return [commit for commit in reverts if commit not in checked]
-    return reverts
+    if not reverts:
+        return []
+    try:
+        checked = (store.private / "reverts-checked").read_text().split()
+    except OSError:
+        checked = []
+    return [commit for commit in reverts if commit not in checked]
 
 
 def mark_checked(store: Store) -> None:
@@ -31,4 +33,6 @@ def _latest_reverts(store: Store) -> list[str]:
             tail = log.read()
     except OSError:
         return []
-    return [commit.decode() for commit in re.findall(_REVERT, tail)] if b"evert" in tail else []
+    if b"evert" not in tail:
+        return []  # Spares every command the compiling of the pattern.
+    return [commit.decode() for commit in re.findall(_REVERT, tail)]

@@ -21,12 +21,13 @@ from memctl.store.entry import (
     topic_path,
 )
 from memctl.store.header import read_header, with_values
-from memctl.store.markdown import find_chunks
+from memctl.store.markdown import Chunk, find_chunks
 from memctl.store.names import default_title
 from memctl.store.tags import Tags, tag_problem
 
 # Put around a change only when the blocks beside it would otherwise run together.
 SEPARATORS = ("", "\n", "\n<!-- -->\n\n")
+_ENDS_TRIED = 4
 
 
 class Heading(NamedTuple):
@@ -44,7 +45,7 @@ class Topic:
         self.bom = "\ufeff" if text.startswith("\ufeff") else ""
         self.lines: list[str] = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text[len(self.bom) :])
         self.bare = [line.rstrip("\r\n") for line in self.lines]
-        self.newline = (self.lines[0][len(self.bare[0]) :] if self.lines else "") or "\n"
+        self.newline = _line_end(self.lines[0]) if self.lines else "\n"
         self.header = read_header(self.bare)
         self.title = ""
         self.entries: list[Entry] = []
@@ -57,38 +58,47 @@ class Topic:
         self.entries = told_apart(self.entries)
 
     def _read_blocks(self) -> None:
-        above: list[tuple[int, str]] = []
+        above: list[Chunk] = []
         headings: tuple[str, ...] = ()
         lead, led = "", ""  # A lead-in, and the kind of block that came straight after it.
         for block in find_chunks(self.bare, self.header.length):
-            # One that introduces a fence or a table says nothing of a list further down.
-            if block.kind in ("heading", "break") or (led, block.kind) == ("other", "item"):
-                lead = ""
-            if block.kind == "heading":
-                if block.level == 1 and len(self.sections) == 1 and not self.title:
-                    self.title = block.lines[0]
-                    self.sections[0] = Heading((), 1, block.start, block.end)
-                else:
-                    above = [*(h for h in above if h[0] < block.level), (block.level, block.lines[0])]
-                    headings = tuple(text for _, text in above if text)
-                    self.sections.append(Heading(headings, block.level, block.start, block.end))
             if block.kind in ("heading", "break"):
+                lead = ""
+                if block.kind == "heading":
+                    headings = self._open_section(block, above)
                 continue
+            if led == "other" and block.kind == "item":
+                lead = ""  # One that introduces a fence or a table says nothing of a list further down.
             text, tags = read_block(block.lines)
             if not text:
                 continue
-            follows = lead if block.kind != "paragraph" else ""
-            self.entries.append(Entry(text, tags, self.name, headings, block.start + 1, follows))
-            self.ends[block.start + 1] = block.end
+            line = block.start + 1
+            self.ends[line] = block.end
             if block.kind == "paragraph":
-                self.markers[block.start + 1] = ""
-                lead, led = text if is_lead(text) else "", ""
-            elif block.kind == "item" and (marker := re.match(LIST_MARKER, self.bare[block.start])):
-                self.markers[block.start + 1] = marker[0]
-            if block.kind != "paragraph":
+                self.entries.append(Entry(text, tags, self.name, headings, line))
+                self.markers[line] = ""
+                lead = text if is_lead(text) else ""
+                led = ""
+            else:
+                self.entries.append(Entry(text, tags, self.name, headings, line, lead))
+                if block.kind == "item" and (marker := re.match(LIST_MARKER, self.bare[block.start])):
+                    self.markers[line] = marker[0]
                 led = led or block.kind
             if not lead:
                 self._free_ends[headings].append(block.end)
+
+    def _open_section(self, heading: Chunk, above: list[Chunk]) -> tuple[str, ...]:
+        """Note the heading, and give the headings of what follows it. `above` holds those that are still open."""
+        if heading.level == 1 and len(self.sections) == 1 and not self.title:
+            self.title = heading.lines[0]
+            self.sections[0] = Heading((), 1, heading.start, heading.end)
+            return ()
+        while above and above[-1].level >= heading.level:
+            above.pop()
+        above.append(heading)
+        headings = tuple(outer.lines[0] for outer in above if outer.lines[0])
+        self.sections.append(Heading(headings, heading.level, heading.start, heading.end))
+        return headings
 
     @property
     def problems(self) -> list[str]:
@@ -196,7 +206,11 @@ class Topic:
         spots = {}
         for headings in groups.keys() & sections.keys():
             top = self.past_blank(sections[headings].body)
-            after = [spot for end in reversed(self._free_ends[headings][-4:]) for spot in (end, self.past_blank(end))]
+            after = [
+                spot
+                for end in reversed(self._free_ends[headings][-_ENDS_TRIED:])
+                for spot in (end, self.past_blank(end))
+            ]
             spots[headings] = list(dict.fromkeys([*after, top, sections[headings].body]))
         for attempt in range(max(map(len, spots.values()), default=1)):
             edits: dict[int, tuple[int, str]] = {}
@@ -211,7 +225,9 @@ class Topic:
             yield edits
 
     def past_blank(self, line: int) -> int:
-        return line + (line < len(self.lines) and not self.bare[line].strip())
+        if line < len(self.lines) and not self.bare[line].strip():
+            return line + 1
+        return line
 
     def spliced(self, edits: Mapping[int, tuple[int, str]]) -> "Topic":
         """Apply {first line: (line after the last, new text)}."""
@@ -225,13 +241,19 @@ class Topic:
             parts += [*lines[done:start], new.replace("\n", self.newline)]
             done = end
         text = "".join(parts + lines[done:])
-        return read_topic(self.name, self.bom + (text.removesuffix(self.newline) if open_ended else text))
+        if open_ended:
+            text = text.removesuffix(self.newline)
+        return read_topic(self.name, self.bom + text)
 
     def _tangled(self) -> MemctlError:
         return MemctlError(
             f"{topic_path(self.name)} cannot be changed without disturbing other entries. "
             "Close its open code fence or comment, and try again."
         )
+
+
+def _line_end(line: str) -> str:
+    return line[len(line.rstrip("\r\n")) :] or "\n"
 
 
 def without_numbers(entries: Iterable[Entry]) -> list[str]:
@@ -242,9 +264,13 @@ def _heading_lines(headings: tuple[str, ...], above: tuple[str, ...], top_level:
     shared = 0
     while shared < min(len(headings) - 1, len(above)) and headings[shared] == above[shared]:
         shared += 1
-    # A closing mark keeps a heading that ends in " #" whole.
-    marked = [f"{text} #" if text.endswith("#") and not text.rstrip("#")[-1:].strip() else text for text in headings]
-    return "".join(f"\n{'#' * (depth + top_level)} {marked[depth]}\n" for depth in range(shared, len(headings)))
+    return "".join(_heading_line(headings[depth], depth + top_level) for depth in range(shared, len(headings)))
+
+
+def _heading_line(text: str, level: int) -> str:
+    if text.endswith("#") and not text.rstrip("#")[-1:].strip():
+        text += " #"  # A closing mark keeps a heading that ends in " #" whole.
+    return f"\n{'#' * level} {text}\n"
 
 
 @lru_cache(maxsize=16)
