@@ -16,6 +16,7 @@ from memctl.settings import load_settings
 from memctl.store.layout import Store
 from memctl.store.reflog import unchecked_reverts
 from memctl.store.tags import make_tags
+from memctl.workspace.team import holder_of
 from memctl.workspace.workspace import Workspace, open_workspace
 
 if TYPE_CHECKING:
@@ -130,16 +131,18 @@ class Memory:
         temporal: bool | str | date = False,
         pin: bool = False,
         global_: bool = False,
+        team: bool = False,
         replace: str | None = None,
         keep_both: bool = False,
         force: bool = False,
         **tags: Any,
     ) -> Added:
         """Remember a fact. `tags` are those of the store format, such as `when`, `files` and `expires`."""
-        from memctl.writing.add import Choices, add
+        from memctl.writing.add import Choices
+        from memctl.writing.team import add_to_either
 
         given = make_tags({"temporal": date.today() if temporal is True else temporal, "pinned": pin, **tags})
-        return add(self.workspace, text, given, Choices(topic, global_, replace, keep_both, force))
+        return add_to_either(self.workspace, text, given, Choices(topic, global_, replace, keep_both, force), team)
 
     @_healing
     def retrieve(
@@ -175,14 +178,14 @@ class Memory:
         """The live entries, or the archived ones, in the order of their files."""
         from memctl.workspace.listing import list_entries
 
-        return list_entries(self.workspace.caches, topic, archived, limit, offset)
+        return list_entries(self.workspace, topic, archived, limit, offset)
 
     @_healing
     def topics(self) -> dict[str, Any]:
         """Each topic's name, title, summary and size, and the see-also links."""
         from memctl.workspace.listing import list_topics
 
-        return list_topics(self.workspace.caches)
+        return list_topics(self.workspace)
 
     @_healing
     def index(self) -> str:
@@ -203,7 +206,7 @@ class Memory:
     def edit(self, /, id: str, text: str | None = None, **tags: Any) -> Entry:
         from memctl.writing.changes import edit
 
-        return edit(self.workspace, id, text, tags)
+        return edit(holder_of(self.workspace, id), id, text, tags)
 
     @_healing
     def forget(
@@ -211,19 +214,22 @@ class Memory:
     ) -> list[Entry]:
         """Move entries to the archive. Forgetting a topic, or everything, spares what is pinned."""
         from memctl.upkeep.purge.traces import withdraw_proposals
-        from memctl.writing.changes import forget
+        from memctl.writing.team import forget_in_either
 
-        entries = forget(self.workspace, ids, topic, everything, dry_run)
+        entries = forget_in_either(self.workspace, ids, topic, everything, dry_run)
         if not dry_run:
             withdraw_proposals(self.workspace.store, {entry.text for entry in entries})
         return entries
 
     @_healing
-    def move(self, *ids: str, topic: str | None = None, global_: bool = False, from_: str | None = None) -> list[Entry]:
+    def move(
+        self, *ids: str, topic: str | None = None, global_: bool = False, from_: str | None = None, team: bool = False
+    ) -> list[Entry]:
         """Refile entries, or with `from_`, rename or merge a topic. Gives the entries that moved, as they now are."""
-        from memctl.writing.move import Destination, move
+        from memctl.writing.move import Destination
+        from memctl.writing.sharing import move_in_either
 
-        return move(self.workspace, ids, from_, Destination(topic, global_))
+        return move_in_either(self.workspace, ids, from_, Destination(topic, global_), team)
 
     @_healing
     def holders(self, entries: Sequence[Entry]) -> Holders:
@@ -243,19 +249,19 @@ class Memory:
     def restore(self, id: str) -> Entry:
         from memctl.writing.restoring import restore
 
-        return restore(self.workspace, id)
+        return restore(holder_of(self.workspace, id), id)
 
     @_healing
     def confirm(self, id: str) -> Entry:
         from memctl.writing.changes import confirm
 
-        return confirm(self.workspace, id)
+        return confirm(holder_of(self.workspace, id), id)
 
     @_healing
     def pin(self, id: str, pinned: bool = True) -> Entry:
         from memctl.writing.changes import pin
 
-        return pin(self.workspace, id, pinned)
+        return pin(holder_of(self.workspace, id), id, pinned)
 
     @_healing
     def consolidate(self, dry_run: bool = False) -> Consolidation:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from memctl.store.entry import Entry, bare_name, one_line, printable
+from memctl.store.entry import TEAM, Entry, bare_name, one_line, printable, project_of
 
 if TYPE_CHECKING:
     from memctl.consolidation.questions import Item
@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 # With the command that follows it, the closest entry takes at most 60 tokens.
 _CLOSEST_TOKENS = 40
 _CLOSEST_CHARS = 200  # Where the search for a length that fits in them starts.
-_PLACE_CHARS = 24
+_PLACE_CHARS, _OTHER_SIDE_CHARS = 24, 120
 _TEXT_CHARS, _FULL_PLACE_CHARS = 300, 100
+_HEADING_CHARS = 1000
 _NAMED = 3
 _GROUPS_SHOWN, _COPIES_SHOWN = 4, 6
 
@@ -35,9 +36,18 @@ def added(result: Added, forget: str) -> str:
     line = f"{verb} {result.id} in {result.topic}"
     if result.warning:
         line += f" ({result.warning})"
-    if result.related:
-        line += f"\n{_closest(result.related[0], forget)}"
+    for entry in result.related:
+        line += f"\n{_about(entry, project_of(result.topic or '') == TEAM, forget)}"
     return line
+
+
+def _about(entry: Related, added_for_team: bool, forget: str) -> str:
+    """No hint after a write of the owner's own leads to a change of the checkout."""
+    is_teams = project_of(entry.topic) == TEAM
+    if is_teams == added_for_team:
+        return _closest(entry, forget)
+    whose = "the team's entry from the repository," if is_teams else "your own entry"
+    return f"It {entry.reason} {whose} {entry.id}, which stays: {one_line(entry.text, _OTHER_SIDE_CHARS)}"
 
 
 def _closest(entry: Related, forget: str) -> str:
@@ -61,10 +71,15 @@ def not_added(result: Added) -> str:
 def in_full(memory: Memory, entries: Sequence[Entry]) -> str:
     texts = []
     for entry in entries:
-        in_a_file = (memory.path / entry.path).exists()
+        in_a_file = entry.is_team or (memory.path / entry.path).exists()
         place = f"{entry.path}:{entry.line}" if in_a_file else f"transcript {entry.topic}, line {entry.line}"
         heading = " ".join(filter(None, (entry.id, place, " > ".join(entry.context), str(entry.tags))))
-        texts.append(f"{heading}\n{entry.text}\n")
+        text = entry.text
+        if entry.is_team:
+            # Quoted, so that no line of it can pose as the heading of another entry.
+            heading = one_line(heading, _HEADING_CHARS) + " (the team's, from the repository)"
+            text = "\n".join(f"> {line}" for line in text.splitlines())
+        texts.append(f"{heading}\n{text}\n")
     return printable("\n".join(texts))
 
 
@@ -72,6 +87,9 @@ def forgotten(entries: Sequence[Entry], holders: Holders) -> str:
     text = f"forgot {plural(len(entries), 'entry', 'entries')}"
     if not entries:
         return text
+    if shared := [entry for entry in entries if entry.is_team]:
+        paths = _some(sorted({entry.path for entry in shared}), "file", "files")
+        return f"{text}. The change to {paths} is yours to commit. `memctl restore {shared[0].id}` brings it back."
     places = ["archive.md", "git history"]
     if holders.entries:
         places.append(_some([f"{e.id} in {e.topic}" for e in holders.entries], "other entry", "other entries"))

@@ -23,15 +23,16 @@ def parse_team_topic(path: str, text: str) -> Document:
     if not is_team_path(path):
         return parse_topic(path, text)
     from memctl.store.archive import revived
+    from memctl.store.secrets import redact
     from memctl.store.team.screening import objection
     from memctl.store.topic import read_topic
 
     topic = read_topic(topic_name(path), text)
     entries = [revived(entry) for entry in topic.entries if not objection(entry)]
     is_whole = len(entries) == len(topic.entries) and not topic.problems
-    # The title is only searched. With no summary and no links, the file says nothing except in its entries.
+    # With no summary and no links, the file says little except in its entries.
     return Document(
-        Outline(topic.name, topic.title, size=len(entries), problems="" if is_whole else _PROBLEMS), entries
+        Outline(topic.name, redact(topic.title), size=len(entries), problems="" if is_whole else _PROBLEMS), entries
     )
 
 

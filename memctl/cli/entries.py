@@ -21,6 +21,7 @@ from memctl.cli.remember import (
     NotSecret,
     OtherTags,
     Priority,
+    Team,
     When,
     read_cues,
     read_tag_options,
@@ -121,16 +122,18 @@ def move(
     ids: Annotated[list[str] | None, Argument("The entries to move.", metavar="[ID]...")] = None,
     topic: Annotated[str | None, Option("Where to: NAME or PROJECT/NAME. By default, its present name.")] = None,
     global_: Annotated[bool, Option("To the global topics.")] = False,
+    team: Team = False,
     from_: Annotated[str | None, Option("Rename or merge this whole topic instead.", metavar="TOPIC")] = None,
 ) -> Report:
-    """Refile entries, or rename or merge a topic. With no --topic or --global, they go to this folder's project.
+    """Refile entries, or rename or merge a topic. With no destination, they go to this folder's project.
 
     Examples:
       memctl move 7kq2 --topic testing
       memctl move 7kq2 --global
+      memctl move 7kq2 --team
       memctl move --from deploys --topic releases
     """
-    entries = memory.move(*ids or (), topic=topic, global_=global_, from_=from_)
+    entries = memory.move(*ids or (), topic=topic, global_=global_, from_=from_, team=team)
     if not entries:
         text = "nothing to move"
     elif from_:

@@ -32,6 +32,7 @@ Keys = Annotated[str | None, Option("Trigger words.", metavar="A,B")]
 When = Annotated[str | None, Option("The tasks, symptoms or questions for which it will be needed.", "TEXT")]
 Files = Annotated[list[str] | None, Option("The paths that it is about, in gitignore's syntax.", "GLOB,GLOB")]
 Commands = Annotated[list[str] | None, Option("The shell commands that it is about.", "PREFIX,PREFIX")]
+Team = Annotated[bool, Option("For the whole team: write it to this checkout's .memory/, for you to commit.")]
 NotSecret = Annotated[bool, Option("What looks like a credential in it is not one.")]
 OtherTags = Annotated[list[str] | None, Option("Any other tag, such as sticky:4 or source:wiki.", "NAME:VALUE")]
 
@@ -65,6 +66,7 @@ def add(
     keys: Keys = None,
     tag: OtherTags = None,
     global_: Annotated[bool, Option("True everywhere, not just in this checkout's project.")] = False,
+    team: Team = False,
     replace: Annotated[str | None, Option("Archive the entry that this one overturns.", metavar="ID")] = None,
     keep_both: Annotated[bool, Option("Store it beside an entry it seems to contradict.")] = False,
     force: Annotated[bool, Option("Store it even if the checkout already shows it.")] = False,
@@ -81,7 +83,7 @@ def add(
     """
     options: dict[str, Any] = {"temporal": temporal, "expires": expires, "pin": pin, "priority": priority}
     options |= {"confidence": confidence, "kind": kind, "keys": keys, "topic": topic, "global_": global_}
-    options |= {"not_secret": not_secret, **read_cues(when, files, commands), **read_tag_options(tag)}
+    options |= {"team": team, "not_secret": not_secret, **read_cues(when, files, commands), **read_tag_options(tag)}
     fact = text_or_stdin(text)
     result = memory.add(fact, replace=replace, keep_both=keep_both, force=force, **options)
     if result.status == "conflict" and at_terminal() and not as_json:

@@ -11,6 +11,7 @@ from memctl.errors import MemctlError, explain
 from memctl.memory import Memory
 from memctl.reports import plural
 from memctl.store.entry import printable
+from memctl.workspace.team import team_of
 
 _SHOWN, _FIELDS_SHOWN = 20, 40
 _ENTRIES = "{entries:,} in {topics:,} topics; {pinned} pinned, {stale} stale, {expired} expired"
@@ -36,6 +37,8 @@ def encode(memory: Memory) -> Report:
       memctl encode
     """
     memory.workspace.caches.finish_catching_up()
+    if team := team_of(memory.workspace):
+        team.caches.finish_catching_up()
     return Report({}, "")
 
 

@@ -177,6 +177,8 @@ class Topic:
             bullets = [e for e in self.entries if e.context == new.headings and self.markers.get(e.line) == "- "]
             if bullets:
                 spots = [bullets[0].line - 1, *(self.ends[bullet.line] for bullet in bullets)]
+                if spots[-1] == len(self.lines) and self.lines[-1] == self.bare[-1]:
+                    spots.pop()  # The last line would gain a line end, which is a change to merge.
                 at = spots[int(new.text_id, 36) % len(spots)]
                 yield {at: (at, render(new))}
 

@@ -25,6 +25,7 @@ _ADD_OPTIONS = {
     "replace": str,
     "pin": bool,
     "global": bool,
+    "team": bool,
     "keep_both": bool,
     "force": bool,
     "not_secret": bool,
@@ -98,7 +99,7 @@ def _move(memory: Memory, given: Given) -> Any:
     if not all(isinstance(id, str) for id in ids):
         raise MemctlError("`ids` must be a list of ids, as text.")
     topic, global_, source = given.get("topic", str), bool(given.get("global", bool)), given.get("from", str)
-    return _listed(memory.move(*ids, topic=topic, global_=global_, from_=source))
+    return _listed(memory.move(*ids, topic=topic, global_=global_, from_=source, team=bool(given.get("team", bool))))
 
 
 def _clear(memory: Memory, given: Given) -> Any:

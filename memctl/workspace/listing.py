@@ -7,20 +7,41 @@ from typing import Any
 from memctl.cache.caches import Caches
 from memctl.cache.lookup import archived_entry, live_entry, matching, topics_named
 from memctl.errors import MemctlError, NotFoundError
-from memctl.store.entry import INDEX, Entry, bare_name, project_of, topic_path
+from memctl.store.entry import INDEX, Entry, bare_name, one_line, project_of, topic_path
 from memctl.store.names import slug
 from memctl.store.records import LINKS
+from memctl.workspace.team import holder_of, team_of
 from memctl.workspace.workspace import Workspace
 
+_TEAM_TOPICS_CHARS = 1000
 
-def list_entries(caches: Caches, topic: str | None, archived: bool, limit: int = 0, offset: int = 0) -> list[Entry]:
-    cache, end = caches.fresh(), offset + limit if limit else None
-    if topic is None:
-        caches.warn_if_absent()
+
+def list_entries(
+    workspace: Workspace, topic: str | None, archived: bool, limit: int = 0, offset: int = 0
+) -> list[Entry]:
+    """The owner's, then the team's."""
+    end = offset + limit if limit else None
+    shared = []
+    if team := team_of(workspace):
+        with suppress(NotFoundError):
+            shared = _entries(team.caches, topic, archived, end)
+    elif topic is None:
+        workspace.caches.warn_if_absent()
+    try:
+        own = _entries(workspace.caches, topic, archived, end)
+    except NotFoundError:
+        if not shared:
+            raise
+        own = []
+    return (own + shared)[offset:end]
+
+
+def _entries(caches: Caches, topic: str | None, archived: bool, end: int | None) -> list[Entry]:
+    cache = caches.fresh()
     if archived:
         caches.archive.refresh()
         entries = caches.archive.entries()
-        return [entry for entry in entries if topic in (None, entry.topic, bare_name(entry.topic))][offset:end]
+        return [entry for entry in entries if topic in (None, entry.topic, bare_name(entry.topic))]
     names = (
         topics_named(caches.topics, topic) if topic else [INDEX, *sorted(cache.names(), key=lambda name: "/" in name)]
     )
@@ -31,11 +52,12 @@ def list_entries(caches: Caches, topic: str | None, archived: bool, limit: int =
             break
         in_file = cache.in_file(topic_path(name))
         found += [entry for entry in in_file if not entry.tags.expired(today)]
-    return found[offset:end]
+    return found
 
 
 def look_up(workspace: Workspace, reference: str) -> list[Entry]:
     """A live entry or its twins, else a topic, else an archived entry or a message of a transcript."""
+    workspace = holder_of(workspace, reference)
     topics = workspace.caches.fresh()
     found = matching(topics, reference)
     if len(found) > 1 and len({entry.text_id for entry in found}) == 1:
@@ -54,16 +76,23 @@ def look_up(workspace: Workspace, reference: str) -> list[Entry]:
 
 def _topic(workspace: Workspace, name: str) -> list[Entry]:
     """Another project's topic is shown only to a caller who names that project."""
-    entries = list_entries(workspace.caches, name, archived=False)
+    entries = list_entries(workspace, name, archived=False)
     scope, named = workspace.caller.here.scope, [slug(part) for part in name.split("/")]
-    own = [entry for entry in entries if entry.project in scope or slug(entry.project) in named]
+    own = [entry for entry in entries if entry.project in scope or entry.is_team or slug(entry.project) in named]
     if entries and not own:
         raise MemctlError(f"Only other projects have a topic named {name!r}. Give it as PROJECT/NAME.")
     return own
 
 
 def visible_index(workspace: Workspace) -> str:
-    """The index, without other projects' topics."""
+    """The index, without other projects' topics, and with the names of the team's."""
+    if team := team_of(workspace):
+        names = one_line(", ".join(team.caches.topics.names()), _TEAM_TOPICS_CHARS)
+        return f"{_own_index(workspace)}The team's topics, from the repository: {names}\n"
+    return _own_index(workspace)
+
+
+def _own_index(workspace: Workspace) -> str:
     from memctl.store.index import MAX_LINES, build_index
 
     scope = workspace.caller.here.scope
@@ -80,10 +109,13 @@ def visible_index(workspace: Workspace) -> str:
     return pages[INDEX]
 
 
-def list_topics(caches: Caches) -> dict[str, Any]:
+def list_topics(workspace: Workspace) -> dict[str, Any]:
+    caches = workspace.caches
     outlines = sorted(
         (found for found in caches.fresh().outlines() if found.size), key=lambda o: ("/" in o.name, o.name)
     )
+    if team := team_of(workspace):
+        outlines += [found for found in team.caches.topics.outlines() if found.size]
     names = {found.name for found in outlines}
     return {
         "topics": [{"name": o.name, "title": o.title, "summary": o.summary, "entries": o.size} for o in outlines],

@@ -3,7 +3,6 @@
 from memctl.cache.lookup import matching
 from memctl.errors import MemctlError
 from memctl.store.entry import TEAM, TEAM_FOLDER, project_of, topic_name
-from memctl.store.keys import key_in
 from memctl.store.projects.project import Project
 from memctl.workspace.caller import Caller
 from memctl.workspace.workspace import Workspace
@@ -18,7 +17,9 @@ class _Teammate(Caller):
 
 
 def team_to_write(workspace: Workspace) -> Workspace:
+    """With a fresh cache. The folder need not exist yet."""
     from memctl.cache.team import TeamCaches
+    from memctl.store.keys import key_in
     from memctl.store.team.folder import TeamFolder
 
     caller, caches = workspace.caller, workspace.caches
@@ -37,7 +38,7 @@ def team_to_write(workspace: Workspace) -> Workspace:
 def team_of(workspace: Workspace) -> Workspace | None:
     """With a fresh cache, if the caller's checkout has a team's memory that can be read."""
     checkout = workspace.caller.checkout
-    if checkout is None or not (checkout / TEAM_FOLDER).is_dir():
+    if checkout is None or isinstance(workspace.caller, _Teammate) or not (checkout / TEAM_FOLDER).is_dir():
         return None
     try:
         return team_to_write(workspace)
@@ -52,12 +53,9 @@ def holder_of(workspace: Workspace, reference: str) -> Workspace:
         return workspace
     if is_team_topic(reference):
         return team
-    for cache_name in ("topics", "archive"):
-        for candidate in (workspace, team):
-            cache = getattr(candidate.caches, cache_name)
-            cache.refresh()
-            if matching(cache, reference):
-                return candidate
+    team.caches.archive.refresh()
+    if matching(team.caches.topics, reference) or matching(team.caches.archive, reference):
+        return workspace if matching(workspace.caches.fresh(), reference) else team
     return workspace
 
 

@@ -131,14 +131,14 @@ def forget(
         for name in () if references else {entry.topic for entry in entries}:
             if not draft.topic(name).entries:
                 draft.write(topic_path(name), None)
-        _withdraw_seeded_tests(draft, entries)
+        withdraw_seeded_tests(draft, entries)
         what = ", ".join(entry.id for entry in entries) if 0 < len(entries) < 5 else f"{len(entries)} entries"
         commit(draft, f"Forget {what}" + (f" in {topic}" if topic else ""))
     workspace.caches.topics.refresh()
     return entries
 
 
-def _withdraw_seeded_tests(draft: Draft, entries: Sequence[Entry]) -> None:
+def withdraw_seeded_tests(draft: Draft, entries: Sequence[Entry]) -> None:
     """An import made them from these entries' words, so they would hold the text, and fail for ever."""
     from memctl.store import tests_file  # Deferred, since `add` loads this module too.
     from memctl.writing import testing

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 from memctl.errors import MemctlError
+from memctl.store.entry import is_team_path
 from memctl.store.projects.checkout_git import read_checkout
 from memctl.text.wording import PAUSE, wording
 
@@ -56,4 +57,5 @@ def _grep(checkout: Path, *arguments: str) -> list[str]:
         found = read_checkout(checkout, "grep", "-l", "-z", "-I", "-F", *arguments, timeout=_SECONDS)
     except (subprocess.TimeoutExpired, MemctlError):
         return []  # In a huge checkout, an add does not wait for this.
-    return sorted(filter(None, found.split("\0")), key=lambda path: path[-3:] != ".md")
+    paths = [path for path in found.split("\0") if path and not is_team_path(path)]
+    return sorted(paths, key=lambda path: path[-3:] != ".md")

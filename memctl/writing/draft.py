@@ -22,6 +22,7 @@ from memctl.store.layout import ARCHIVE
 from memctl.store.merge.fates import SAME_DATE, follow
 from memctl.store.records import DECISIONS, LINKS, REVIEW, Record, parse_records, render_records
 from memctl.store.spots import spot_of
+from memctl.store.team.screening import as_shared
 from memctl.store.topic import Topic, new_topic, read_topic
 from memctl.workspace.workspace import Workspace
 
@@ -74,9 +75,11 @@ class Draft:
             self.write(topic_path(name), new_topic(name, title).text)
 
     def append(self, entry: Entry) -> None:
-        self._additions[entry.topic].append(entry)
+        self._additions[entry.topic].append(as_shared(entry) if entry.is_team else entry)
 
     def replace(self, entry: Entry, new: Entry | None) -> None:
+        if new and new.is_team:
+            new = as_shared(new)
         self._replacements[entry.topic].append((entry, new))
         if new and new.text == entry.text:
             self.follow(entry, new)
@@ -180,7 +183,7 @@ class Draft:
         return [INDEX, *(path for path, _ in self.store.scan("indexes", ".md") if is_index_path(path))]
 
     def changes(self) -> Changes:
-        """Every file that differs from the disk, with the index generated again."""
+        """The differences, with the index generated again."""
         outlines = {found.name: found for found in self.caches.topics.outlines()}
         for path, text in self._settle().items():
             outlines[topic_name(path)] = outline(read_topic(topic_name(path), text or ""))
@@ -188,6 +191,11 @@ class Draft:
         pages = build_index(listed, self.records(LINKS))
         for path in {*self._index_paths(), *pages}:
             self.write(path, pages.get(path))
+        return self.differences()
+
+    def differences(self) -> Changes:
+        """Every file that differs from the disk."""
+        self._settle()
         return {path: (self._before[path], text) for path, text in self._texts.items() if text != self._before[path]}
 
 

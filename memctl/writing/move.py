@@ -35,19 +35,19 @@ def move(workspace: Workspace, references: Sequence[str], source: str | None, to
     for reference in references:
         live_entry(topics, reference)
     if source is not None:
-        _source(workspace, source)
+        source_topic(workspace, source)
     with writing(workspace) as draft:
         if source is None:
             moved = _move_entries(workspace, draft, references, to)
         else:
-            moved = _move_topic(workspace, draft, _source(workspace, source), to)
+            moved = _move_topic(workspace, draft, source_topic(workspace, source), to)
         return _as_stored(workspace.caches, moved)
 
 
 def _move_entries(workspace: Workspace, draft: Draft, references: Sequence[str], to: Destination) -> list[Entry]:
     topics = workspace.caches.topics
-    entries = _with_what_they_introduce(topics, [live_entry(topics, reference) for reference in references])
-    homes = {name: _home(workspace, name, to) for name in {entry.topic for entry in entries}}
+    entries = with_what_they_introduce(topics, [live_entry(topics, reference) for reference in references])
+    homes = {name: home_for(workspace, name, to) for name in {entry.topic for entry in entries}}
     leaving = {entry: homes[entry.topic] for entry in entries if homes[entry.topic] != entry.topic}
     if not leaving:
         return []
@@ -57,7 +57,7 @@ def _move_entries(workspace: Workspace, draft: Draft, references: Sequence[str],
     return moved
 
 
-def _with_what_they_introduce(topics: Cache, entries: list[Entry]) -> list[Entry]:
+def with_what_they_introduce(topics: Cache, entries: list[Entry]) -> list[Entry]:
     """A list would lose its meaning without the paragraph above it, such as "On staging:"."""
     places = {(entry.topic, (*entry.headings, entry.text)) for entry in entries}
     beside = [other for path in {entry.path for entry in entries} for other in topics.in_file(path)]
@@ -66,7 +66,7 @@ def _with_what_they_introduce(topics: Cache, entries: list[Entry]) -> list[Entry
 
 
 def _move_topic(workspace: Workspace, draft: Draft, name: str, to: Destination) -> list[Entry]:
-    if (home := _home(workspace, name, to)) == name:
+    if (home := home_for(workspace, name, to)) == name:
         return []
     source, target = draft.topic(name), draft.topic(home)
     if source.is_block and target.entries and not target.is_block:
@@ -79,7 +79,7 @@ def _move_topic(workspace: Workspace, draft: Draft, name: str, to: Destination) 
     return moved
 
 
-def _source(workspace: Workspace, reference: str) -> str:
+def source_topic(workspace: Workspace, reference: str) -> str:
     """The one topic of that name. Those that the caller sees come before other projects'."""
     wanted = slug(bare_name(topic_name(reference)))
     names = [name for name in topics_named(workspace.caches.topics, reference) if slug(bare_name(name)) == wanted]
@@ -93,7 +93,7 @@ def _source(workspace: Workspace, reference: str) -> str:
     return names[0]
 
 
-def _home(workspace: Workspace, old: str, to: Destination) -> str:
+def home_for(workspace: Workspace, old: str, to: Destination) -> str:
     """The topic to which the destination leads from the topic `old`."""
     topics, here = workspace.caches.topics, workspace.caller.project
     if to.topic is None:

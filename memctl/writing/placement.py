@@ -9,7 +9,7 @@ from memctl.cache.outline import looks_like_name, phrases
 from memctl.comparison import lexicon
 from memctl.errors import MemctlError
 from memctl.search.signals import Signals
-from memctl.store.entry import Entry, bare_name, in_project, project_of
+from memctl.store.entry import TEAM, Entry, bare_name, in_project, project_of
 from memctl.store.names import slug
 from memctl.store.secrets import REDACTED, redact
 from memctl.text.terms import HAN, KATAKANA, terms
@@ -26,7 +26,9 @@ def named_topic(topics: Cache, name: str, project: str) -> str:
     parts = name.removesuffix(".md").split("/")
     if len(parts) > 2 or "\\" in name or not all(slug(part) and ".." not in part for part in parts):
         raise MemctlError(f"{name!r} is not a topic name. Use a few words, as in `--topic deploys`, or PROJECT/NAME.")
-    if len(parts) == 2:
+    if parts[0] == TEAM and project != TEAM:
+        raise MemctlError(f"{name} is the team's topic, in the repository. Add --team, or give a topic of your own.")
+    if len(parts) == 2 and project != TEAM:
         project = next((old for old in topics.store.projects() if slug(old) == slug(parts[0])), slug(parts[0]))
     wanted = slug(parts[-1])
     existing = reversed(topics.names())

@@ -7,7 +7,7 @@ from memctl.cache.cache import Cache
 from memctl.cache.lookup import archived_entry
 from memctl.errors import MemctlError
 from memctl.store.archive import archived_entries, revived
-from memctl.store.entry import BY_COPY, Entry
+from memctl.store.entry import BY_COPY, TEAM, Entry
 from memctl.store.layout import ARCHIVE, is_tracked
 from memctl.store.merge.fates import UNCHANGED, follow
 from memctl.store.records import DECISIONS, KEEP
@@ -28,7 +28,8 @@ def restore(workspace: Workspace, reference: str) -> Entry:
         workspace.caches.archive.refresh()
         record = archived_entry(workspace.caches.archive, reference)
         entry = revived(record)
-        if not is_tracked(entry.path):
+        is_valid = entry.is_team if workspace.caller.project == TEAM else is_tracked(entry.path)
+        if not is_valid:
             raise MemctlError(f"{ARCHIVE}:{record.line} names no valid topic. Correct its [topic:…] tag.")
         refuse_secret(entry.text, entry.tags.not_secret)
         if entry.tags.expired(date.today()):

@@ -11,6 +11,7 @@ from memctl.store.opening import open_for_writing
 from memctl.store.projects.project import LEARNED, PROJECTS
 from memctl.store.projects.registry import Registry, read_records
 from memctl.store.records import REVIEW, parse_records, render_records
+from memctl.store.team.folder import TeamFolder
 from memctl.store.topic import new_topic, read_topic
 from memctl.workspace.workspace import Workspace
 from memctl.writing import health
@@ -23,6 +24,11 @@ NOTES_MOVED = "Move notes from the index to a topic"
 def writing(workspace: Workspace) -> Iterator[Draft]:
     """Wait for this writer's turn. Nothing of the draft is written unless it is committed."""
     workspace.caches.fresh()  # First without the lock, since reading a large store anew takes a while.
+    if isinstance(workspace.store, TeamFolder):
+        with open_for_writing(workspace.store.owner):
+            workspace.caches.fresh()
+            yield Draft(workspace)
+        return
     with open_for_writing(workspace.store):
         workspace.caches.fresh()
         draft = Draft(workspace, workspace.store.uncommitted())
@@ -49,7 +55,10 @@ def _gather(draft: Draft, strays: dict[str, str]) -> None:
 
 
 def commit(draft: Draft, message: str) -> bool:
-    """Write the draft as one commit, and say whether it changed anything."""
+    """Write the draft as one commit, and say whether it changed anything. The team's is for them to commit."""
+    if isinstance(draft.store, TeamFolder):
+        draft.store.apply(changes := draft.differences())
+        return bool(changes)
     if not (changes := draft.changes()):
         return False
     workspace = draft.workspace

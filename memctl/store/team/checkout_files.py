@@ -22,6 +22,8 @@ _STAGED = ".memctl.tmp"
 def _beside(checkout: Path, path: str, writing: bool = False) -> Iterator[tuple[int | None, Path]]:
     """The file's open folder, and its name from there. Writers of one checkout take turns, whatever their store."""
     *folders, name = path.split("/")
+    if ".." in folders:
+        raise MemctlError(f"{path} leads out of its folder. Give a topic's plain name.")
     link = MemctlError(f"{path} is reached by a link, which memctl does not follow. Replace the link with a copy.")
     if os.name != "posix":  # Windows cannot open a folder.
         if Path(os.path.realpath(place := checkout / path)) != place:

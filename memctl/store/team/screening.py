@@ -1,13 +1,25 @@
-"""What in a team's topic must not reach a model."""
+"""What a team's topic must not pass on: to a model, or from this machine to the repository."""
 
 from collections.abc import Iterator
 from functools import lru_cache
+from pathlib import Path
 
+from memctl.errors import MemctlError
 from memctl.store.entry import Entry
 from memctl.store.private import holds_private
 from memctl.store.secrets import find_secret
 
 MAX_PATTERNS, MAX_PATTERN_CHARS = 50, 200
+
+
+def as_shared(entry: Entry) -> Entry:
+    """The entry as it is written to the checkout. One that every reader would leave out is refused."""
+    problem = objection(entry)
+    if any(pattern.startswith(("~/", f"{Path.home()}/")) for pattern in entry.tags.files):
+        problem = "has `files` outside the checkout"
+    if problem:
+        raise MemctlError(f"Nothing was stored: an entry for the team {problem}. Correct that and try again.")
+    return entry.retagged(branch=None)
 
 
 def objection(entry: Entry) -> str:
@@ -24,11 +36,12 @@ def objection(entry: Entry) -> str:
 
 def _parts(entry: Entry) -> Iterator[tuple[str, bool]]:
     """Each is judged by itself, as `add` judges it."""
-    yield entry.text, entry.tags.not_secret
-    yield str(entry.tags), False
+    tags = entry.tags
+    yield entry.text, tags.not_secret
+    yield str(tags._replace(when=None, files=(), commands=())), False
     yield entry.topic, True
-    for heading in entry.context:
-        yield heading, entry.tags.not_secret
+    for text in (*entry.context, tags.when or "", "\n".join(tags.files), "\n".join(tags.commands)):
+        yield text, tags.not_secret
 
 
 @lru_cache(maxsize=256)

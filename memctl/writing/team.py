@@ -1,0 +1,72 @@
+"""Where the owner's memory and the team's meet. Each write changes one of them, and only points at the other."""
+
+from collections.abc import Sequence
+
+from memctl.cache.cache import Cache
+from memctl.cache.lookup import matching
+from memctl.errors import MemctlError
+from memctl.store.entry import Entry, in_project
+from memctl.store.tags import Tags
+from memctl.workspace.team import holder_of, is_team_topic, team_of, team_to_write
+from memctl.workspace.workspace import Workspace
+from memctl.writing import changes, checks
+from memctl.writing.add import Added, Choices, Related, add
+from memctl.writing.closest import closest
+
+
+def chosen(workspace: Workspace, team: bool, global_: bool) -> Workspace:
+    if team and global_:
+        raise MemctlError("--team and --global contradict each other. Give one.")
+    return team_to_write(workspace) if team else workspace
+
+
+def add_to_either(workspace: Workspace, text: str, tags: Tags, choices: Choices, team: bool) -> Added:
+    target = chosen(workspace, team, choices.global_)
+    if choices.replace:
+        _require_same_side(workspace, choices.replace, team)
+    result = add(target, text, tags, choices)
+    if result.status == "conflict" or not (other := workspace if team else team_of(workspace)):
+        return result
+    new = Entry(text.strip(), tags, in_project(other.caller.project, ""))
+    return result._replace(related=result.related + _pointed_out(other.caches.fresh(), new))
+
+
+def _require_same_side(workspace: Workspace, reference: str, team: bool) -> None:
+    holder = holder_of(workspace, reference)
+    if holder is not workspace and not team:
+        raise MemctlError(
+            f"Nothing was stored: {reference} is the team's, in the repository. To change it for everyone, add --team. "
+            "To keep the new fact to yourself, leave out --replace."
+        )
+    if holder is workspace and team and matching(workspace.caches.fresh(), reference):
+        raise MemctlError(
+            f"Nothing was stored: {reference} is your own, not the team's. Leave out --replace, and then forget it."
+        )
+
+
+def _pointed_out(others: Cache, new: Entry) -> list[Related]:
+    """The other side's entry that the new one repeats, contradicts or resembles. Its reason follows the word "It"."""
+    entry, reason = checks.stored_copy(others, new), "repeats"
+    if not entry:
+        near = checks.nearest(others, new)
+        if conflicts := checks.conflicts(checks.relations(new, near)):
+            entry, reason = conflicts[0][0], "may contradict"
+        else:
+            entry, reason = closest(new, near), "may repeat or contradict"
+    return [Related(entry.id, entry.text, entry.topic, reason, entry.context)] if entry else []
+
+
+def forget_in_either(
+    workspace: Workspace, references: Sequence[str], topic: str | None, everything: bool, dry_run: bool
+) -> list[Entry]:
+    """The team's entries go only by their ids or their topic's full name."""
+    if topic and is_team_topic(topic):
+        return changes.forget(team_to_write(workspace), references, topic, everything, dry_run)
+    shared = [reference for reference in references if holder_of(workspace, reference) is not workspace]
+    own = [reference for reference in references if reference not in shared]
+    if not shared:
+        return changes.forget(workspace, own, topic, everything, dry_run)
+    team = team_to_write(workspace)
+    changes.forget(team, shared, topic, everything, dry_run=True)  # One wrong id stops it all.
+    forgotten = changes.forget(workspace, own, None, False, dry_run) if own else []
+    return forgotten + changes.forget(team, shared, None, False, dry_run)
