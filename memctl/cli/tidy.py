@@ -50,13 +50,16 @@ def consolidate(
       memctl consolidate --dry-run
       memctl consolidate
     """
+    from memctl.consolidation.account import for_reading
+
     if quiet:
         silence()
     result = memory.consolidate(dry_run)
     lines = [f"{'would change' if dry_run and result.diff else 'consolidated'}: {result.summary}"]
-    lines += [f"  {change.kind}: {change.description}" for change in result.changes[:_SHOWN_CHANGES]]
-    if len(result.changes) > _SHOWN_CHANGES and not dry_run:
-        lines.append(f"  and {len(result.changes) - _SHOWN_CHANGES} more, in .meta/consolidation-log.md")
+    told = for_reading(result.changes)
+    lines += [f"  {line}" for line in told[:_SHOWN_CHANGES]]
+    if len(told) > _SHOWN_CHANGES and not dry_run:
+        lines.append(f"  and {len(told) - _SHOWN_CHANGES} more, in .meta/consolidation-log.md")
     if result.commit:
         lines.append(f"To undo it: memctl undo, or in the store, git revert {result.commit[:8]}")
     if result.open_items:

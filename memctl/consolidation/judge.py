@@ -8,13 +8,14 @@ from typing import Any
 from memctl.cache.documents import Outline
 from memctl.cache.outline import specifics
 from memctl.comparison.statements import statement
-from memctl.consolidation.questions import Item, Kind
+from memctl.consolidation.questions import Answer, Item
 from memctl.consolidation.review import Verdict, read_verdict
 from memctl.errors import MemctlError
 from memctl.model_command import ask_for_list
 from memctl.store import secrets
 from memctl.store.entry import one_line, topic_path
 from memctl.store.layout import Store
+from memctl.store.records import Kind
 from memctl.text.terms import mostly_from
 from memctl.workspace.workspace import Workspace
 from memctl.writing.health import MODEL_FAILURE
@@ -43,22 +44,22 @@ Answer with only a JSON list, like [{{"topic": "NAME", "summary": "TEXT"}}].
 """
 
 
-def offered(item: Item) -> tuple[str, ...]:
+def offered(item: Item) -> tuple[Answer, ...]:
     """What a model may say. It cannot know whether a fact is still true, so that is never asked of it."""
     if item.kind == Kind.STALE or any(entry.tags.pinned for entry in item.entries):
         return ()
     if item.kind == Kind.VAGUE:
-        return ("rewrite", "drop")
+        return (Answer.REWRITE, Answer.DROP)
     if item.kind in (Kind.REPEATS, Kind.TOPICS):
         return item.verdicts
     old, new = item.entries
     same_sense = statement(old.text).negated == statement(new.text).negated
     if item.kind == Kind.DUPLICATE and same_sense and not _changes_specifics(old.text, new.text, numbers_only=True):
-        return ("keep-both", "same", "rewrite")
+        return (Answer.KEEP_BOTH, Answer.SAME, Answer.REWRITE)
     # If the newer is not lasting, in time neither would be left.
     if item.kind in (Kind.CONTRADICTION, Kind.DOUBT) and old.tags.as_of != new.tags.as_of and new.tags.lasting:
-        return ("keep-both", "replaces")
-    return ("keep-both",)
+        return (Answer.KEEP_BOTH, Answer.REPLACES)
+    return (Answer.KEEP_BOTH,)
 
 
 def _as_row(item: Item) -> dict[str, Any]:
@@ -81,7 +82,7 @@ def _changes_specifics(old: str, new: str, numbers_only: bool = False) -> bool:
 def is_acceptable(item: Item, verdict: Verdict) -> bool:
     if verdict.verdict not in offered(item) or verdict.keep:
         return False
-    if verdict.verdict != "rewrite":
+    if verdict.verdict != Answer.REWRITE:
         return True
     old, new = ". ".join(entry.text for entry in item.entries), verdict.text or ""
     faithful = mostly_from(new, old, 0.7) and statement(old).negated == statement(new).negated

@@ -25,6 +25,10 @@ _SHORTLIST, _SHORTLIST_RATIO = 200, 1000
 _WORD_DIMENSIONS = 384
 
 
+# The older entry, the newer, and how that bears on the older.
+RelatedPair = tuple[Entry, Entry, Relation]
+
+
 class Points(NamedTuple):
     vectors: Floats
     by_meaning: list[bool]  # False where the words stand in for a sentence vector.
@@ -116,7 +120,7 @@ def _take_nearest(cosines: Floats) -> list[list[tuple[int, float]]]:
     return [list(row) for row in zip(*found, strict=True)]
 
 
-def related_pairs(cache: Cache) -> list[tuple[Entry, Entry, Relation]]:
+def related_pairs(cache: Cache) -> list[RelatedPair]:
     """Each (older, newer) pair of live entries that bear on each other."""
     look_for_pairs(cache)
     stored = pairs.remembered(cache)

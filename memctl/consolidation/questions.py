@@ -1,51 +1,39 @@
-"""Questions that only a judge can settle: raising them, and reading them back from their records."""
+"""Questions that only a judge can settle, and reading them back from their records."""
 
-import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from datetime import date
 from enum import StrEnum
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any, NamedTuple
 
 from memctl.cache.cache import Cache
-from memctl.cache.schema import Mark
-from memctl.comparison import lexicon
 from memctl.comparison.suspicion import Relation
-from memctl.consolidation.rules import introduces_a_list
 from memctl.search.disputes import in_recorded_order
-from memctl.store.entry import Entry, short_hash, topic_path
-from memctl.store.records import KEEP_BOTH, STILL_TRUE, Decisions, Record, keep_both
+from memctl.store.entry import BY_TEXT, Entry, short_hash, topic_path
+from memctl.store.records import KEEP_BOTH, STILL_TRUE, Decisions, Kind, Record, keep_both
 from memctl.text.repeats import plain_words
-from memctl.text.terms import terms
 
-Pairs = Sequence[tuple[Entry, Entry, Relation]]
-_VAGUE_CHARS = 240
 _SHOWN_OF_A_TOPIC = 3
 
 
-class Kind(StrEnum):
-    """In order of urgency."""
-
-    CONTRADICTION = "contradiction"
-    EDITED = "edited"
-    DOUBT = "doubt"  # A contradiction by a weaker sign, or across topics. Its entries are not marked as disputed.
-    DUPLICATE = "duplicate"
-    REPEATS = "repeats"  # All the texts that some topics share, or that one place holds on several dates.
-    TOPICS = "topics"  # Two topics that may be one.
-    STALE = "stale"
-    VAGUE = "vague"
-    PROPOSAL = "proposal"
+class Answer(StrEnum):
+    SAME = "same"
+    REPLACES = "replaces"
+    KEEP_BOTH = "keep-both"
+    STILL_TRUE = "still-true"
+    ACCEPT = "accept"
+    REWRITE = "rewrite"
+    DROP = "drop"
 
 
 _URGENCY = {kind.value: at for at, kind in enumerate(Kind)}
-_FOR_A_PAIR = ("same", "replaces", "keep-both", "rewrite", "drop")
-_VERDICTS = {
-    Kind.REPEATS: ("same", "keep-both"),
-    Kind.TOPICS: ("same", "keep-both"),
-    Kind.STALE: ("still-true", "rewrite", "drop"),
-    Kind.VAGUE: ("still-true", "rewrite", "drop"),
-    Kind.PROPOSAL: ("accept", "rewrite", "drop"),
+_FOR_A_PAIR = (Answer.SAME, Answer.REPLACES, Answer.KEEP_BOTH, Answer.REWRITE, Answer.DROP)
+_ANSWERS = {
+    Kind.REPEATS: (Answer.SAME, Answer.KEEP_BOTH),
+    Kind.TOPICS: (Answer.SAME, Answer.KEEP_BOTH),
+    Kind.STALE: (Answer.STILL_TRUE, Answer.REWRITE, Answer.DROP),
+    Kind.VAGUE: (Answer.STILL_TRUE, Answer.REWRITE, Answer.DROP),
+    Kind.PROPOSAL: (Answer.ACCEPT, Answer.REWRITE, Answer.DROP),
 }
 
 
@@ -54,6 +42,8 @@ class Item(NamedTuple):
     reason: str
     entries: tuple[Entry, ...]  # What would stay by default comes last: of a pair, the newer.
     topics: tuple[str, ...] = ()  # For a question about topics, of which `entries` is then a sample.
+    # Whether each run decides anew if it is worth asking. Any other stays open until it is answered.
+    is_asked_anew: bool = False
 
     @property
     def subjects(self) -> tuple[str, ...]:
@@ -72,8 +62,8 @@ class Item(NamedTuple):
         return (self.kind.value, self.reason, *self.subjects)
 
     @property
-    def verdicts(self) -> tuple[str, ...]:
-        return _VERDICTS.get(self.kind, _FOR_A_PAIR)
+    def verdicts(self) -> tuple[Answer, ...]:
+        return _ANSWERS.get(self.kind, _FOR_A_PAIR)
 
     @property
     def groups(self) -> list[tuple[Entry, ...]]:
@@ -90,88 +80,66 @@ class Item(NamedTuple):
         return [keep_both(group) for group in self.groups]
 
     def to_json(self) -> dict[str, Any]:
-        entries = [{**e.to_json(), "date": str(e.tags.as_of) if e.tags.as_of else None} for e in self.entries]
+        entries = [entry.to_json() | {"date": entry.tags.as_of and str(entry.tags.as_of)} for entry in self.entries]
         kind = Kind.CONTRADICTION if self.kind == Kind.DOUBT else self.kind
         shown = {"id": self.id, "kind": kind.value, "reason": self.reason, "entries": entries}
         return shown | {"topics": self.topics, "verdicts": self.verdicts}
 
 
-def pair_record(old: Entry, new: Entry, relation: Relation) -> Record:
+def about_a_pair(old: Entry, new: Entry, relation: Relation) -> Item:
     kind = {"reworded": Kind.DUPLICATE, "doubt": Kind.DOUBT}.get(relation.kind, Kind.CONTRADICTION)
-    return Item(kind, relation.reason, (old, new)).record
+    return Item(kind, relation.reason, (old, new))
 
 
-def about_single_entries(topics: Cache) -> Iterator[Record]:
-    for entry in topics.marked(Mark.STALE):
-        yield Item(Kind.STALE, "it has not been confirmed for a while", (entry,)).record
-    for entry in topics.with_terms(terms(lexicon.VAGUE_HINTS), _VAGUE_CHARS):
-        if re.search(lexicon.VAGUE, entry.text):
-            yield Item(Kind.VAGUE, "it is too unsure to act on", (entry,)).record
-
-
-def about_repeats(entries: Iterable[Entry], sizes: dict[str, int], decided: Decisions) -> Iterator[Record]:
-    """One question for all the texts that the same topics share. The copy in the largest topic comes last."""
-    batches: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
-    for copies in _same_words(entries):
-        if not decided.say(KEEP_BOTH, copies):
-            copies.sort(key=lambda entry: (sizes.get(entry.topic, 0), entry.topic, entry.tags.as_of or date.min))
-            batches[tuple(dict.fromkeys(entry.topic for entry in copies))] += copies
-    for topics, batch in batches.items():
-        reason = "the same words stand in several topics" if len(topics) > 1 else "the same words have several dates"
-        yield Item(Kind.REPEATS, reason, tuple(batch)).record
-
-
-def _same_words(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
-    """The sets of copies that may be one fact. Those that someone has put under different headings are not."""
-    by_words: dict[tuple[str, str], dict[tuple[str, ...], list[Entry]]] = defaultdict(lambda: defaultdict(list))
-    for entry in entries:
-        if not introduces_a_list(entry):
-            by_words[entry.project, plain_words(entry.text)][entry.place[1]].append(entry)
-    for by_headings in by_words.values():
-        groups = list(by_headings.values())
-        if len(groups) == 2 and () in by_headings:
-            first, second = ({entry.topic for entry in group} for group in groups)
-            if first.isdisjoint(second):
-                groups = [groups[0] + groups[1]]
-        yield from (group for group in groups if len(group) > 1)
+def unsettled(item: Item, decided: Decisions, today: date) -> Item | None:
+    """As much of the item as no decision, confirmation or date has settled."""
+    live = tuple(entry for entry in item.entries if not entry.tags.expired(today))
+    if item.kind == Kind.REPEATS:
+        groups = [group for group in item._replace(entries=live).groups if len(group) > 1]
+        left = tuple(chain.from_iterable(group for group in groups if not decided.say(KEEP_BOTH, group)))
+        return item._replace(entries=left) if left else None
+    if item.kind == Kind.TOPICS:
+        is_open = len(item.topics) == 2 and decided.records.isdisjoint(item.keeping_all)
+    elif live != item.entries:
+        is_open = False
+    elif item.kind == Kind.STALE:
+        is_open = live[0].tags.stale
+    elif item.kind == Kind.VAGUE:
+        is_open = not decided.say(STILL_TRUE, live)
+    else:
+        is_open = len(live) == 2 and not decided.say(KEEP_BOTH, live)
+    return item if is_open else None
 
 
 def items_of(topics: Cache, records: Iterable[Record], decided: Decisions) -> list[Item]:
     """The records that are still open questions, most urgent first. Of two on one subject, the earlier counts."""
     records = [record for record in records if record[0] in _URGENCY and len(record) > 2]
-    today = date.today()
-    named = topics.named(key for record in records for key in record[2:])
-    live = {key: entry for key, entry in named.items() if not entry.tags.expired(today)}
+    named, today = topics.named(key for record in records for key in record[2:]), date.today()
     items: dict[str, Item] = {}
     for kind, reason, *subjects in records:
         if kind == Kind.TOPICS:
-            item = _about_topics(topics, reason, subjects, decided)
+            found = _about_topics(topics, Kind(kind), reason, subjects)
         else:
-            item = _about_entries(Kind(kind), reason, subjects, live, decided)
-        if item:
+            found = _about_entries(Kind(kind), reason, subjects, named)
+        if found and (item := unsettled(found, decided, today)):
             items.setdefault(item.id, item)
     return sorted(items.values(), key=lambda item: (_URGENCY[item.kind], item.record))
 
 
-def _about_topics(topics: Cache, reason: str, names: list[str], decided: Decisions) -> Item | None:
+def _about_topics(topics: Cache, kind: Kind, reason: str, names: list[str]) -> Item | None:
     samples = [topics.in_file(topic_path(name))[:_SHOWN_OF_A_TOPIC] for name in names]
-    item = Item(Kind.TOPICS, reason, tuple(entry for sample in samples for entry in sample), tuple(names))
-    is_open = len(names) == 2 and all(samples) and decided.records.isdisjoint(item.keeping_all)
-    return item if is_open else None
+    if not all(samples):
+        return None
+    return Item(kind, reason, tuple(chain.from_iterable(samples)), tuple(names))
 
 
-def _about_entries(kind: Kind, reason: str, keys: list[str], live: dict[str, Entry], decided: Decisions) -> Item | None:
-    entries = tuple(live[key] for key in keys if key in live)
-    item = Item(kind, reason, entries)
+def _about_entries(kind: Kind, reason: str, keys: list[str], named: dict[str, Entry]) -> Item | None:
+    entries = tuple(named[key] for key in keys if key in named)
     if kind == Kind.REPEATS:
-        groups = [group for group in item.groups if len(group) > 1 and not decided.say(KEEP_BOTH, group)]
-        return item._replace(entries=sum(groups, ())) if groups else None
+        return Item(kind, reason, entries, is_asked_anew=True)  # Its batch may have grown.
     if len(entries) < len(keys):
         return None
-    if kind == Kind.STALE:
-        return item if entries[0].tags.stale else None
-    if kind == Kind.VAGUE:
-        return None if decided.say(STILL_TRUE, entries) else item
-    if len(entries) != 2 or decided.say(KEEP_BOTH, entries):
-        return None
-    return item._replace(entries=in_recorded_order(entries[0], entries[1], keys[0]))
+    if len(entries) == 2:
+        entries = in_recorded_order(entries[0], entries[1], keys[0])
+    # Format 1 named entries by their text alone, and took weak signs for a contradiction.
+    return Item(kind, reason, entries, is_asked_anew=kind != Kind.EDITED and len(keys[-1]) <= BY_TEXT)

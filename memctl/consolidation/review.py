@@ -5,20 +5,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from memctl.cache.caches import Caches
-from memctl.consolidation.questions import Item, Kind, items_of
-from memctl.consolidation.rules import Revision, merged_tags
+from memctl.consolidation import account
+from memctl.consolidation.applying import apply
+from memctl.consolidation.changes import Action, Change, Decision, Edit, Join, Revision
+from memctl.consolidation.questions import Answer, Item, items_of
 from memctl.errors import MemctlError
 from memctl.store import secrets
 from memctl.store.archive import Cause
-from memctl.store.entry import Entry, bare_name, clean_text, one_line
-from memctl.store.records import DECISIONS, REVIEW, STILL_TRUE, Decisions, Record
+from memctl.store.entry import Entry, bare_name, clean_text, one_line, short_hash
+from memctl.store.records import DECISIONS, REVIEW, STILL_TRUE, Decisions, Kind, Record
 from memctl.store.tags import stronger
 from memctl.transcripts import capture
 from memctl.workspace.workspace import Workspace
 from memctl.writing.add import file_as_new
-from memctl.writing.changes import confirmed, rewrite
+from memctl.writing.changes import confirmed
 from memctl.writing.draft import Draft
-from memctl.writing.refiling import can_be_joined, join_topics
 from memctl.writing.transaction import commit, writing
 
 
@@ -33,8 +34,8 @@ class Verdict(NamedTuple):
 def read_verdict(given: object) -> Verdict:
     if not isinstance(given, Mapping) or not all(isinstance(given.get(key), str) for key in ("id", "verdict")):
         raise MemctlError('A verdict looks like {"id": "ITEM", "verdict": "same"}. `memctl review` lists the items.')
-    text, keep = (value if isinstance(value := given.get(key), str) else None for key in ("text", "keep"))
-    return Verdict(given["id"].strip().lower(), re.sub("[ _]", "-", given["verdict"].strip().lower()), text, keep)
+    details = {key: given[key] for key in ("text", "keep") if isinstance(given.get(key), str)}
+    return Verdict(given["id"].strip().lower(), re.sub("[ _]", "-", given["verdict"].strip().lower()), **details)
 
 
 def open_items(caches: Caches) -> list[Item]:
@@ -63,31 +64,44 @@ def _chosen(item: Item, keep: str | None) -> Entry:
     return chosen[0]
 
 
-def revisions_for(item: Item, verdict: Verdict, who: str) -> list[Revision]:
-    """What a verdict does to the entries."""
+def edits_for(item: Item, verdict: Verdict, who: str) -> Sequence[Edit]:
+    """What a verdict does."""
     kept = _chosen(item, verdict.keep)
     others = [entry for entry in item.entries if entry is not kept]
     match verdict.verdict:
-        case "same" if not item.topics:
+        case Answer.SAME if item.topics:
+            [source] = set(item.topics) - {kept.topic}
+            return [Join(source, kept.topic, f"judged one topic by {who}")]
+        case Answer.SAME:
             return [revision for group in item.groups for revision in _merged(group, kept, who)]
-        case "replaces":
+        case Answer.REPLACES:
             reason = f"judged replaced by {who}"
-            return [Revision("superseded", entry, reason, by=kept, cause=Cause.SUPERSEDED) for entry in others]
-        case "drop":
+            return [Revision(Action.SUPERSEDED, entry, reason, by=kept, cause=Cause.SUPERSEDED) for entry in others]
+        case Answer.DROP:
             dropped = others if verdict.keep else item.entries
-            return [Revision("dropped", entry, f"dropped by {who}", cause=Cause.DROPPED) for entry in dropped]
-        case "still-true":
-            return [Revision("confirmed", kept, f"judged still true by {who}", new=confirmed(kept))]
-        case "rewrite":
+            return [Revision(Action.DROPPED, entry, f"dropped by {who}", cause=Cause.DROPPED) for entry in dropped]
+        case Answer.STILL_TRUE:
+            revision = Revision(Action.CONFIRMED, kept, f"judged still true by {who}", new=confirmed(kept))
+            if item.kind == Kind.VAGUE:
+                revision = revision._replace(records=[(STILL_TRUE, *item.subjects)])
+            return [revision]
+        case Answer.REWRITE:
             return _rewritten(kept, others, clean_text(verdict.text or ""), who)
-    return []
+    return [_decision(item, Action.KEPT_BOTH, item.keeping_all, f"judged different by {who}")]
+
+
+def _decision(item: Item, kind: Action, records: Sequence[Record], reason: str) -> Decision:
+    key = short_hash(kind, item.id)
+    if item.topics:
+        return Decision(records, item.topics, Change(kind, f"{' and '.join(item.topics)}: {reason}", key))
+    return Decision(records, (), Change(kind, reason, key, item.entries))
 
 
 def _merged(group: Sequence[Entry], chosen: Entry, who: str) -> list[Revision]:
     """In a batch, each text stays in the topic of the chosen entry."""
     kept = max(reversed(group), key=lambda entry: (entry is chosen, entry.topic == chosen.topic))
     reason = f"judged the same by {who}"
-    return [Revision("merged", entry, reason, by=kept, cause=Cause.SAME) for entry in group if entry is not kept]
+    return [Revision(Action.MERGED, entry, reason, by=kept, cause=Cause.SAME) for entry in group if entry is not kept]
 
 
 def _rewritten(kept: Entry, others: Sequence[Entry], text: str, who: str) -> list[Revision]:
@@ -97,35 +111,8 @@ def _rewritten(kept: Entry, others: Sequence[Entry], text: str, who: str) -> lis
     if new.tags.stale:
         new = confirmed(new)
     reason = f"rewritten by {who}"
-    dropped = [Revision("rewritten", entry, reason, by=new, cause=Cause.REWRITTEN) for entry in others]
-    return [Revision("rewritten", kept, reason, new=new, cause=Cause.REWRITTEN), *dropped]
-
-
-def settle(draft: Draft, item: Item, verdict: Verdict) -> None:
-    """Apply the part of a verdict that revises no entry."""
-    if verdict.verdict == "keep-both":
-        draft.add_records(DECISIONS, item.keeping_all)
-    elif verdict.verdict == "still-true" and item.kind == Kind.VAGUE:
-        draft.add_records(DECISIONS, [(STILL_TRUE, *item.subjects)])
-    elif verdict.verdict == "same" and item.topics:
-        target = _chosen(item, verdict.keep).topic
-        [source] = set(item.topics) - {target}
-        if not can_be_joined(draft.topic(source)):
-            raise MemctlError(f"{source} has frontmatter or comments, which would be lost. Join the two by hand.")
-        join_topics(draft, source, target)
-
-
-def apply_revision(draft: Draft, revision: Revision) -> None:
-    if revision.new:
-        rewrite(draft, revision.entry, revision.new, revision.cause, revision.reason)
-    else:
-        draft.archive(revision.entry, revision.cause, revision.reason, revision.by)
-
-
-def merge_tags_into_kept(draft: Draft, applied: Iterable[Revision]) -> None:
-    for kept, new in merged_tags(revision for revision in applied if revision.kind == "merged").items():
-        if new != kept:
-            draft.replace(kept, new)
+    dropped = [Revision(Action.REWRITTEN, entry, reason, by=new, cause=Cause.REWRITTEN) for entry in others]
+    return [Revision(Action.REWRITTEN, kept, reason, new=new, cause=Cause.REWRITTEN), *dropped]
 
 
 def resolve(workspace: Workspace, verdicts: Sequence[Verdict]) -> list[Verdict]:
@@ -134,36 +121,34 @@ def resolve(workspace: Workspace, verdicts: Sequence[Verdict]) -> list[Verdict]:
     wanted = [(_answered(offered, verdict), verdict) for verdict in verdicts]
     if not wanted:
         return []
-    applied = []
+    applied, changes = [], []
     with writing(workspace) as draft, workspace.caches.topics.previewing(keep=False):
         for asked, verdict in wanted:
-            for item in [asked] if asked.kind == Kind.PROPOSAL else still_open(draft, [asked.record]):
-                archived = _apply(draft, item, verdict)
-                draft.preview()
-                applied.append(verdict._replace(id=item.id, archived=archived))
+            if asked.kind == Kind.PROPOSAL:
+                made = _settle_proposal(draft, asked.entries[0], verdict)
+            elif items := still_open(draft, [asked.record]):
+                made = apply(draft, edits_for(items[0], verdict, "review"))
+            else:
+                continue
+            draft.preview()
+            changes += made
+            archived = tuple(change.entries[0].id for change in made if change.removes)
+            applied.append(verdict._replace(id=asked.id, archived=archived))
         draft.set_records(REVIEW, {item.record for item in still_open(draft, sorted(draft.records(REVIEW)))})
-        summary = "\n".join(f"- {verdict.id}: {verdict.verdict}" for verdict in applied)
-        commit(draft, f"Review {len(applied)} items\n\n{summary}")
+        if changes:
+            commit(draft, f"{account.review_subject(changes)}\n\n{account.for_the_record(changes, with_keys=False)}")
     capture.settle(workspace.store, [item.entries[0] for item, _ in wanted if item.kind == Kind.PROPOSAL])
     workspace.caches.refresh_vectors()
     return applied
 
 
-def _apply(draft: Draft, item: Item, verdict: Verdict) -> tuple[str, ...]:
-    """Give the ids that it archives."""
-    if item.kind == Kind.PROPOSAL:
-        [entry] = item.entries
-        if verdict.verdict == "rewrite":
-            entry = entry.reworded(clean_text(verdict.text or ""))
-        if verdict.verdict != "drop":
-            file_as_new(draft, entry)
-        return ()
-    revisions = revisions_for(item, verdict, "review")
-    for revision in revisions:
-        apply_revision(draft, revision)
-    merge_tags_into_kept(draft, revisions)
-    settle(draft, item, verdict)
-    return tuple(r.entry.id for r in revisions if r.new is None or r.new.text != r.entry.text)
+def _settle_proposal(draft: Draft, entry: Entry, verdict: Verdict) -> list[Change]:
+    """One that is dropped was never in the store, and must not reach its history."""
+    if verdict.verdict == Answer.DROP:
+        return []
+    if verdict.verdict == Answer.REWRITE:
+        entry = entry.reworded(clean_text(verdict.text or ""))
+    return [Change(Action.ACCEPTED, "proposed from a conversation", entries=(file_as_new(draft, entry),))]
 
 
 def _answered(items: Sequence[Item], verdict: Verdict) -> Item:
@@ -174,7 +159,7 @@ def _answered(items: Sequence[Item], verdict: Verdict) -> Item:
     [item] = found
     if verdict.verdict not in item.verdicts:
         raise MemctlError(f"{verdict.verdict!r} does not answer {item.id}. Give one of: {', '.join(item.verdicts)}.")
-    if verdict.verdict == "rewrite" and not verdict.text:
+    if verdict.verdict == Answer.REWRITE and not verdict.text:
         raise MemctlError(f"Rewriting {item.id} needs the new text.")
     secrets.refuse_secret(verdict.text or "", stored="\n".join(entry.text for entry in item.entries))
     return item

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from enum import StrEnum
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -17,8 +18,23 @@ DECISIONS = ".meta/decisions.jsonl"
 
 KEEP, KEEP_BOTH, STILL_TRUE, OVERRIDES = "keep", "keep-both", "still-true", "overrides"
 
-# The kinds of review record whose entries are shown as disputed.
-DISPUTES = ("contradiction", "edited")
+
+class Kind(StrEnum):
+    """What a review record asks about, in order of the harm that it does while open."""
+
+    CONTRADICTION = "contradiction"
+    EDITED = "edited"
+    DOUBT = "doubt"  # A contradiction by a weaker sign, or across topics. Its entries are not marked as disputed.
+    DUPLICATE = "duplicate"
+    REPEATS = "repeats"  # All the texts that some topics share, or that one place holds on several dates.
+    TOPICS = "topics"  # Two topics that may be one.
+    STALE = "stale"
+    VAGUE = "vague"
+    PROPOSAL = "proposal"
+
+
+# The kinds whose entries are shown as disputed.
+DISPUTES = (Kind.CONTRADICTION, Kind.EDITED)
 
 Record = tuple[str, ...]
 

@@ -207,17 +207,18 @@ def _warning(stored: Entry, given: Tags, status: str) -> str:
     return stored.tags.warning()
 
 
-def file_as_new(draft: Draft, entry: Entry) -> None:
+def file_as_new(draft: Draft, entry: Entry) -> Entry:
     """Place an entry that a judge has accepted."""
     workspace = draft.workspace
     new = Entry(entry.text, stamped(entry.tags), in_project(entry.project, ""))
     if known := checks.stored_copy(workspace.caches.topics, new):
         draft.replace(known, known._replace(tags=checks.renewed(known.tags, entry.tags)))
-        return
+        return known
     near = checks.nearest(workspace.caches.topics, new)
     new = _filed(workspace.caches.topics, new, near, checks.conflicts(checks.relations(new, near)))
     checks.question_conflicts(draft, new, near)
     draft.append(new)
+    return new
 
 
 def _similar(new: Entry, near: Near, relations: Relations) -> list[Related]:

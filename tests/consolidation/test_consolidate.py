@@ -297,3 +297,26 @@ def test_a_lead_in_sets_dated_entries_apart_and_gets_no_new_one(memory, store):
     memory.consolidate()
     leads = [entry.lead for entry in memory.entries() if entry.tags.date]
     assert leads == ["", "On staging:", "On production:"]
+
+
+def test_a_run_shows_each_removed_text_with_its_reason_and_successor(memory, store):
+    old, new = "We bundle with webpack", "We moved from webpack to Vite"
+    old_and_new(store, old, new)
+    write_topic(store, "things", *unrelated_facts(60), f"The freeze is on [expires:{ago(2)}]")
+    changes = {change["kind"]: change for change in run_json("consolidate", "--dry-run")["changes"]}
+    replaced = changes["superseded"]
+    assert (replaced["entries"][0]["text"], replaced["successor"]["text"], replaced["removes"]) == (old, new, True)
+    printed = run("consolidate").stdout
+    for told in (printed, git(store, "log", "-1", "--format=%b"), (store / ".meta/consolidation-log.md").read_text()):
+        expired, superseded, split = [line for line in told.split("\n") if line.startswith(("  ", "- "))][:3]
+        assert '"The freeze is on"' in expired and f"expired on {ago(2)}" in expired
+        assert superseded.index(old) < superseded.index("names the replacement") < superseded.index(new)
+        assert "split: things into" in split and "kettle" not in told
+
+
+def test_a_veto_in_the_form_of_the_first_release_holds(memory, store):
+    write_topic(store, "ops", "The freeze is on [expires:2026-01-05]")
+    memory.add("Kai plays the oboe", "people")
+    line = "- expired: 91q0bbhs in ops: expired on 2026-01-05 [p28ytyb8]"
+    git(store, "commit", "--allow-empty", "-m", f"post-consolidation: 1 expired\n\n{line}")
+    assert memory.consolidate().changes == []

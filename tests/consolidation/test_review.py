@@ -163,3 +163,15 @@ def test_a_model_command_that_fails_under_cron_is_reported_later(store):
     env = {"MEMCTL_MODEL_COMMAND": "exit 7"}
     assert run("consolidate", "--quiet", env=env).stderr == ""
     assert "status 7" in run("status", env=env).stderr
+
+
+def test_a_review_commit_says_what_was_decided(memory, store, doubts):
+    memory.consolidate()
+    items = by_kind(memory)
+    memory.resolve([{"id": items["contradiction"].id, "verdict": "replaces"}])
+    assert subjects(store)[0] == f"Review superseded {items['contradiction'].entries[0].id} in auth: {CLERK}"
+    assert AUTH0 in memory.log(1)[0].body
+    memory.resolve(
+        [{"id": items["vague"].id, "verdict": "drop"}, {"id": items["duplicate"].id, "verdict": "keep-both"}]
+    )
+    assert subjects(store)[0] == "Review: 1 dropped, 1 kept both" and VAGUE in memory.log(1)[0].body

@@ -67,9 +67,9 @@ def refuse_secret(text: str, not_secret: bool = False, stored: str = "") -> None
             )
 
 
-def excerpt(text: str) -> str:
+def excerpt(text: str, width: int = _EXCERPT_CHARS) -> str:
     """The start of a text, for a commit's subject. Cut first, a credential might no longer look like one."""
-    return one_line(redact(text[:_EXCERPT_REACH]), _EXCERPT_CHARS)
+    return one_line(redact(text[:_EXCERPT_REACH]), width)
 
 
 def redact(text: str, not_secret: bool = False) -> str:

@@ -221,3 +221,22 @@ def test_forget_withdraws_what_rests_on_the_text_and_names_what_holds_it(memory,
         "Always use tabs in Go files."
     ]
     assert [outcome.test.query for outcome in memory.test()] == ["bundle webpack", "what does Dana have?"]
+
+
+@pytest.mark.parametrize("purged", ["removed", "successor"])
+@pytest.mark.parametrize("judged", [False, True])
+def test_the_texts_that_runs_and_reviews_quote_are_erased(memory, store, purged, judged):
+    old, new = "Dana's clinic is in Zebraford", "Dana's clinic is in Okapiton"
+    if not judged:
+        new += " instead of Zebraford"
+    write_topic(
+        store, "dana", f"{old} [{ago(20)}]", f"{new} [{ago(10)}]", f"Dana's clinic is closed [expires:{ago(1)}]"
+    )
+    memory.consolidate()
+    memory.resolve([{"id": item.id, "verdict": "replaces"} for item in memory.review()])
+    assert old in git(store, "log", "-1") and new in git(store, "log", "-1")
+    text = old if purged == "removed" else new
+    memory.purge(Entry(text).id)
+    told = git(store, "log") + (store / ".meta/consolidation-log.md").read_text()
+    assert text not in told and Entry(text).id not in told and told.count("Dana's clinic is closed") == 2
+    assert holding(store, text) == []

@@ -1,20 +1,45 @@
-"""Proposes splitting large topics by theme, and joining tiny ones that overlap."""
+"""The pass that splits large topics by theme."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations
 
 import numpy as np
 
 from memctl.cache.outline import phrases
+from memctl.consolidation.changes import Part, Split
+from memctl.consolidation.survey import MAX_ENTRIES, Survey
 from memctl.encoder.model import Floats, unit
-from memctl.store.entry import Entry, bare_name, project_of
+from memctl.store.entry import Entry
 from memctl.store.names import slug
 from memctl.text.terms import terms
-from memctl.writing.refiling import same_name
+from memctl.writing.refiling import THEME
 
-MAX_ENTRIES, MIN_ENTRIES = 50, 5
-_OVERLAP_COSINE = 0.75
+
+def split_large(survey: Survey) -> Iterator[Split]:
+    taken = set(survey.sizes)
+    for outline, entries, vectors in survey.crowded:
+        if not entries:
+            continue
+        groups = moving = split(entries, vectors)
+        anchored = outline.size - len(entries)
+        # The first group stays, so that links to the topic still lead somewhere.
+        if not anchored or len(groups[0]) + anchored <= MAX_ENTRIES:
+            moving = groups[1:]
+        parts = []
+        for group, theme in zip(moving, themes(groups, outline.title)[len(groups) - len(moving) :], strict=True):
+            name = _free_name(outline.name, theme, taken)
+            taken.add(name)
+            parts.append(Part(name, outline.title.partition(THEME)[0] + THEME + theme, group))
+        if parts:
+            yield Split(outline.name, parts)
+
+
+def _free_name(name: str, theme: str, taken: set[str]) -> str:
+    folder, slash, stem = name.rpartition("/")
+    # Only the start of the old name is kept, so that names do not grow with every split.
+    wanted = folder + slash + slug(f"{'-'.join(slug(stem).split('-')[:2])} {theme}")
+    candidates = (wanted if number == 1 else f"{wanted}-{number}" for number in range(1, 10**6))
+    return next(new for new in candidates if new not in taken)
 
 
 def split(entries: Sequence[Entry], vectors: Floats) -> list[list[Entry]]:
@@ -83,49 +108,3 @@ def themes(parts: Sequence[Sequence[Entry]], title: str) -> list[str]:
 def _own_heading(entry: Entry, homes: Mapping[str, int]) -> str:
     """The entry's highest heading that no other part has."""
     return next((heading for heading in entry.headings if homes[heading] == 1), "")
-
-
-def _ordered(sizes: Mapping[str, int], *names: str) -> list[str]:
-    """The topic that should take the others in comes last."""
-    return sorted(names, key=lambda name: (name == _spelt_plainly(name), sizes[name], -len(name), name))
-
-
-def _spelt_plainly(name: str) -> str:
-    return "/".join(map(slug, name.split("/")))
-
-
-def spelt_differently(sizes: Mapping[str, int]) -> Iterator[tuple[str, str]]:
-    """(topic, topic that takes it in), where `--topic` takes both for one, as `Build Notes` and `build-notes`."""
-    spellings = defaultdict(list)
-    for name in sizes:
-        spellings[_spelt_plainly(name)].append(name)
-    for names in spellings.values():
-        *sources, target = _ordered(sizes, *names)
-        yield from ((source, target) for source in sources)
-
-
-def joins(sizes: Mapping[str, int], centres: Mapping[str, Floats]) -> Iterator[tuple[str, str, str]]:
-    """(topic, topic that would take it in, reason). `centres` has the mean vector of each tiny topic."""
-    by_name, by_word = defaultdict(list), defaultdict(list)
-    words = {name: set(terms(slug(bare_name(name)).replace("-", " "))) for name in sorted(sizes)}
-    for name in words:
-        by_name[project_of(name), " ".join(sorted(words[name])) or name].append(name)
-        for word in words[name] if name in centres else ():
-            by_word[project_of(name), word].append(name)
-    for group in by_name.values():
-        for a, b in combinations(group[:20], 2):
-            if same_name(a, b) and _spelt_plainly(a) != _spelt_plainly(b):
-                source, target = _ordered(sizes, a, b)
-                yield source, target, "the two topics have similar names"
-    for group in by_word.values():
-        for a, b in combinations(group[:50], 2):
-            if words[a] < words[b] or words[b] < words[a]:
-                source, target = (a, b) if words[a] > words[b] else (b, a)
-                yield source, target, "one topic's name is part of the other's"
-    tiny = sorted(centres)
-    matrix = np.array([centres[name] for name in tiny])
-    for at, name in enumerate(tiny):
-        for other in np.flatnonzero(matrix[:at] @ matrix[at] >= _OVERLAP_COSINE)[:3]:
-            if project_of(tiny[other]) == project_of(name) and min(sizes[name], sizes[tiny[other]]) > 1:
-                source, target = _ordered(sizes, name, tiny[other])
-                yield source, target, "the two topics have one theme"

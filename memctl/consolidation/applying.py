@@ -1,0 +1,91 @@
+"""The one place where what a pass or a verdict proposes is put into a draft."""
+
+from collections.abc import Iterable, Sequence
+
+from memctl.consolidation.changes import (
+    Action,
+    Change,
+    Decision,
+    Join,
+    Proposal,
+    Questions,
+    Relink,
+    Revision,
+    Split,
+    Summary,
+)
+from memctl.errors import MemctlError
+from memctl.store.entry import Entry
+from memctl.store.records import DECISIONS, LINKS, REVIEW
+from memctl.store.tags import stronger
+from memctl.writing.changes import rewrite
+from memctl.writing.draft import Draft
+from memctl.writing.refiling import can_be_joined, join_topics
+
+
+def apply(draft: Draft, proposals: Sequence[Proposal]) -> list[Change]:
+    changes: list[Change] = []
+    for proposal in proposals:
+        match proposal:
+            case Revision():
+                _revise(draft, proposal)
+            case Split():
+                _split(draft, proposal)
+            case Join():
+                _join(draft, proposal)
+            case Summary():
+                draft.set_topic(draft.topic(proposal.topic).with_header(proposal.header))
+            case Decision():
+                draft.add_records(DECISIONS, proposal.records)
+            case Questions():
+                draft.set_records(REVIEW, proposal.records)
+                changes += proposal.new
+                continue
+        changes.append(proposal.change)
+    _merge_tags(draft, [proposal for proposal in proposals if isinstance(proposal, Revision)])
+    _relink(draft, [proposal for proposal in proposals if isinstance(proposal, Relink)])
+    return changes
+
+
+def _revise(draft: Draft, revision: Revision) -> None:
+    if revision.new:
+        rewrite(draft, revision.entry, revision.new, revision.cause, revision.reason)
+    else:
+        draft.archive(revision.entry, revision.cause, revision.reason, revision.by)
+    if revision.records:
+        draft.add_records(DECISIONS, revision.records)
+
+
+def _merge_tags(draft: Draft, revisions: Iterable[Revision]) -> None:
+    """An entry that others were merged into gets the stronger tags of all."""
+    merged: dict[Entry, Entry] = {}
+    for revision in revisions:
+        if revision.kind == Action.MERGED and revision.by:
+            so_far = merged.get(revision.by, revision.by)
+            merged[revision.by] = so_far._replace(tags=stronger(so_far.tags, revision.entry.tags))
+    for kept, new in merged.items():
+        if new != kept:
+            draft.replace(kept, new)
+
+
+def _relink(draft: Draft, relinks: Sequence[Relink]) -> None:
+    if relinks:
+        made = {relink.pair for relink in relinks if relink.kind == Action.LINKED}
+        removed = {relink.pair for relink in relinks if relink.kind == Action.UNLINKED}
+        draft.set_records(LINKS, (draft.records(LINKS) - removed) | made)
+
+
+def _split(draft: Draft, split: Split) -> None:
+    emptied = set()
+    for part in split.parts:
+        draft.start_topic(part.name, part.title)
+        for entry in part.entries:
+            draft.move(entry, entry.moved(part.name))
+            emptied.add(entry.headings)
+    draft.change_topic(split.topic, lambda topic: topic.without_sections(emptied))
+
+
+def _join(draft: Draft, join: Join) -> None:
+    if not can_be_joined(draft.topic(join.source)):
+        raise MemctlError(f"{join.source} has frontmatter or comments, which would be lost. Join the two by hand.")
+    join_topics(draft, join.source, join.target)

@@ -1,0 +1,61 @@
+"""What no run may change: core blocks, what someone has decided, and what someone has undone."""
+
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from memctl.consolidation.account import keys_in
+from memctl.consolidation.changes import Edit, Proposal, Questions, Revision, pair_key
+from memctl.store.entry import Entry, topic_path
+from memctl.store.history import POST
+from memctl.store.layout import LOG
+from memctl.store.records import DECISIONS, KEEP, KEEP_BOTH, Decisions
+from memctl.writing.draft import Draft
+
+
+class Limits(NamedTuple):
+    untouchable: set[str]  # Topics.
+    vetoed: set[str]  # The keys of changes.
+    decisions: Decisions
+
+    def may_touch(self, *topics: str) -> bool:
+        return self.untouchable.isdisjoint(topics)
+
+    def may_give_way(self, entry: Entry, to: Entry) -> bool:
+        decided = self.decisions.say(KEEP, [entry]) or self.decisions.say(KEEP_BOTH, [entry, to])
+        return not decided and self.may_touch(entry.topic, to.topic) and pair_key(entry, to) not in self.vetoed
+
+    def allows(self, edit: Edit) -> bool:
+        if isinstance(edit, Revision):
+            if edit.by:
+                return self.may_give_way(edit.entry, edit.by)
+            if self.decisions.say(KEEP, [edit.entry]):
+                return False
+        return self.may_touch(*edit.topics) and edit.change.key not in self.vetoed
+
+    def allowed(self, proposals: Iterable[Proposal]) -> Iterator[Proposal]:
+        gone, needed = set(), set()
+        for proposal in proposals:
+            if not isinstance(proposal, Questions) and not self.allows(proposal):
+                continue
+            if isinstance(proposal, Revision):
+                # An entry never goes on the strength of one that is going too.
+                if proposal.entry in gone or proposal.entry in needed or proposal.by in gone:
+                    continue
+                gone.add(proposal.entry)
+                needed.add(proposal.by)
+            yield proposal
+
+
+def read_limits(draft: Draft, held_back: Collection[str] = ()) -> Limits:
+    """`held_back` has the paths of files that cannot be committed."""
+    outlines = draft.caches.topics.outlines()
+    untouchable = {found.name for found in outlines if found.is_block or topic_path(found.name) in held_back}
+    return Limits(untouchable, _vetoed_keys(draft), Decisions(draft.records(DECISIONS)))
+
+
+def _vetoed_keys(draft: Draft) -> set[str]:
+    """The changes that a run made and a revert took back, which also took them out of the log."""
+    if not draft.store.exists():
+        return set()
+    made = draft.store.git("log", "--format=%b", f"--grep=^{POST}", check=False)
+    return keys_in(made) - keys_in(draft.read(LOG) or "")

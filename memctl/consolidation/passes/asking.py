@@ -1,0 +1,82 @@
+"""The pass that raises the questions which only a judge can settle."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import date
+
+from memctl.comparison import lexicon
+from memctl.consolidation.alike import is_one_name
+from memctl.consolidation.changes import Action, Change, Questions
+from memctl.consolidation.passes.entries import introduces_a_list
+from memctl.consolidation.questions import Item, about_a_pair, unsettled
+from memctl.consolidation.survey import Survey
+from memctl.store.entry import Entry
+from memctl.store.records import KEEP_BOTH, Kind
+from memctl.text.repeats import plain_words
+
+
+def ask(survey: Survey) -> Iterator[Questions]:
+    items = open_questions(survey)
+    known = {item.id for item in survey.questions}
+    new = [Change(Action.TO_REVIEW, item.reason, entries=item.entries) for item in items if item.id not in known]
+    yield Questions({item.record for item in items}, new)
+
+
+def open_questions(survey: Survey) -> list[Item]:
+    """What is still open, and what is newly in doubt."""
+    items = {item.id: item for item in survey.questions if not item.is_asked_anew}
+    for about in (_topics, _single_entries, _repeats, _pairs):
+        for raised in about(survey):
+            item = unsettled(raised, survey.limits.decisions, survey.today)
+            if item and survey.limits.may_touch(*(entry.topic for entry in item.entries)):
+                items.setdefault(item.id, item)
+    return list(items.values())
+
+
+def _topics(survey: Survey) -> Iterator[Item]:
+    for join in survey.alike:
+        if not is_one_name(join.source, join.target):
+            yield Item(Kind.TOPICS, join.reason, (), join.topics)
+
+
+def _single_entries(survey: Survey) -> Iterator[Item]:
+    for entry in survey.dated:
+        if entry.tags.stale:
+            yield Item(Kind.STALE, "it has not been confirmed for a while", (entry,))
+    for entry in survey.hedged:
+        if re.search(lexicon.VAGUE, entry.text):
+            yield Item(Kind.VAGUE, "it is too unsure to act on", (entry,))
+
+
+def _pairs(survey: Survey) -> Iterator[Item]:
+    for old, new, relation in survey.pairs:
+        if relation.kind != "replaces" and survey.limits.may_give_way(old, new):
+            yield about_a_pair(old, new, relation)
+
+
+def _repeats(survey: Survey) -> Iterator[Item]:
+    """One question for all the texts that the same topics share. The copy in the largest topic comes last."""
+    batches: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
+    for copies in _same_words(entry for entry in survey.twins if survey.limits.may_touch(entry.topic)):
+        if not survey.limits.decisions.say(KEEP_BOTH, copies):
+            copies.sort(key=lambda entry: (survey.sizes.get(entry.topic, 0), entry.topic, entry.tags.as_of or date.min))
+            batches[tuple(dict.fromkeys(entry.topic for entry in copies))] += copies
+    for topics, batch in batches.items():
+        reason = "the same words stand in several topics" if len(topics) > 1 else "the same words have several dates"
+        yield Item(Kind.REPEATS, reason, tuple(batch))
+
+
+def _same_words(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+    """The sets of copies that may be one fact. Those that someone has put under different headings are not."""
+    by_words: dict[tuple[str, str], dict[tuple[str, ...], list[Entry]]] = defaultdict(lambda: defaultdict(list))
+    for entry in entries:
+        if not introduces_a_list(entry):
+            by_words[entry.project, plain_words(entry.text)][entry.place[1]].append(entry)
+    for by_headings in by_words.values():
+        groups = list(by_headings.values())
+        if len(groups) == 2 and () in by_headings:
+            first, second = ({entry.topic for entry in group} for group in groups)
+            if first.isdisjoint(second):
+                groups = [groups[0] + groups[1]]
+        yield from (group for group in groups if len(group) > 1)

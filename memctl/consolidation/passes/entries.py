@@ -1,0 +1,70 @@
+"""The passes that act on single entries and on certain pairs."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import date
+
+from memctl.consolidation.changes import Action, Revision
+from memctl.consolidation.survey import Survey
+from memctl.store.archive import Cause
+from memctl.store.entry import Entry, is_lead
+from memctl.text.repeats import plain_words
+
+_TEMPORAL_DAYS, _DERIVABLE_DAYS = 180, 30
+
+
+def by_calendar(survey: Survey) -> Iterator[Revision]:
+    for entry in survey.dated:
+        if "[pinned]" in entry.text.lower() or is_lead(entry.text):
+            continue  # A pinned line of it would go along, or the list after it lose its meaning.
+        tags = entry.tags
+        if reason := _why_over(entry, survey.today):
+            yield Revision(Action.EXPIRED, entry, reason)
+        elif tags.may_be_stale(survey.today) and not tags.stale:
+            yield Revision(Action.MARKED_STALE, entry, f"last true on {tags.temporal}", new=entry.retagged(stale=True))
+
+
+def _why_over(entry: Entry, today: date) -> str | None:
+    tags = entry.tags
+    if tags.pinned:
+        return None
+    if tags.expired(today):
+        return f"expired on {tags.expires}"
+    age = (today - (tags.as_of or today)).days
+    if tags.temporal and age > _TEMPORAL_DAYS and not (tags.persistent or tags.expires):
+        return f"not confirmed in {_TEMPORAL_DAYS} days"
+    if tags.derivable and age > _DERIVABLE_DAYS:
+        return f"derivable, and over {_DERIVABLE_DAYS} days old"
+    return None
+
+
+def merge_repeats(survey: Survey) -> Iterator[Revision]:
+    """Keep one copy of each statement in each place and on each date."""
+    groups = defaultdict(list)
+    for entry in survey.twins:
+        if not introduces_a_list(entry):
+            groups[entry.place, plain_words(entry.text)].append(entry)
+    for group in groups.values():
+        # Every machine must choose the same copy, so the order depends on the entries alone.
+        first, *others = sorted(group, key=_keeping_order)
+        kept = {first.tags.as_of: first, None: first}
+        for entry in others:
+            earlier = kept.setdefault(entry.tags.as_of, entry)
+            if earlier is not entry:
+                yield Revision(Action.MERGED, entry, "the same statement", by=earlier, cause=Cause.REPEAT)
+
+
+def introduces_a_list(entry: Entry) -> bool:
+    """Each "Steps:" belongs to its own list, and repeats no other."""
+    return is_lead(entry.text) or entry.text.endswith(":")
+
+
+def _keeping_order(entry: Entry) -> tuple[object, ...]:
+    return entry.tags.as_of or date.max, not entry.tags.pinned, entry.text, entry.line
+
+
+def supersede(survey: Survey) -> Iterator[Revision]:
+    for old, new, relation in survey.pairs:
+        if relation.kind == "replaces":
+            reason = f"a newer entry overturns it: {relation.reason}"
+            yield Revision(Action.SUPERSEDED, old, reason, by=new, cause=Cause.OVERTURNED)
