@@ -1,28 +1,22 @@
-import base64
 from pathlib import Path
 
 import pytest
 import tiktoken
 
 from memctl.cache import vocabulary
-from memctl.text import tokens
-from tests.helpers import unrelated_facts
+from memctl.text.tokens import estimate
+from tests.text.recorded import COUNTS, at_least
 
 
-def test_the_estimate_is_cautious():
+@pytest.mark.parametrize("text", COUNTS)
+def test_the_estimate_is_cautious_but_not_wild(text):
+    assert COUNTS[text] <= estimate(text) <= 4 * COUNTS[text]
+
+
+def test_the_recorded_counts_and_memctls_own_are_tiktokens():
     if vocabulary.vocabulary() is None:
         pytest.skip("tiktoken's vocabulary is not in TIKTOKEN_CACHE_DIR")
-    samples = [
-        "Avoid std::vec",
-        "发布前先运行pytest清理缓存",
-        "Развёртывание идёт по вторникам",
-        *unrelated_facts(20),
-        base64.b64encode(bytes(range(90))).decode(),
-        Path(__file__).read_text(),
-    ]
-    for text in samples:
-        assert (
-            tokens.estimate(text)
-            >= vocabulary.count_tokens(text)
-            == len(tiktoken.get_encoding("cl100k_base").encode(text))
-        )
+    encoding = tiktoken.get_encoding("cl100k_base")
+    assert {text: len(encoding.encode(text)) for text in COUNTS} == COUNTS
+    for text in (*COUNTS, "\n- ".join(COUNTS), Path(__file__).read_text()):
+        assert at_least(text) <= len(encoding.encode(text)) == vocabulary.count_tokens(text) <= estimate(text)
