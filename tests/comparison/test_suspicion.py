@@ -101,6 +101,27 @@ def test_likeness_only_raises_a_question(old, new, cosine, wanted):
 
 
 @pytest.mark.parametrize(
+    "news",
+    [
+        "Invoices go by email now",
+        "Invoices no longer wait",
+        "Invoices do not wait anymore",
+        "Invoices go by email instead",
+        *(f"Invoices have {verb} format" for verb in ("moved", "switched", "migrated", "changed")),
+        *(f"Kai {verb} paper invoices" for verb in ("replaced", "renamed", "dropped", "stopped", "removed")),
+    ],
+)
+def test_a_word_of_change_raises_a_question_at_a_lower_likeness(news):
+    plain = "Invoices are sent by post"
+    assert "a change" in suspect(plain, news, 0.5).reason
+    assert suspect(news, plain, 0.5) is None and suspect(plain, news, 0.3) is None
+
+
+def test_news_of_a_change_does_not_contradict_itself():
+    assert kind("We dropped Netlify for the blog", "We moved the blog off Netlify to a VPS") != "conflict"
+
+
+@pytest.mark.parametrize(
     ("old", "new"),
     [
         ("Run migrations on boot", "Do not run migrations on boot."),
