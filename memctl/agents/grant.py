@@ -14,7 +14,7 @@ from memctl.agents.parts import Words, command_line
 from memctl.agents.record import read_record
 from memctl.errors import MemctlError
 from memctl.settings import load_settings
-from memctl.store.projects.checkout import checkout_in
+from memctl.store.projects.checkout import checkout_in, find_checkout
 
 # Commands, and the MCP tools of the same names.
 GRANTED = ("add", "retrieve", "show", "forget", "review")
@@ -58,7 +58,23 @@ def store_for_agent(command: str, store: str | None, options: Mapping[str, objec
         if (command, name) in _WITHHELD and value and value != "-":
             raise MemctlError(_WITHHELD[command, name])
     require_out_of_reach(own, Path.cwd())
+    if options.get("team") or command == "forget":
+        for name in granting:
+            _stay_in(find_client(name).started_in(), must_be_there=command != "forget")
     return str(own)
+
+
+def _stay_in(session_folder: Path | None, must_be_there: bool) -> None:
+    """Of all checkouts, a command may change only that of the agent's session."""
+    if session_folder is None:
+        return
+    if must_be_there and find_checkout(Path.cwd()) != find_checkout(session_folder.resolve()):
+        raise MemctlError(
+            f"An agent shares only with the team of the checkout in which it was started, {session_folder}. "
+            "Run this in a terminal of your own."
+        )
+    # The agent could still turn a folder below into a link to another checkout.
+    os.chdir(session_folder)
 
 
 def sandbox_advice() -> str:

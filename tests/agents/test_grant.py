@@ -136,3 +136,20 @@ def test_a_printed_command_works_where_memctl_is_not_on_the_path(memory):
     command = run("add", "We bundle with Vite", env=bare, status=3).stdout.splitlines()[-1]
     subprocess.run(command, shell=True, env=os.environ | bare, check=True)
     assert len(memory.entries()) == 2
+
+
+def test_an_agent_changes_only_its_own_checkouts_team_memory(home, tmp_path):
+    own, other = checkout(tmp_path / "own"), checkout(tmp_path / "other")
+    rule = Memory(cwd=other).add("Uses ruff", team=True)
+    write(home / ".codex/sessions/2026/01/01/rollout-x-7.jsonl", json.dumps({"payload": {"cwd": str(own)}}))
+    run("setup", "codex")
+    codex = {"CODEX_THREAD_ID": "7"}
+    assert "was started" in run("add", "Uses uv", "--team", env=codex, cwd=other, status=1).stderr
+    run("forget", rule.id, env=codex, cwd=other, status=1)
+    (own / ".memory").symlink_to(other / ".memory")
+    assert "link" in run("add", "Uses uv", "--team", env=codex, cwd=own, status=1).stderr
+    assert [entry.text for entry in Memory(cwd=other).entries()] == ["Uses ruff"]
+    (own / ".memory").unlink()
+    (own / "src").mkdir()
+    run("add", "Uses uv", "--team", env=codex, cwd=own / "src")
+    assert [entry.text for entry in Memory(cwd=own).entries()] == ["Uses uv"]

@@ -51,6 +51,10 @@ class Client:
         """Files that the client gives to its agent when it works in this folder."""
         return [self.home / self.instructions_name, folder / self.instructions_name]
 
+    def started_in(self) -> Path | None:
+        """The calling session's folder, for a client that lets its agent run a granted command in any other."""
+        return None
+
     def read(self, raw: Json) -> Event | None:
         """None for an event that needs no answer."""
         name = raw.get("hook_event_name")

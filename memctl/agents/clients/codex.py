@@ -1,12 +1,14 @@
 """Codex CLI."""
 
 import json
+import os
 import subprocess
 from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
 from memctl import files
+from memctl.agents.clients import CLIENTS
 from memctl.agents.clients.base import Client, stdio_server
 from memctl.agents.events import Event, Json, Moment
 from memctl.agents.grant import GRANTED
@@ -60,6 +62,13 @@ class Codex(Client):
     def _instructions_in(self, folder: Path) -> Path:
         override = folder / _OVERRIDE
         return override if override.is_file() and override.stat().st_size else folder / self.instructions_name
+
+    def started_in(self) -> Path | None:
+        thread = os.environ[CLIENTS[self.name]]
+        for rollout in self.home.glob(f"sessions/*/*/*/rollout-*-{thread}.jsonl"):
+            with suppress(OSError, ValueError, LookupError), rollout.open("rb") as file:
+                return Path(json.loads(file.readline())["payload"]["cwd"])
+        return None
 
     def refine(self, event: Event, raw: Json) -> Event | None:
         if event.moment is Moment.SUBAGENT and raw.get("transcript_path"):
