@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from memctl.agents import hook_log
 from memctl.agents.clients import CLIENTS, find_client
-from memctl.cli.command import Argument, Option, Report, note
+from memctl.cli.command import Argument, Option, Report, UsageError, note
 from memctl.cli.tidy import Quiet, silence
 from memctl.errors import MemctlError, explain
 from memctl.memory import Memory
@@ -99,12 +99,32 @@ def _examine_clients(project: Path) -> tuple[list[dict[str, Any]], list[str]]:
     return rows, problems
 
 
-def doctor(memory: Memory, fix: Annotated[bool, Option("Repair what can be repaired.")] = False) -> Report:
+def _check_team(folder: Path) -> Report:
+    from memctl.upkeep.team_check import check_team
+
+    problems, notes = check_team(folder)
+    lines = [*(f"problem: {found}" for found in problems), *(f"note: {found}" for found in notes)]
+    data = {"problems": [found._asdict() for found in problems], "notes": [found._asdict() for found in notes]}
+    if problems:
+        return Report(data, "\n".join(lines), 1)
+    return Report(data, "\n".join([*lines, "No problems."]))
+
+
+def doctor(
+    memory: Memory,
+    fix: Annotated[bool, Option("Repair what can be repaired.")] = False,
+    team: Annotated[bool, Option("Check this checkout's .memory/ instead, as for CI. It changes nothing.")] = False,
+) -> Report:
     """Look for problems in the store and the setup. Exit status 1 means that some remain.
 
-    Example:
+    Examples:
       memctl doctor --fix
+      memctl doctor --team
     """
+    if team and fix:
+        raise UsageError("--team only checks. `memctl consolidate --team` tidies the team's memory.")
+    if team:
+        return _check_team(memory.workspace.caller.folder)
     from memctl.transcripts.shelf import load_transcripts
     from memctl.upkeep.doctor import Finding, remarks
 

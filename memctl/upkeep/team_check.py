@@ -1,0 +1,125 @@
+"""The check of a checkout's `.memory/`, for CI or a pre-commit hook. Its result depends on the checkout alone."""
+
+import re
+import tempfile
+from collections.abc import Iterator
+from datetime import date
+from difflib import get_close_matches
+from pathlib import Path
+from typing import NamedTuple
+
+from memctl import files
+from memctl.cache.cache import Cache
+from memctl.consolidation.neighbours import related_pairs
+from memctl.errors import MemctlError, explain
+from memctl.settings import Settings
+from memctl.store import secrets
+from memctl.store.entry import ANY_BOUND, TEAM_FOLDER, Entry, one_line, topic_name
+from memctl.store.layout import Store
+from memctl.store.tags import VALUE_TAGS, tag_problem
+from memctl.store.team.folder import CONFLICT_MARKER, TeamFolder
+from memctl.store.team.screening import objection
+from memctl.store.topic import Topic
+from memctl.transcripts.shelf import as_document
+from memctl.workspace.team import team_to_write
+from memctl.workspace.workspace import open_workspace
+
+_MESSAGE_CHARS, _TAGS_CHARS = 300, 2000
+_MISSPELT = 0.85
+# The bracketed parts that end a line, of which the last may be unclosed.
+_LAST_BRACKETS = r"\[[^\[\]]*\]?\s*$"
+
+
+class Finding(NamedTuple):
+    path: str
+    line: int  # 0 for the whole file.
+    message: str
+
+    def __str__(self) -> str:
+        place = f"{self.path}:{self.line}" if self.line else self.path
+        return f"{place}: {self.message}"
+
+
+class Checked(NamedTuple):
+    problems: list[Finding]  # These fail the check.
+    notes: list[Finding]
+
+
+def check_team(folder: Path) -> Checked:
+    with tempfile.TemporaryDirectory() as scratch:
+        workspace = open_workspace(Store(Path(scratch)), Settings(model="none"), folder, "never", as_document)
+        try:
+            team = team_to_write(workspace._replace(warn=lambda _: None))
+            assert isinstance(team.store, TeamFolder)
+            problems = [found for path in team.store.topic_files() for found in _file_problems(team.store, path)]
+            notes = [*_contradictions(team.caches.topics), *_outdated(team.caches.topics, team.store.checkout)]
+        except MemctlError as error:
+            problems, notes = [Finding(TEAM_FOLDER, 0, str(error))], []
+        finally:
+            workspace.caches.close()
+    return Checked(_fit_to_print(problems), _fit_to_print(notes))
+
+
+def _fit_to_print(findings: list[Finding]) -> list[Finding]:
+    return [
+        Finding(secrets.redact(path, True), line, one_line(secrets.redact(message, True), _MESSAGE_CHARS))
+        for path, line, message in sorted(set(findings))
+    ]
+
+
+def _file_problems(folder: TeamFolder, path: str) -> Iterator[Finding]:
+    try:
+        topic = Topic(topic_name(path), files.plain(folder.read_unchecked(path) or ""))
+    except (MemctlError, OSError) as error:
+        yield Finding(path, 0, explain(error).removeprefix(f"{path} "))
+        return
+    if topic.header.problem:
+        yield Finding(path, 1, f"{topic.header.problem}.")
+    for number, line in enumerate(topic.bare, 1):
+        if re.match(CONFLICT_MARKER, line):
+            yield Finding(path, number, "a conflict marker. Resolve the conflict.")
+    outside = topic.bare.copy()
+    for entry in topic.entries:
+        yield from _entry_problems(entry)
+        outside[entry.line - 1 : topic.ends[entry.line]] = [""] * (topic.ends[entry.line] - entry.line + 1)
+    # Frontmatter, headings and comments.
+    for secret in secrets.find_secrets(rest := "\n".join(outside)):
+        yield Finding(path, rest.count("\n", 0, secret.start) + 1, f"a credential ({secret.kind}). Remove it.")
+
+
+def _entry_problems(entry: Entry) -> Iterator[Finding]:
+    if problem := objection(entry):
+        secret = secrets.find_secret(entry.text, entry.tags.not_secret)
+        line = entry.line + (entry.text.count("\n", 0, secret.start) if secret else 0)
+        advice = "Remove it, or tag the entry [not-secret]." if secret and not secret.certain else "Correct it."
+        yield Finding(entry.path, line, f"the entry {problem}, and is left out. {advice}")
+        return
+    for tag in entry.tags.unread:
+        yield Finding(entry.path, entry.line, f"a broken tag: {tag_problem(tag)}.")
+    if tag := _taken_for_text(entry.text.partition("\n")[0][-_TAGS_CHARS:]):
+        yield Finding(entry.path, entry.line, f"a broken tag: {tag} is read as text. Check its name and brackets.")
+    if re.search(rf"(?m){ANY_BOUND}$", entry.text):
+        yield Finding(entry.path, entry.line, "a merge or an edit has run two entries together. Separate them.")
+
+
+def _taken_for_text(line: str) -> str:
+    """What ends the line and was meant as a tag, but is unclosed, misspelt or followed by other brackets."""
+    while found := re.search(_LAST_BRACKETS, line):
+        name, colon, _ = found[0][1:].partition(":")
+        if colon and "`" not in found[0] and get_close_matches(name.strip().lower(), VALUE_TAGS, 1, _MISSPELT):
+            return found[0].strip()
+        line = line[: found.start()]
+    return ""
+
+
+def _contradictions(topics: Cache) -> Iterator[Finding]:
+    for old, new, relation in related_pairs(topics):
+        if relation.kind in ("conflict", "replaces", "doubt"):
+            message = f'"{one_line(new.text)}" may contradict {old.path}:{old.line}, "{one_line(old.text)}".'
+            yield Finding(new.path, new.line, message)
+
+
+def _outdated(topics: Cache, checkout: Path) -> Iterator[Finding]:
+    for entry in topics.entries():
+        if entry.tags.expired(date.today()):
+            yield Finding(entry.path, entry.line, f"expired on {entry.tags.expires}.")
