@@ -23,6 +23,9 @@ class Cause(StrEnum):
     REPEAT = "repeat"
     OVERTURNED = "overturned"
     EXPIRED = "expired"
+    # By an import.
+    LEFT_SOURCE = "left-source"
+    SOURCE_CHANGED = "source-changed"
     # By a verdict.
     SAME = "judged-same"
     SUPERSEDED = "judged-replaced"
@@ -32,6 +35,10 @@ class Cause(StrEnum):
     @property
     def by_a_person(self) -> bool:
         return self in (Cause.FORGOTTEN, Cause.REPLACED, Cause.EDITED, Cause.FINISHED, Cause.BLOCK_REWRITTEN)
+
+    @property
+    def by_an_import(self) -> bool:
+        return self in (Cause.LEFT_SOURCE, Cause.SOURCE_CHANGED)
 
     @property
     def merges(self) -> bool:

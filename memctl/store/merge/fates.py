@@ -2,11 +2,12 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Hashable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from memctl.store.entry import Entry, Place
 from memctl.store.tags import merge_tags, stronger
 
+T = TypeVar("T", bound=Hashable)
 Likeness = Callable[[Entry], Hashable]
 # Ways in which an entry is known again, the surest first.
 UNCHANGED: tuple[Likeness, ...] = (lambda entry: (entry.text, entry.place, entry.tags),)
@@ -56,12 +57,19 @@ def follow(
     before: Sequence[Entry], after: Sequence[Entry], likenesses: Sequence[Likeness] = ANYWHERE
 ) -> tuple[dict[Entry, Entry], list[Entry]]:
     """What each entry that is still there has become, and the entries that are new."""
-    became: dict[Entry, Entry] = {}
+    return paired(before, after, likenesses)
+
+
+def paired(
+    before: Sequence[T], after: Sequence[T], likenesses: Sequence[Callable[[T], Hashable]]
+) -> tuple[dict[T, T], list[T]]:
+    """Pairs by each likeness in turn, and within one in order. Also gives those of `after` that are left."""
+    became: dict[T, T] = {}
     lost, new = list(before), list(after)
     for likeness in likenesses:
         if not lost or not new:
             break
-        alike: dict[Hashable, deque[Entry]] = defaultdict(deque)
+        alike: dict[Hashable, deque[T]] = defaultdict(deque)
         for entry in new:
             alike[likeness(entry)].append(entry)
         for entry in lost:

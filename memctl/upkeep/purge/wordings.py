@@ -17,7 +17,7 @@ Fact = tuple[Place, str]
 _ALIKE = 60
 # An entry that left for one of these gave way to another fact, rather than to other words for the same.
 # A block's new text succeeds every entry that the block had.
-_OVERTURNED = (Cause.REPLACED, Cause.OVERTURNED, Cause.SUPERSEDED, Cause.BLOCK_REWRITTEN)
+_OVERTURNED = (Cause.REPLACED, Cause.OVERTURNED, Cause.SUPERSEDED, Cause.SOURCE_CHANGED, Cause.BLOCK_REWRITTEN)
 
 
 def fact(entry: Entry) -> Fact:
