@@ -1,6 +1,6 @@
 """The one comparison of two entries, shared by add, import, consolidate and the ranking.
 
-Only "same" and "replaces" are certain, and both need one place. The other answers are reasons to ask a judge.
+Only SAME and REPLACES are certain, and both need one place. The other answers are reasons to ask a judge.
 """
 
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from datetime import date
 
 from memctl.comparison.overturning import overturns
 from memctl.comparison.statements import difference, statement
-from memctl.comparison.suspicion import Relation, suspect
+from memctl.comparison.suspicion import Bearing, Relation, suspect
 from memctl.store.entry import Entry, bare_name
 from memctl.text.repeats import is_repeat, same_words
 
@@ -40,16 +40,16 @@ def same_frame(old: Entry, new: Entry) -> bool:
 def compare(old: Entry, new: Entry, cosine: float | None = None) -> Relation | None:
     """How `new` bears on `old`. `cosine` comes from `standing_out`, if the encoder could read them."""
     if same_words(old, new):
-        return Relation("same", "the same statement") if is_repeat(old, new) else None
+        return Relation(Bearing.SAME, "the same statement") if is_repeat(old, new) else None
     if max(len(old.text), len(new.text)) > MAX_COMPARED_CHARS or _set_apart(old, new):
         return None
     if _may_supersede(old, new) and (reason := overturns(old.text, new.text)):
-        return Relation("replaces", reason)
+        return Relation(Bearing.REPLACES, reason)
     # One document's author saw both entries, so only their form can make them suspect.
     side_by_side = old.is_from_document and not set(old.tags.source).isdisjoint(new.tags.source)
     relation = suspect(old.text, new.text, 0 if side_by_side else cosine)
-    if relation and relation.kind == "conflict" and not _share_a_subject(old, new):
-        return relation._replace(kind="doubt")
+    if relation and relation.kind == Bearing.CONFLICT and not _share_a_subject(old, new):
+        return relation._replace(kind=Bearing.DOUBT)
     return relation
 
 

@@ -1,7 +1,8 @@
 """Signs that one statement repeats or contradicts another. None is certain: each is a reason to ask."""
 
 import re
-from typing import Literal, NamedTuple
+from enum import StrEnum
+from typing import NamedTuple
 
 from memctl.comparison import lexicon
 from memctl.comparison.overturning import overturns
@@ -18,9 +19,22 @@ _SHARED_PER_UNMATCHED = 3
 _NUMBER = r"[-<>=$€£v]*\d|[<>]=?$"
 
 
+class Bearing(StrEnum):
+    # These two are certain.
+    SAME = "same"
+    REPLACES = "replaces"
+    CONFLICT = "conflict"  # It stops an add and marks a dispute.
+    # These two are only questions for review.
+    DOUBT = "doubt"
+    REWORDED = "reworded"
+
+    @property
+    def opposes(self) -> bool:
+        return self not in (Bearing.SAME, Bearing.REWORDED)
+
+
 class Relation(NamedTuple):
-    # A "conflict" stops an add and marks a dispute. "doubt" and "reworded" are only questions for review.
-    kind: Literal["same", "replaces", "conflict", "doubt", "reworded"]
+    kind: Bearing
     reason: str
 
 
@@ -30,20 +44,20 @@ def suspect(old_text: str, new_text: str, cosine: float | None) -> Relation | No
     if not old.content & new.content:
         return None
     if old.words == new.words:
-        return Relation("reworded", "it differs only in case, punctuation or articles")
+        return Relation(Bearing.REWORDED, "it differs only in case, punctuation or articles")
     if reason := overturns(old_text, new_text):
-        return Relation("conflict", reason)
+        return Relation(Bearing.CONFLICT, reason)
     if _denies(old, new) or _denies(new, old):
-        return Relation("conflict", "one denies what the other says")
+        return Relation(Bearing.CONFLICT, "one denies what the other says")
     if _reverses_an_order(old, new):
-        return Relation("conflict", "it gives another order")
+        return Relation(Bearing.CONFLICT, "it gives another order")
     if _names_a_replacement(old, new):
-        return Relation("conflict", "it names a replacement")
+        return Relation(Bearing.CONFLICT, "it names a replacement")
     changed = exchanges(old, new)
     if changed and _about_two_things(old, new, changed):
         return None
     if changed and old.negated == new.negated and _gives_another_value(old, new, changed[0]):
-        return Relation("conflict", "it gives another value")
+        return Relation(Bearing.CONFLICT, "it gives another value")
     return _by_likeness(old, new, cosine, bool(changed))
 
 
@@ -117,13 +131,13 @@ def _by_likeness(old: Statement, new: Statement, cosine: float | None, exchanged
         likeness -= _ONE_SHARED_WORD
     reports_change = re.search(lexicon.CHANGE, new.text) and not re.search(lexicon.CHANGE, old.text)
     if reports_change and likeness >= _ALIKE_WITH_CHANGE:
-        return Relation("doubt", "it may report a change to the same thing")
+        return Relation(Bearing.DOUBT, "it may report a change to the same thing")
     if likeness < _ALIKE:
         return None
     if old.negated != new.negated:
-        return Relation("doubt", "it may say the opposite, or the same in other words")
+        return Relation(Bearing.DOUBT, "it may say the opposite, or the same in other words")
     if sorted(old.words) == sorted(new.words):
-        return Relation("doubt", "it has the same words in another order")
+        return Relation(Bearing.DOUBT, "it has the same words in another order")
     if exchanged or (old.names.difference(new.words) and new.names.difference(old.words)):
-        return Relation("doubt", "it may give another value")
-    return Relation("reworded", "it may say the same in other words")
+        return Relation(Bearing.DOUBT, "it may give another value")
+    return Relation(Bearing.REWORDED, "it may say the same in other words")

@@ -7,7 +7,7 @@ from itertools import chain, groupby
 from typing import Any, NamedTuple
 
 from memctl.cache.cache import Cache
-from memctl.comparison.suspicion import Relation
+from memctl.comparison.suspicion import Bearing, Relation
 from memctl.search.disputes import in_recorded_order
 from memctl.store.entry import BY_TEXT, Entry, short_hash, topic_path
 from memctl.store.records import KEEP_BOTH, STILL_TRUE, Decisions, Kind, Record, keep_both
@@ -87,7 +87,7 @@ class Item(NamedTuple):
 
 
 def about_a_pair(old: Entry, new: Entry, relation: Relation) -> Item:
-    kind = {"reworded": Kind.DUPLICATE, "doubt": Kind.DOUBT}.get(relation.kind, Kind.CONTRADICTION)
+    kind = {Bearing.REWORDED: Kind.DUPLICATE, Bearing.DOUBT: Kind.DOUBT}.get(relation.kind, Kind.CONTRADICTION)
     return Item(kind, relation.reason, (old, new))
 
 

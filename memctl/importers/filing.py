@@ -66,7 +66,7 @@ def import_path(workspace: Workspace, path: Path, topic: str | None, global_: bo
             for pair in neighbours.related_pairs(workspace.caches.topics)
             if pair[0].text_id in ids or pair[1].text_id in ids
         ]
-        conflicts = [questions.about_a_pair(*pair).record for pair in pairs if pair[2].kind not in ("same", "reworded")]
+        conflicts = [questions.about_a_pair(*pair).record for pair in pairs if pair[2].kind.opposes]
         draft.add_records(REVIEW, conflicts)
         if is_new:
             _seed_tests(draft, fresh, {key[:BY_TEXT] for record in conflicts for key in record[2:]})

@@ -65,4 +65,4 @@ def _gives_way(first: Ranked, second: Ranked, disputes: Disputes) -> bool:
     if first.signals.keywords > second.signals.keywords or first.parts["confidence"] > second.parts["confidence"]:
         return False
     relation = compare(first.entry, second.entry, 0)
-    return same_frame(first.entry, second.entry) or (relation is not None and relation.kind not in ("same", "reworded"))
+    return same_frame(first.entry, second.entry) or (relation is not None and relation.kind.opposes)

@@ -12,7 +12,7 @@ from memctl.store.entry import BY_TEXT, Entry
 from memctl.store.layout import ARCHIVE
 from memctl.store.merge.fates import UNCHANGED, follow
 from memctl.store.merge.trees import Tree
-from memctl.store.records import DECISIONS, REVIEW, Decisions, Record, parse_records
+from memctl.store.records import DECISIONS, REVIEW, Decisions, Kind, Record, parse_records
 from memctl.store.tags import merge_tags
 from memctl.writing.draft import Draft
 from memctl.writing.replay import merge_commits
@@ -95,7 +95,9 @@ def merge_machines(draft: Draft, base: str, theirs: str) -> int:
             remover, other = other, remover
         overruled = remover.record is not None and not cause_of(remover.record).by_a_person
         if remover.edit and other.edit and remover.edit.text != other.edit.text:
-            questions.add(("edited", "two machines edited the same entry", *sorted((remover.edit.key, other.edit.key))))
+            questions.add(
+                (Kind.EDITED, "two machines edited the same entry", *sorted((remover.edit.key, other.edit.key)))
+            )
         elif remover.record and overruled and other.kept and other.machine.wants(old, other.kept):
             returning[remover.record] = other.kept
         elif remover.edit and other.kept and not overruled and remover.edit not in followed:
@@ -106,7 +108,7 @@ def merge_machines(draft: Draft, base: str, theirs: str) -> int:
             del returning[second]  # Both say that it is one fact, so one copy is enough.
         else:
             keys = returning[first].key, returning[second].key
-            questions.add(("contradiction", "two machines judged it differently", *keys))
+            questions.add((Kind.CONTRADICTION, "two machines judged it differently", *keys))
     bring_back(draft, returning)
     draft.add_records(REVIEW, questions)
     return len(questions)

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from memctl.cache.cache import Cache
 from memctl.cache.lookup import live_entry
-from memctl.comparison.suspicion import Relation
+from memctl.comparison.suspicion import Bearing, Relation
 from memctl.errors import MemctlError
 from memctl.store import secrets
 from memctl.store.archive import Cause
@@ -119,7 +119,7 @@ def _add(draft: Draft, given: Entry, project: str, choices: Choices) -> Added:
     else:
         new = _filed(workspace.caches.topics, new, near, conflicts)
         if choices.keep_both:
-            rivals = [entry for entry, relation in relations if relation.kind != "reworded"]
+            rivals = [entry for entry, relation in relations if relation.kind != Bearing.REWORDED]
             draft.add_records(DECISIONS, [keep_both((rival, new)) for rival in rivals])
             related = []
         elif not conflicts:
@@ -226,7 +226,7 @@ def _similar(new: Entry, near: Near, relations: Relations) -> list[Related]:
     entry = closest(new, near)
     if not entry:
         return _related(relations[:1])
-    relation = dict(relations).get(entry, Relation("doubt", "it is the closest entry"))
+    relation = dict(relations).get(entry, Relation(Bearing.DOUBT, "it is the closest entry"))
     return _related([(entry, relation)])
 
 

@@ -5,11 +5,11 @@ from datetime import date
 
 from memctl.cache.cache import Cache
 from memctl.comparison.compare import compare, standing_out
-from memctl.comparison.suspicion import Relation
+from memctl.comparison.suspicion import Bearing, Relation
 from memctl.search.relevance import candidates
 from memctl.search.signals import READABLE, Signals
 from memctl.store.entry import Entry, bare_name, is_lead, one_line, project_of
-from memctl.store.records import DECISIONS, KEEP_BOTH, REVIEW, Decisions
+from memctl.store.records import DECISIONS, KEEP_BOTH, REVIEW, Decisions, Kind
 from memctl.store.tags import Tags
 from memctl.text.repeats import on_two_dates
 from memctl.writing.draft import Draft
@@ -57,13 +57,17 @@ def relations(new: Entry, near: Near) -> Relations:
     for entry, signals in near[:_COMPARED]:
         others = [other.sentence for _, other in near if other is not signals]
         cosine = standing_out(signals.sentence, others) if signals.readable > READABLE else None
-        if not entry.tags.expired(today) and (relation := compare(entry, new, cosine)) and relation.kind != "same":
+        if (
+            not entry.tags.expired(today)
+            and (relation := compare(entry, new, cosine))
+            and relation.kind != Bearing.SAME
+        ):
             found.append((entry, relation))
     return found
 
 
 def conflicts(found: Relations) -> Relations:
-    return [(entry, relation) for entry, relation in found if relation.kind in ("conflict", "replaces")]
+    return [(entry, relation) for entry, relation in found if relation.kind in (Bearing.CONFLICT, Bearing.REPLACES)]
 
 
 def question_conflicts(draft: Draft, new: Entry, near: Near, leaving: Iterable[Entry] = ()) -> None:
@@ -71,6 +75,6 @@ def question_conflicts(draft: Draft, new: Entry, near: Near, leaving: Iterable[E
     gone = {entry.full_id for entry in leaving}
     for old, relation in conflicts(relations(new, near)):
         if old.full_id not in gone and not Decisions(draft.records(DECISIONS)).say(KEEP_BOTH, [old, new]):
-            draft.add_records(REVIEW, [("contradiction", relation.reason, old.key, new.key)])
+            draft.add_records(REVIEW, [(Kind.CONTRADICTION, relation.reason, old.key, new.key)])
             next_step = "Forget the one that is wrong." if new.is_team else "`memctl review` asks which holds."
             draft.workspace.warn(f"It may contradict {old.id}: {one_line(old.text)}. {next_step}")

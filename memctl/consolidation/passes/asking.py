@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from datetime import date
 
 from memctl.comparison import lexicon
+from memctl.comparison.suspicion import Bearing
 from memctl.consolidation.alike import is_one_name
 from memctl.consolidation.changes import Action, Change, Questions
 from memctl.consolidation.passes.entries import introduces_a_list
@@ -51,7 +52,7 @@ def _single_entries(survey: Survey) -> Iterator[Item]:
 
 def _pairs(survey: Survey) -> Iterator[Item]:
     for old, new, relation in survey.pairs:
-        if relation.kind != "replaces" and survey.limits.may_give_way(old, new):
+        if relation.kind != Bearing.REPLACES and survey.limits.may_give_way(old, new):
             yield about_a_pair(old, new, relation)
 
 

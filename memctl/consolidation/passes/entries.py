@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
 
+from memctl.comparison.suspicion import Bearing
 from memctl.consolidation.changes import Action, Revision
 from memctl.consolidation.survey import Survey
 from memctl.store.archive import Cause
@@ -65,6 +66,6 @@ def _keeping_order(entry: Entry) -> tuple[object, ...]:
 
 def supersede(survey: Survey) -> Iterator[Revision]:
     for old, new, relation in survey.pairs:
-        if relation.kind == "replaces":
+        if relation.kind == Bearing.REPLACES:
             reason = f"a newer entry overturns it: {relation.reason}"
             yield Revision(Action.SUPERSEDED, old, reason, by=new, cause=Cause.OVERTURNED)
