@@ -358,11 +358,13 @@ class Memory:
         *,
         given: Collection[str] | None = None,
         in_bytes: bool = False,
+        max_chars: int | None = None,
     ) -> Context:
         """One marked block of at most `budget` tokens. With `given` ids, it holds only other relevant entries."""
         from memctl.context.assemble import assemble
+        from memctl.context.fitting import measure_for
 
-        return assemble(self.workspace, messages, budget, given, in_bytes=in_bytes)
+        return assemble(self.workspace, messages, budget, measure_for(budget, in_bytes, max_chars), given)
 
     @_healing
     def inject(

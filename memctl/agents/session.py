@@ -71,10 +71,7 @@ class Session:
         return "\n".join(texts), start.ids + ids
 
     def _start_context(self) -> Context:
-        budget = _START_TOKENS
-        while len((context := self._memory.context(None, budget)).encode("utf-16-le")) > 2 * _MAX_UNITS:
-            budget = budget * 4 // 5
-        return context
+        return self._memory.context(None, _START_TOKENS, max_chars=_MAX_UNITS)
 
     def _relevant(self, given: list[str]) -> tuple[str, list[str]]:
         if not self._prompt:

@@ -5,8 +5,8 @@ from contextlib import AbstractContextManager
 
 from memctl.cache.database import Database
 from memctl.cache.documents import Document, Mentions, Outline, digest
-from memctl.cache.indexing import PINNED_STANDING, Indexer
-from memctl.cache.schema import ENTRY_COLUMNS, FILE_SHIFT, LISTED, SCHEMA, VERSION, Files, Mark, file_range
+from memctl.cache.indexing import Indexer
+from memctl.cache.schema import ENTRY_COLUMNS, LISTED, SCHEMA, VERSION, Files, Mark, file_range
 from memctl.encoder.lazy import LazyEncoder
 from memctl.store.entry import BY_COPY, BY_PLACE, BY_TEXT, Entry
 from memctl.store.layout import Store, stamped_size
@@ -112,11 +112,12 @@ class Cache:
         rows = self._query(f"SELECT no, {ENTRY_COLUMNS}, {_ID_LENGTH} FROM entries WHERE {where}", *values)
         return {no: _entry(*row) for no, *row in rows}
 
-    def _entries(self, where: str, *values: object) -> list[Entry]:
+    def entries_where(self, where: str, *values: object) -> list[Entry]:
+        """For the named queries of this package."""
         return list(self._numbered(where, *values).values())
 
     def entries(self) -> list[Entry]:
-        return self._entries("1 ORDER BY no")
+        return self.entries_where("1 ORDER BY no")
 
     def numbered(self, numbers: Iterable[int]) -> dict[int, Entry]:
         return self._numbered(f"no IN {LISTED}", set(numbers))
@@ -133,25 +134,13 @@ class Cache:
         found = self._numbered("marks AND marks & ?", int(marks))
         return [found[no] for no in sorted(found)]
 
-    def pinned(self, files: Files | None) -> list[Entry]:
-        return self._by_standing(f"standing >= {PINNED_STANDING}", files, -1)
-
-    def foremost(self, files: Files | None, limit: int) -> list[Entry]:
-        """The unpinned entries by priority, then confidence, then date."""
-        return self._by_standing(f"standing < {PINNED_STANDING}", files, limit)
-
-    def _by_standing(self, where: str, files: Files | None, limit: int) -> list[Entry]:
-        if files is None:
-            return self._entries(f"{where} ORDER BY standing DESC LIMIT ?", limit)
-        return self._entries(f"{where} AND no >> {FILE_SHIFT} IN {LISTED} ORDER BY standing DESC LIMIT ?", files, limit)
-
     def hindmost(self, leaving_out: Collection[str], limit: int) -> list[Entry]:
-        return self._entries(f"id NOT IN {LISTED} ORDER BY standing LIMIT ?", set(leaving_out), limit)
+        return self.entries_where(f"id NOT IN {LISTED} ORDER BY standing LIMIT ?", set(leaving_out), limit)
 
     def with_terms(self, terms: Iterable[str], most_chars: int) -> list[Entry]:
         """The entries, up to a length, that hold any of these terms."""
         matching = "SELECT entry FROM passages WHERE no IN (SELECT rowid FROM keywords WHERE keywords MATCH ?)"
-        return self._entries(f"length(text) <= ? AND no IN ({matching})", most_chars, " OR ".join(terms))
+        return self.entries_where(f"length(text) <= ? AND no IN ({matching})", most_chars, " OR ".join(terms))
 
     def tag_counts(self) -> list[tuple[Tags, int]]:
         rows = self._query("SELECT tags, count(*) FROM entries GROUP BY tags")
@@ -161,16 +150,16 @@ class Cache:
         return {id for (id,) in self._query(f"SELECT id FROM entries WHERE id IN {LISTED}", set(ids))}
 
     def with_text_ids(self, ids: Iterable[str]) -> list[Entry]:
-        return self._entries(f"id IN {LISTED}", set(ids))
+        return self.entries_where(f"id IN {LISTED}", set(ids))
 
     def with_words(self, *texts: str) -> list[Entry]:
         """The entries, in any project, that have the same plain words as one of these texts."""
         words = {digest(plain_words(text)) for text in texts}
-        return self._entries(f"words IN {LISTED} ORDER BY no", words)
+        return self.entries_where(f"words IN {LISTED} ORDER BY no", words)
 
     def sharing_words(self) -> list[Entry]:
         """The entries that have the same plain words as another."""
-        return self._entries("words IN (SELECT words FROM entries GROUP BY words HAVING count(*) > 1) ORDER BY no")
+        return self.entries_where("words IN (SELECT words FROM entries GROUP BY words HAVING count(*) > 1) ORDER BY no")
 
     def named(self, ids: Iterable[str]) -> dict[str, Entry]:
         """The entries that these ids or keys still name, each beyond doubt."""
@@ -184,7 +173,7 @@ class Cache:
     def starting_with(self, prefix: str) -> list[Entry]:
         """The entries whose full id starts so."""
         where = "id BETWEEN ?1 AND ?1 || '~' AND full_id BETWEEN ?2 AND ?2 || '~' ORDER BY no"
-        return self._entries(where, prefix[:BY_TEXT], prefix)
+        return self.entries_where(where, prefix[:BY_TEXT], prefix)
 
     def retired_starting_with(self, prefix: str) -> list[str]:
         sql = "SELECT key FROM retired WHERE id BETWEEN ?1 AND ?1 || '~' AND key BETWEEN ?2 AND ?2 || '~'"

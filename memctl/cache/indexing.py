@@ -12,16 +12,15 @@ from typing import Any
 from memctl.cache.database import Database
 from memctl.cache.documents import Document, Outline, digest, encoder_input
 from memctl.cache.schema import ENTRY_COLUMNS, Mark, file_range
+from memctl.cache.standing import origin, standing
 from memctl.errors import MemctlError, explain
 from memctl.store.entry import BY_TEXT, Entry
 from memctl.store.layout import ARCHIVE, Store
-from memctl.store.tags import DEFAULT_CONFIDENCE, DEFAULT_PRIORITY
 from memctl.text.passages import split_passages
 from memctl.text.periods import date_terms
 from memctl.text.repeats import plain_words
 from memctl.text.terms import terms
 
-PINNED_STANDING = 100
 # Transactions are short and have gaps, so that another process never waits long and a kill loses little.
 _TRANSACTION_SECONDS, _GAP_SECONDS = 0.5, 0.012
 # A file changed this recently can change again within one tick of the filesystem's clock, and keep its stamp.
@@ -127,8 +126,9 @@ class Indexer:
         for no, entry in enumerate(entries, entry_no):
             full_id = entry.full_id
             words = digest(plain_words(entry.text))
-            described.append((no, full_id[:BY_TEXT], full_id, words, _standing(entry), _marks(entry), *_row(entry)))
-        insert("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", described)
+            order = (standing(entry), digest(origin(entry)), _marks(entry))
+            described.append((no, full_id[:BY_TEXT], full_id, words, *order, *_row(entry)))
+        insert("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", described)
         insert("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
         indexed = [(row[0], row[5], row[6]) for row in rows]
         insert("INSERT INTO keywords (rowid, terms, around) VALUES (?, ?, ?)", indexed)
@@ -153,20 +153,14 @@ def _around(words: str, day: date | None) -> str:
     return " ".join([*dict.fromkeys(terms(words)), *([date_terms(day)] if day else ())])
 
 
-def _standing(entry: Entry) -> float:
-    """The order of entries when there is no question: pins, then priority, then confidence, then the newest."""
-    tags = entry.tags
-    confidence = DEFAULT_CONFIDENCE if tags.confidence is None else tags.confidence
-    day = tags.as_of.toordinal() if tags.as_of else 0
-    return PINNED_STANDING * tags.pinned + (tags.priority or DEFAULT_PRIORITY) + confidence * 0.9 + day * 1e-8
-
-
 def _marks(entry: Entry) -> int:
     tags, marks = entry.tags, 0
     if tags.keys:
         marks |= Mark.KEYS
     if not tags.lasting:
         marks |= Mark.LIMITED_LIFE
+    if tags.temporal:
+        marks |= Mark.TEMPORAL
     if tags.stale:
         marks |= Mark.STALE
     if "[[" in entry.text or ".md" in entry.text:

@@ -4,7 +4,7 @@ from enum import IntFlag
 from typing import NewType
 
 # Raise it when the tables, terms or passages change. Old caches are then left unused.
-VERSION = 4
+VERSION = 5
 # The number of an entry or passage is its file's number, shifted by this much, plus its place in the file.
 FILE_SHIFT = 24
 SCHEMA = """
@@ -13,11 +13,13 @@ CREATE TABLE IF NOT EXISTS files (no INTEGER PRIMARY KEY, path TEXT UNIQUE, stam
 CREATE TABLE IF NOT EXISTS mentions (no INTEGER PRIMARY KEY, entities TEXT, capitalised TEXT, wikilinks TEXT,
     aliases TEXT);
 CREATE TABLE IF NOT EXISTS entries (no INTEGER PRIMARY KEY, id TEXT, full_id TEXT, words INTEGER, standing REAL,
-    marks INTEGER, text TEXT, tags TEXT, topic TEXT, headings TEXT, line INTEGER, lead TEXT, copy INTEGER);
+    origin INTEGER, marks INTEGER, text TEXT, tags TEXT, topic TEXT, headings TEXT, line INTEGER, lead TEXT,
+    copy INTEGER);
 CREATE INDEX IF NOT EXISTS entries_by_id ON entries (id, full_id);
 CREATE INDEX IF NOT EXISTS entries_by_words ON entries (words);
 CREATE TABLE IF NOT EXISTS retired (id TEXT, key TEXT, PRIMARY KEY (id, key)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS entries_by_standing ON entries (standing);
+CREATE INDEX IF NOT EXISTS entries_by_origin ON entries (origin, standing);
 CREATE INDEX IF NOT EXISTS entries_marked ON entries (marks) WHERE marks;
 CREATE TABLE IF NOT EXISTS passages (no INTEGER PRIMARY KEY, entry INTEGER, start INTEGER, end INTEGER,
     key INTEGER, terms TEXT, around TEXT);
@@ -45,6 +47,7 @@ class Mark(IntFlag):
     LIMITED_LIFE = 2
     STALE = 4
     LINKS = 8
+    TEMPORAL = 16
 
 
 def file_range(no: int) -> tuple[int, int]:

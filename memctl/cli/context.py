@@ -103,7 +103,12 @@ def work_list(memory: Memory) -> Report:
     entries = memory.work()
     if not entries:
         note('Nothing is under way. Note an item with: memctl work note "TEXT"')
-    lines = [f"{entry.id} {entry.tags.as_of or 'undated'} {one_line(entry.text, 300)}" for entry in entries]
+    lines = []
+    for entry in entries:
+        label = f"{entry.id} {entry.tags.as_of or 'undated'}"
+        if entry.tags.branch:
+            label += f" on branch {one_line(entry.tags.branch)}"
+        lines.append(f"{label} {one_line(entry.text, 300)}")
     return Report({"entries": [entry.to_json() for entry in entries]}, "\n".join(lines))
 
 

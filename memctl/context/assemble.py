@@ -1,27 +1,20 @@
-"""Chooses what goes into the context."""
+"""Chooses the sections of a context."""
 
 from collections.abc import Collection, Sequence
-from datetime import date
 
-from memctl.cache.schema import Mark
-from memctl.cache.vocabulary import count_each
-from memctl.context.fitting import Context, fit_sections, nothing
-from memctl.context.sections import Line, Section
-from memctl.context.triggers import is_gated, triggered
-from memctl.context.turns import conversation, last_turns
+from memctl.context.fitting import Context, Line, Section, fit_sections, nothing
+from memctl.context.relevant import relevant
+from memctl.context.source import Choice, Source
+from memctl.context.turns import conversation
 from memctl.errors import MemctlError
-from memctl.search.disputes import open_disputes, rival_of
-from memctl.search.offering import offers
-from memctl.search.overrides import overridden
-from memctl.search.results import passage_of, show_line, warning_for
-from memctl.store.entry import Entry, project_of
-from memctl.store.tags import DEFAULT_PRIORITY
-from memctl.text.tokens import count_bytes
+from memctl.text.tokens import Measure, count_bytes
+from memctl.transcripts.messages import Message
 from memctl.workspace.workspace import Workspace
 
 # Beyond this, a relevant entry is given as its relevant passage.
 _WHOLE_CHARS = 1200
-_CANDIDATES = 300
+# The shares of the sections that have no setting, as parts of the share of one that has.
+_UNDER_WAY_OF_RELEVANT, _IMPORTED_OF_RELEVANT, _TOPICS_OF_INDEX = 0.5, 0.25, 0.8
 # It does not name the other project, which may be another client's.
 _DOUBT = (
     "memctl cannot tell whether this folder is a project that it already knows, so it shares none of that memory. "
@@ -33,71 +26,65 @@ def assemble(
     workspace: Workspace,
     messages: Sequence[object] | str | None,
     budget: int,
+    measure: Measure,
     given: Collection[str] | None = None,
     apart: bool = False,
-    in_bytes: bool = False,
 ) -> Context:
     """With `given`, only relevant entries other than those ids. With `apart`, those with a depth go in `deep`."""
     if budget < 1:
         raise MemctlError("The budget must be at least 1 token.")
     if workspace.caller.off:
         return nothing()
-    said, cache, here = conversation(messages), workspace.caches.fresh(), workspace.caller.here
-    scope = here.scope
-    outlines = [found for found in cache.outlines() if project_of(found.name) in scope]
-    block_names = {found.name for found in outlines if found.is_block}
-    searched = cache.files(lambda name: project_of(name) in scope and name not in block_names)
-    today, hidden = date.today(), overridden(cache, scope)
-
-    def holds(entry: Entry) -> bool:
-        return not entry.tags.expired(today) and not (hidden and entry.full_id in hidden)
-
-    def line(entry: Entry, text: str = "", disputed_by: str = "") -> Line:
-        warning = warning_for(entry, disputed_by or rival_of(entry, disputes))
-        return Line(show_line(entry, text or entry.text, here.name, warning), entry)
-
-    pins = list(filter(holds, cache.pinned(searched))) if given is None else []
-    pinned = [entry for entry in pins if len(said) >= (entry.tags.delay or 0)]
-    disputes = open_disputes(cache, pinned[:100], scope)
-    if said:
-        keyed = [entry for entry in cache.marked(Mark.KEYS) if entry.project in scope]
-        fired = triggered(list(filter(holds, keyed)), said, workspace.settings.context_turns, workspace.warn)
-        relevant = {entry: line(entry) for entry in fired}
-        turns = [[message.text for message in turn] for turn in last_turns(said, workspace.settings.context_turns)]
-        for match in offers(workspace.ranker, turns, searched):
-            text = passage_of(match) if len(match.entry.text) > (budget // 2 if in_bytes else _WHOLE_CHARS) else ""
-            tags = match.entry.tags
-            if holds(match.entry) and not is_gated(tags._replace(delay=0)) and len(said) >= (tags.delay or 0):
-                relevant.setdefault(match.entry, line(match.entry, text, match.disputed_by))
-        fresh = [found for entry, found in relevant.items() if entry not in pinned and entry.id not in (given or ())]
-        lines = list({found.text: found for found in fresh}.values())
-        lines.sort(key=lambda found: -((found.entry and found.entry.tags.priority) or DEFAULT_PRIORITY))
-        total = len(lines)
-    else:
-        known = [entry for entry in cache.foremost(searched, _CANDIDATES) if holds(entry) and not is_gated(entry.tags)]
-        disputes |= open_disputes(cache, known[: budget // 25], scope)
-        lines = [line(entry) for entry in known]
-        total = len(lines)
-        if total >= _CANDIDATES / 2:
-            total = sum(found.size for found in outlines if not found.is_block) - len(pinned)
-    sections = [Section("relevant", "Relevant" if said else "Known", lines if said or given is None else (), total)]
+    said, source = conversation(messages), Source(workspace)
+    whole_chars = budget // 2 if measure is count_bytes else _WHOLE_CHARS
     if given is None:
-        # Deferred, since the hook on each prompt needs none of it.
-        from memctl.context.background import block_line, conversation_section, index_section
-
-        blocks = [block_line(workspace.caches.topics, found) for found in outlines if found.is_block and found.size]
-        first = [Section("blocks", "Core", blocks), Section("pinned", "Pinned", map(line, pinned))]
-        if here.doubts:
-            first.insert(0, Section("doubt", "Project in doubt", [Line(_DOUBT)]))
-        sections = [
-            *first,
-            *sections,
-            conversation_section(workspace.store, here.folders),
-            index_section(workspace.store, outlines, budget),
-        ]
-    context = fit_sections(workspace.settings, sections, budget, apart, count_bytes if in_bytes else count_each)
+        sections = _all_sections(source, said, budget, whole_chars)
+    else:
+        sections = [_relevant_section(source, said, given, whole_chars)]
+    context = fit_sections(sections, budget, measure, apart)
     if context.left_out.get("blocks") or context.left_out.get("pinned"):
         workspace.warn("Not all core blocks and pinned entries fit the budget. Raise it, or unpin some.")
     if said:
         workspace.caches.local.recalled(context.ids)
     return context
+
+
+def _relevant_section(source: Source, said: Sequence[Message], given: Collection[str], whole_chars: int) -> Section:
+    choices = relevant(source, said, given, whole_chars) if said else []
+    return Section("relevant", "Relevant", source.lines(choices), source.workspace.settings.relevant_share)
+
+
+def _all_sections(source: Source, said: Sequence[Message], budget: int, whole_chars: int) -> list[Section]:
+    # Deferred, since the hook on each prompt needs none of it.
+    from memctl.cache import standing
+    from memctl.context import background
+    from memctl.context.known import known, under_way
+
+    store, settings = source.workspace.store, source.workspace.settings
+    share = settings.relevant_share
+    outlines = [found for found in source.outlines if found.size]
+    blocks = [background.block_line(source.cache, found) for found in outlines if found.is_block]
+    pins = [entry for entry in standing.pinned(source.cache, source.files) if source.holds(entry)]
+    pinned = [Choice(entry, "it is pinned") for entry in pins if len(said) >= (entry.tags.delay or 0)]
+    work = under_way(source)
+    sections = [
+        Section("blocks", "Core", blocks, settings.blocks_share),
+        Section("pinned", "Pinned", source.lines(pinned), settings.pinned_share),
+        Section("work", "Under way", source.lines(work), share * _UNDER_WAY_OF_RELEVANT),
+    ]
+    if source.here.doubts:
+        sections.insert(0, Section("doubt", "Project in doubt", [Line([_DOUBT])], 1))
+    if said:
+        sections.append(_relevant_section(source, said, {choice.entry.id for choice in pinned + work}, whole_chars))
+    else:
+        found = known(source, work)
+        imported = source.lines(found.imported)
+        sections.append(Section("relevant", "Known", source.lines(found.stated), share, found.more_stated))
+        sections.append(Section("imported", "Imported", imported, share * _IMPORTED_OF_RELEVANT, found.more_imported))
+    topics = [found for found in outlines if not found.is_block]
+    return [
+        *sections,
+        background.conversation_section(store, source.here.folders, settings.summaries_share),
+        background.topics_section(topics, settings.index_share * _TOPICS_OF_INDEX),
+        background.index_section(store, topics, settings.index_share, budget),
+    ]

@@ -1,60 +1,69 @@
-"""The sections that do not depend on what was just said: core blocks, the last conversation and the index."""
+"""The sections that are not single entries: core blocks, the last conversation, the topics and the index."""
 
 from collections.abc import Collection, Sequence
 
 from memctl.cache.cache import Cache
 from memctl.cache.documents import Outline
-from memctl.context.sections import Filled, Line, Section, defused
-from memctl.store.entry import bare_name, printable, topic_path
+from memctl.context.fitting import Line, Section
+from memctl.store.entry import bare_name, printable, project_of, topic_path
 from memctl.store.index import LINE_CHARS, Pointer
 from memctl.store.layout import Store
-from memctl.text.tokens import Measure
 from memctl.transcripts.shelf import load_transcripts
 from memctl.transcripts.summaries import Summary, covers, load_summaries
 
-
-class Conversations(Section):
-    """The latest conversation, as finely as the room allows, or else its most recent part."""
-
-    def __init__(self, transcript_id: str, summaries: Sequence[Summary]) -> None:
-        super().__init__("summaries", f"Earlier conversation (transcript {transcript_id})", ())
-        self._covers = [
-            [Line(defused(summary_line(summary))) for summary in cover[::-1]] for cover in covers(summaries)
-        ]
-
-    def fill(self, room: int, measure: Measure) -> Filled:
-        best = None
-        for cover in self._covers:
-            filled = self._take(cover, room, len(cover), measure)
-            best = filled if best is None or not filled.left_out else best
-            if filled.left_out:
-                break
-        return best._replace(lines=best.lines[::-1]) if best else Filled()
+_MOST_NAMES, _NAMES_AT_A_TIME = 60, 5
+_FEWEST_TOKENS_PER_POINTER = 10
 
 
 def summary_line(summary: Summary) -> str:
-    label = " ".join(
-        filter(None, (f"messages {summary.first}-{summary.last}", summary.day, "excerpt" * summary.excerpt))
-    )
-    return f"{label}: {summary.text} [{', '.join(summary.keywords)}]\n"
+    label = [f"messages {summary.first}-{summary.last}"]
+    if summary.day:
+        label.append(summary.day)
+    if summary.excerpt:
+        label.append("excerpt")
+    return f"{' '.join(label)}: {summary.text} [{', '.join(summary.keywords)}]\n"
 
 
 def block_line(topics: Cache, found: Outline) -> Line:
     text = "\n".join(entry.text for entry in topics.in_file(topic_path(found.name)))
     rows = [row.rstrip() for row in printable(text).splitlines() if row.strip()]
-    return Line("\n ".join([f"{bare_name(found.name)}:", *rows]) + "\n")
+    return Line(["\n ".join([f"{bare_name(found.name)}:", *rows]) + "\n"])
 
 
-def conversation_section(store: Store, folders: Collection[str]) -> Section:
+def conversation_section(store: Store, folders: Collection[str], share: float) -> Section:
+    """The latest conversation, as finely as the room allows, or else its most recent part."""
     for transcript in load_transcripts(store, projects=folders):
         if summaries := load_summaries(store, transcript):
-            return Conversations(transcript.id, summaries)
-    return Section("summaries", "", ())
+            coarsest, *finer = covers(summaries)
+            endings = [coarsest[-count:] for count in range(1, len(coarsest) + 1)]
+            forms = ["".join(map(summary_line, cover)) for cover in (*endings, *finer)]
+            return Section("summaries", f"Earlier conversation (transcript {transcript.id})", [Line(forms)], share)
+    return Section("summaries", "", [], share)
 
 
-def index_section(store: Store, outlines: Collection[Outline], budget: int) -> Section:
-    topics = sorted(
-        (found for found in outlines if found.size and not found.is_block), key=lambda o: ("/" not in o.name, o.name)
-    )
-    lines = [Line(Pointer(o.title, o.summary, topic_path(o.name)).line(LINE_CHARS)) for o in topics[: budget // 10 + 1]]
-    return Section("index", f"Index of {store.root}", lines, len(topics))
+def topics_section(topics: Sequence[Outline], share: float) -> Section:
+    """The names to file under: the project's, and then the global ones, each with the largest first."""
+    names = [found.name for found in sorted(topics, key=lambda found: (not project_of(found.name), -found.size))]
+    counts = range(_NAMES_AT_A_TIME, min(len(names), _MOST_NAMES) + _NAMES_AT_A_TIME, _NAMES_AT_A_TIME)
+    forms = [_listed(names[:count], len(names)) for count in counts]
+    return Section("topics", "Topics, for `add --topic`", [Line(forms)] if forms else [], share)
+
+
+def _listed(names: Sequence[str], total: int) -> str:
+    own = ", ".join(name.partition("/")[2] for name in names if project_of(name))
+    shared = ", ".join(name for name in names if not project_of(name))
+    parts = []
+    if own:
+        parts.append(f"This project: {own}")
+    if shared:
+        parts.append(f"Global: {shared}")
+    if total > len(names):
+        parts.append(f"and {total - len(names)} more")
+    return printable("; ".join(parts)) + "\n"
+
+
+def index_section(store: Store, topics: Sequence[Outline], share: float, budget: int) -> Section:
+    ordered = sorted(topics, key=lambda found: (not project_of(found.name), found.name))
+    first = ordered[: budget // _FEWEST_TOKENS_PER_POINTER + 1]
+    lines = [Line([Pointer(found.title, found.summary, topic_path(found.name)).line(LINE_CHARS)]) for found in first]
+    return Section("index", f"Index of {store.root}", lines, share, len(topics) - len(first))

@@ -1,14 +1,33 @@
-"""Shares a budget among the sections, and writes the marked block."""
+"""Shares a budget among sections, and writes the marked block."""
 
+import math
+import re
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from memctl.context.sections import Filled, Section
-from memctl.settings import Settings
-from memctl.text.tokens import Measure
+from memctl.cache.vocabulary import count_each
+from memctl.store.entry import Entry
+from memctl.text.budget import Fit, Prices, fit, likely_to_fit
+from memctl.text.tokens import Measure, count_bytes
 from memctl.transcripts.messages import CLOSE, OPEN
 
 _INTRO = f"{OPEN}\nNotes from long-term memory. They may be out of date.\n"
+_LAST = "## Also\n"
+
+
+class Line(NamedTuple):
+    forms: Sequence[str]  # The shortest first. Each is one or more whole rows.
+    entry: Entry | None = None
+    why: str = ""  # For which reason the entry is given.
+
+
+class Section(NamedTuple):
+    name: str
+    heading: str
+    lines: Sequence[Line]
+    share: float  # Of the budget. With none, the section is left out.
+    more: int = 0  # How many lines it has beyond these.
 
 
 class Context(str):
@@ -16,18 +35,88 @@ class Context(str):
 
     tokens: dict[str, int]
     left_out: dict[str, int]
-    ids: list[str]
+    why: dict[str, str]  # By id.
     deep: dict[int, str]  # Marked blocks that `inject` puts so many messages from the end.
+
+    @property
+    def ids(self) -> list[str]:
+        return list(self.why)
+
+
+def measure_for(budget: int, in_bytes: bool, max_chars: int | None) -> Measure:
+    """With `max_chars`, a text costs at least its share of those. They are UTF-16 units, as clients count them."""
+    measure = count_bytes if in_bytes else count_each
+    if max_chars is None:
+        return measure
+
+    def within_both(texts: Sequence[str]) -> list[int]:
+        shares = [len(text.encode("utf-16-le")) / 2 / max(max_chars, 1) for text in texts]
+        return [max(cost, math.ceil(share * budget)) for cost, share in zip(measure(texts), shares, strict=True)]
+
+    return within_both
 
 
 def nothing() -> Context:
     return _render([], [], False)
 
 
-def _shares(settings: Settings) -> dict[str, float]:
-    names = ("blocks", "pinned", "relevant", "summaries", "index")
-    shares = {name: getattr(settings, f"{name}_share") for name in names}
-    return {name: share / max(sum(shares.values()), 1) for name, share in shares.items()}
+def fit_sections(sections: Sequence[Section], budget: int, measure: Measure, apart: bool = False) -> Context:
+    """Each section first gets its share. What is left over then goes to them in order."""
+    sections = [_safe(section) for section in sections]
+    prices, frame = Prices(measure), _frame(sections, apart)
+    likely = [text for section in sections for text in likely_to_fit(_forms(section), budget)]
+    prices.learn([*frame, *(section.heading for section in sections), *likely])
+    room = budget - sum(map(prices.of, frame))
+    whole = max(sum(section.share for section in sections if section.lines), 1)
+    fits = [_fill(section, int(room * section.share / whole), prices) for section in sections]
+    for at, section in enumerate(sections):
+        if section.share:
+            spare = room - sum(found.cost for found in fits)
+            fits[at] = _fill(section, fits[at].cost + spare, prices)
+    return _render(sections, fits, apart)
+
+
+def _safe(section: Section) -> Section:
+    lines = [Line([_defused(form) for form in line.forms], line.entry, line.why) for line in section.lines]
+    heading = _defused(f"## {section.heading}\n") if lines else ""
+    return section._replace(heading=heading, lines=lines)
+
+
+def _defused(text: str) -> str:
+    """Stored text, unable to open or close the marked block."""
+    if "ctl" not in text.lower():
+        return text
+    return re.sub(r"(?i)[<＜](?=[\s/／\u200b-\u200f\u2060\ufeff]*memctl)", "‹", text)
+
+
+def _forms(section: Section) -> list[Sequence[str]]:
+    return [line.forms for line in section.lines]
+
+
+def _fill(section: Section, room: int, prices: Prices) -> Fit:
+    heading = prices.of(section.heading)
+    found = fit(_forms(section), room - heading, prices)
+    return Fit(found.forms, found.cost + heading) if found.forms else Fit({}, 0)
+
+
+def _place(line: Line, apart: bool) -> str:
+    """Where a line goes if not in its section: first, last, or a number of messages from the end."""
+    position = (line.entry and line.entry.tags.position) or ""
+    return "last" if position.isdecimal() and not apart else position
+
+
+def _frame(sections: Sequence[Section], apart: bool) -> list[str]:
+    """The most that can come to stand around the lines."""
+    if not any(section.lines for section in sections):
+        return []
+    totals = {section.name: len(section.lines) + section.more for section in sections}
+    frame = [_INTRO, _footer(totals), f"{CLOSE}\n"]
+    for place in {_place(line, apart) for section in sections for line in section.lines}:
+        if place == "last":
+            frame.append(_LAST)
+        elif place.isdecimal():
+            frame.append(f"{OPEN}\n{CLOSE}")
+    return frame
 
 
 def _footer(left_out: dict[str, int]) -> str:
@@ -35,45 +124,28 @@ def _footer(left_out: dict[str, int]) -> str:
     return f"Left out: {', '.join(counts)}\n" if counts else ""
 
 
-def fit_sections(
-    settings: Settings, sections: Sequence[Section], budget: int, apart: bool, measure: Measure
-) -> Context:
-    shares = _shares(settings)
-    shares |= {section.name: 1 for section in sections if section.name not in shares}  # A notice always comes in.
-    # The openings are counted here only so that their tokens are loaded in one go.
-    openings = [text for section in sections for text in section.opening(budget)]
-    room = budget - sum(measure([_INTRO, CLOSE + "\n", _footer(dict.fromkeys(shares, 1)), *openings])[:2])
-    while True:
-        # Each section first gets its share. What is left over then goes to them in order.
-        filled = [section.fill(int(room * shares[section.name]), measure) for section in sections]
-        for at, section in enumerate(sections):
-            if shares[section.name] and (filled[at].left_out or section.name == "summaries"):
-                filled[at] = section.fill(room - sum(other.tokens for other in filled) + filled[at].tokens, measure)
-        context = _render(sections, filled, apart)
-        # The footer and positions cost a little more, which is known only now.
-        over = sum(measure([context + "\n" * bool(context), *context.deep.values()])) - budget
-        if over <= 0:
-            return context
-        room = min(room, sum(found.tokens for found in filled)) - over
-
-
-def _render(sections: Sequence[Section], filled: Sequence[Filled], apart: bool) -> Context:
-    placed: dict[str, list[str]] = defaultdict(list)
-    body = ""
-    for section, found in zip(sections, filled, strict=True):
+def _render(sections: Sequence[Section], fits: Sequence[Fit], apart: bool) -> Context:
+    placed: dict[str, str] = defaultdict(str)
+    body, why, left_out = "", {}, {}
+    for section, found in zip(sections, fits, strict=True):
         rows = ""
-        for line in found.lines:
-            if position := line.entry and line.entry.tags.position:
-                placed[position if apart or not position.isdecimal() else "last"].append(line.text)
+        for at, form in found.forms.items():
+            line = section.lines[at]
+            if line.entry:
+                why[line.entry.id] = line.why
+            if place := _place(line, apart):
+                placed[place] += line.forms[form]
             else:
-                rows += line.text
-        body += section.heading + rows if rows else ""
-    left_out = {section.name: found.left_out for section, found in zip(sections, filled, strict=True)}
-    last = "## Also\n" + "".join(placed.pop("last")) if "last" in placed else ""
-    body = "".join(placed.pop("first", ())) + body + last
+                rows += line.forms[form]
+        if rows:
+            body += section.heading + rows
+        if count := len(section.lines) + section.more - len(found.forms):
+            left_out[section.name] = count
+    body = placed.pop("first", "") + body
+    if "last" in placed:
+        body += _LAST + placed.pop("last")
     context = Context(_INTRO + body + _footer(left_out) + CLOSE if body or placed else "")
-    context.tokens = {section.name: found.tokens for section, found in zip(sections, filled, strict=True)}
-    context.left_out = {name: count for name, count in left_out.items() if count}
-    context.ids = [line.entry.id for found in filled for line in found.lines if line.entry]
-    context.deep = {int(depth): f"{OPEN}\n{''.join(rows)}{CLOSE}" for depth, rows in placed.items()}
+    context.tokens = {section.name: found.cost for section, found in zip(sections, fits, strict=True)}
+    context.left_out, context.why = left_out, why
+    context.deep = {int(depth): f"{OPEN}\n{rows}{CLOSE}" for depth, rows in placed.items()}
     return context

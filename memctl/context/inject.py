@@ -79,7 +79,7 @@ def inject(
             over = needed - total_budget
             raise MemctlError(f"The messages that cannot be dropped are {over} tokens over total_budget. Raise it.")
         budget = max(min(budget, total_budget - needed - _TOKENS_PER_MESSAGE), 1)
-    context = assemble(workspace, kept, budget, apart=True)
+    context = assemble(workspace, kept, budget, count_each, apart=True)
     example = kept[0] if kept else None
     memory = [_like(example, role, str(context))] if context else []
     deep = {depth: _like(example, role, text) for depth, text in context.deep.items()}

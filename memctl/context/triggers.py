@@ -28,11 +28,6 @@ class State(Enum):
     BARRED = auto()  # By a timer.
 
 
-def is_gated(tags: Tags) -> bool:
-    """Whether the entry has conditions that mere relevance must not get around."""
-    return bool(tags.keys and (tags.also or tags.match or tags.sticky or tags.cooldown)) or bool(tags.delay)
-
-
 def _comparable(text: str, keep_case: bool) -> str:
     text = unicodedata.normalize("NFC", text).replace("’", "'")
     return text if keep_case else text.casefold()

@@ -56,6 +56,8 @@ def show_line(entry: Entry, text: str, project: str, warning: str) -> str:
         label.append(f"as of {tags.temporal}")
     elif tags.date:
         label.append(str(tags.date))
+    if tags.branch:
+        label.append(f"on branch {one_line(tags.branch, _HEADING_CHARS)}")
     if warning:
         label.append(f"({warning})")
     if entry.context:

@@ -24,6 +24,11 @@ class Caller:
         return found.folder if found else None
 
     @property
+    def branch(self) -> str | None:
+        found = self.projects.checkout_at(self.folder)
+        return found.branch if found else None
+
+    @property
     def here(self) -> Project:
         return self.projects.at(self.folder)
 

@@ -69,6 +69,9 @@ def add(workspace: Workspace, text: str, tags: Tags, choices: Choices) -> Added:
     if choices.topic is not None:
         workspace.caches.fresh()
         project = project_of(placement.named_topic(workspace.caches.topics, choices.topic, project))
+    if tags.temporal and project and not tags.branch:
+        # A global entry has none, since it would show this project's branch in all the others.
+        tags = tags._replace(branch=secrets.redact(workspace.caller.branch or "") or None)
     checkout, source = workspace.caller.checkout, None
     if checkout and not (tags.pinned or tags.temporal):
         source = shown_by(checkout, text)

@@ -16,6 +16,18 @@ class Checkout(NamedTuple):
         """The main worktree."""
         return self.repository.parent if self.repository.name == ".git" else self.repository
 
+    @property
+    def branch(self) -> str | None:
+        """None if HEAD is detached, or cannot be read."""
+        with suppress(OSError), (self.git_dir / "HEAD").open("rb") as file:
+            name = file.readline(8192).decode(errors="replace").partition("refs/heads/")[2].strip()
+            if name == ".invalid":  # The references are in a reftable, which only git can read.
+                from memctl.store.projects.checkout_git import read_checkout
+
+                name = read_checkout(self.folder, "branch", "--show-current").strip()
+            return name or None
+        return None
+
 
 def find_checkout(folder: Path) -> Checkout | None:
     for candidate in (folder, *folder.parents):

@@ -1,0 +1,89 @@
+"""The order of entries when there is no question, and the queries that go by it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from memctl.cache.schema import FILE_SHIFT, LISTED, Files, Mark
+from memctl.store.entry import Entry
+from memctl.store.tags import DEFAULT_CONFIDENCE, DEFAULT_PRIORITY
+
+if TYPE_CHECKING:
+    from memctl.cache.cache import Cache
+
+# Pins stand from this up, other stated entries from 0, and imported ones below 0.
+_BAND = 100
+# Confidence counts for less than a step of priority, and all dates for less than a step of confidence.
+_PER_CONFIDENCE, _PER_DAY = 0.9, 1e-8
+# Of stated and of imported entries each, about so many are read, from at most so many origins.
+_CANDIDATES, _ORIGINS = 150, 50
+
+
+class Foremost(NamedTuple):
+    entries: list[Entry]
+    stated: int  # How many there are in all.
+    imported: int
+
+
+def is_imported(entry: Entry) -> bool:
+    """Whether its source is a file. If that is a conversation, someone has stated it there and accepted it since."""
+    return any("." in source and not source.endswith(".jsonl") for source in entry.tags.source)
+
+
+def origin(entry: Entry) -> str:
+    """What it came in with: its import, whose entries may lie in many topics, or else its topic."""
+    return entry.tags.source[-1] if entry.tags.source else entry.topic
+
+
+def standing(entry: Entry) -> float:
+    """Pins, then what was stated, then imports. Within each, by priority, then confidence, then the newest."""
+    tags = entry.tags
+    confidence = DEFAULT_CONFIDENCE if tags.confidence is None else tags.confidence
+    day = tags.as_of.toordinal() if tags.as_of else 0
+    within = (tags.priority or DEFAULT_PRIORITY) + confidence * _PER_CONFIDENCE + day * _PER_DAY
+    if tags.pinned:
+        return within + _BAND
+    return within - _BAND if is_imported(entry) else within
+
+
+def _within(files: Files | None) -> str:
+    return "1" if files is None else f"no >> {FILE_SHIFT} IN ({','.join(map(str, files))})"
+
+
+def pinned(cache: Cache, files: Files | None) -> list[Entry]:
+    return cache.entries_where(f"standing >= {_BAND} AND {_within(files)} ORDER BY standing DESC")
+
+
+def temporal(cache: Cache, files: Files | None) -> list[Entry]:
+    """The foremost of the unpinned temporal entries."""
+    marked = f"SELECT no FROM entries WHERE marks AND marks & {Mark.TEMPORAL.value} AND {_within(files)}"
+    where = f"no IN ({marked}) AND +standing < {_BAND} ORDER BY +standing DESC, no DESC LIMIT ?"
+    return cache.entries_where(where, _CANDIDATES)
+
+
+def foremost(cache: Cache, files: Files | None) -> Foremost:
+    """The best unpinned entries of each origin, so that no large one hides the others."""
+    sql = f"""SELECT origin, count(*), max(standing) AS best FROM entries INDEXED BY entries_by_origin
+        WHERE standing < {_BAND} AND {_within(files)} GROUP BY origin ORDER BY best DESC"""
+    rows = cache.database.query(sql)
+    stated = {key: size for key, size, best in rows if best >= 0}
+    imported = {key: size for key, size, best in rows if best < 0}
+    where = f"origin = ? AND standing < {_BAND} AND {_within(files)} ORDER BY standing DESC, no LIMIT ?"
+    entries = []
+    for sizes in (stated, imported):
+        # The smallest first, so that what they do not need goes to the larger.
+        origins, left = sorted(list(sizes)[:_ORIGINS], key=sizes.__getitem__), _CANDIDATES
+        for at, key in enumerate(origins):
+            found = cache.entries_where(where, key, left // (len(origins) - at))
+            entries += found
+            left -= len(found)
+    return Foremost(entries, sum(stated.values()), sum(imported.values()))
+
+
+def unpinned_with_ids(cache: Cache, files: Files | None, text_ids: Sequence[str], limit: int) -> list[Entry]:
+    """The first of these that are in the files."""
+    sql = f"SELECT id, no FROM entries WHERE id IN {LISTED} AND +standing < {_BAND} AND {_within(files)}"
+    numbers = dict(cache.database.query(sql, list(text_ids)))
+    first = [numbers[id] for id in text_ids if id in numbers][:limit]
+    return list(cache.numbered(first).values())

@@ -1,0 +1,35 @@
+"""The entries that bear on what was just said."""
+
+from collections.abc import Collection, Sequence
+
+from memctl.cache.schema import Mark
+from memctl.context.source import Choice, Source, may_enter
+from memctl.context.turns import last_turns
+from memctl.search.offering import offers
+from memctl.search.results import passage_of
+from memctl.store.entry import Entry
+from memctl.store.tags import DEFAULT_PRIORITY
+from memctl.transcripts.messages import Message
+
+
+def relevant(source: Source, said: Sequence[Message], given: Collection[str], whole_chars: int) -> list[Choice]:
+    """Triggered entries and matches, by priority. A match of over `whole_chars` is shown by its passage."""
+    workspace = source.workspace
+    choices = {entry: Choice(entry, "one of its keys was said") for entry in _triggered(source, said)}
+    turns = [[message.text for message in turn] for turn in last_turns(said, workspace.settings.context_turns)]
+    for match in offers(workspace.ranker, turns, source.files):
+        entry = match.entry
+        if source.holds(entry) and may_enter(entry, len(said)) and entry not in choices:
+            passage = passage_of(match) if len(entry.text) > whole_chars else ""
+            choices[entry] = Choice(entry, "it matches the prompt", passage, match.disputed_by)
+    fresh = [choice for choice in choices.values() if choice.entry.id not in given]
+    return sorted(fresh, key=lambda choice: -(choice.entry.tags.priority or DEFAULT_PRIORITY))
+
+
+def _triggered(source: Source, said: Sequence[Message]) -> list[Entry]:
+    keyed = [entry for entry in source.cache.marked(Mark.KEYS) if source.holds(entry)]
+    if not keyed:
+        return []
+    from memctl.context.triggers import triggered
+
+    return triggered(keyed, said, source.workspace.settings.context_turns, source.workspace.warn)

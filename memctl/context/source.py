@@ -1,0 +1,60 @@
+"""One memory as a caller may see it, and its entries as lines of a context."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+from memctl.context.fitting import Line
+from memctl.search.disputes import open_disputes, rival_of
+from memctl.search.overrides import overridden
+from memctl.search.results import show_line, warning_for
+from memctl.store.entry import Entry, project_of
+from memctl.workspace.workspace import Workspace
+
+# Looking for disputes takes time, and entries beyond these rarely fit.
+_CHECKED_FOR_DISPUTES = 100
+
+
+class Choice(NamedTuple):
+    entry: Entry
+    why: str
+    passage: str = ""  # Shown in place of the whole text.
+    disputed_by: str = ""
+
+
+class Source:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.cache, self.here = workspace, workspace.caches.fresh(), workspace.caller.here
+        self.scope = self.here.scope
+        self.outlines = [found for found in self.cache.outlines() if project_of(found.name) in self.scope]
+        self._blocks = {found.name for found in self.outlines if found.is_block}
+        self.files = self.cache.files(self._is_searched)
+        self._today, self._overridden = date.today(), overridden(self.cache, self.scope)
+
+    def _is_searched(self, topic: str) -> bool:
+        return project_of(topic) in self.scope and topic not in self._blocks
+
+    def holds(self, entry: Entry) -> bool:
+        """Whether the entry is true here and now, and is not part of a core block."""
+        if entry.tags.expired(self._today) or not self._is_searched(entry.topic):
+            return False
+        return not self._overridden or entry.full_id not in self._overridden
+
+    def lines(self, choices: Sequence[Choice]) -> list[Line]:
+        if not choices:
+            return []
+        first = [choice.entry for choice in choices[:_CHECKED_FOR_DISPUTES]]
+        disputes = open_disputes(self.cache, first, self.scope)
+        lines = []
+        for entry, why, passage, disputed_by in choices:
+            warning = warning_for(entry, disputed_by or rival_of(entry, disputes))
+            lines.append(Line([show_line(entry, passage or entry.text, self.here.name, warning)], entry, why))
+        return lines
+
+
+def may_enter(entry: Entry, messages: int = 0) -> bool:
+    """Whether it is free of conditions that mere relevance must not get around."""
+    tags = entry.tags
+    if tags.keys and (tags.also or tags.match or tags.sticky or tags.cooldown):
+        return False
+    return messages >= (tags.delay or 0)

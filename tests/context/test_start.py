@@ -1,0 +1,95 @@
+"""What a session starts with, when there is more than fits."""
+
+import pytest
+
+from memctl import Memory
+from tests.helpers import ago, checkout, git, run, unrelated_facts, write, write_topic
+
+RULES = [f"Rule {n}: {fact}" for n, fact in enumerate(unrelated_facts(20))]
+
+
+def reference(sections, rows):
+    """Notes that an import files in many topics, or in one."""
+    return "".join(
+        f"## Part {part}\n\n" + "".join(f"- Register {part}.{row} holds the {row}th offset\n" for row in range(rows))
+        for part in range(sections)
+    )
+
+
+@pytest.fixture
+def shop(store, tmp_path, monkeypatch):
+    monkeypatch.setenv("MEMCTL_MODEL", "none")
+    return Memory(store, cwd=checkout(tmp_path / "shop"))
+
+
+@pytest.mark.parametrize("files", [1, 80])
+def test_an_import_does_not_push_out_what_was_stated(shop, store, tmp_path, files):
+    shop.add("Releases are tagged by hand", "rules")
+    write_topic(store, f"{shop.project().project}/old", *(f"{rule} [2020-01-01]" for rule in RULES))
+    for number in range(files):
+        write(tmp_path / f"notes/chip{number}.md", reference(80 // files, 8).replace("Register", f"Bank {number}"))
+    shop.import_(tmp_path / "notes")
+    context = shop.context()
+    assert all(context.index(rule) < context.index("th offset") for rule in RULES)
+    assert len(context.ids) + context.left_out["imported"] == 21 + 640
+
+
+def test_a_large_import_leaves_room_for_a_small_one(shop, tmp_path):
+    shop.import_(write(tmp_path / "AGENTS.md", "".join(f"- {rule} [2020-01-01]\n" for rule in RULES[:12])))
+    shop.import_(write(tmp_path / "chip.md", reference(80, 8)))
+    assert all(rule in shop.context() for rule in RULES[:12])
+
+
+def test_a_large_topic_leaves_room_for_older_and_smaller_ones(shop, store):
+    write_topic(store, "big", *(f"Row {n} is kept [{ago(0)}] [priority:6]" for n in range(600)))
+    write_topic(store, "small", *(f"{rule} [2020-01-01]" for rule in RULES[:5]))
+    context = shop.context()
+    assert all(rule in context for rule in RULES[:5]) and "is kept" in context
+
+
+def test_what_gets_recalled_comes_in(shop, store, tmp_path):
+    shop.import_(write(tmp_path / "chip.md", reference(40, 8) + "- The zeppelin docks at noon\n"))
+    write_topic(
+        store, "big", "The walrus naps daily [2020-01-01]", *(f"Row {n} is kept [{ago(0)}]" for n in range(600))
+    )
+    wanted = ("zeppelin docks", "walrus naps")
+    assert not any(words in shop.context().partition("## Topics")[0] for words in wanted)
+    assert all(shop.retrieve(words) for words in wanted)
+    assert all(words in shop.context().partition("## Topics")[0] for words in wanted)
+
+
+def test_topic_names_are_shown_without_other_projects(shop, store, tmp_path):
+    Memory(store, cwd=checkout(tmp_path / "other")).add("Invoices go out monthly", "billing")
+    shop.add("Releases are tagged by hand", "releases")
+    for number, rule in enumerate(RULES):
+        write_topic(store, f"theme{number}", *[f"{rule} and {n}" for n in range(20)])
+    names = shop.context().partition("## Topics")[2].split("\n")[1]
+    assert names.startswith("This project: releases; Global: theme0,") and names.count("theme") == 20
+    assert "billing" not in shop.context()
+
+
+def test_characters_are_limited_as_well_as_tokens(shop, store):
+    write_topic(store, "long", *(f"Row {n}{' internationalization' * 10} 🙂" for n in range(200)))
+    assert len(shop.context()) > 9000
+    assert 7000 < len(shop.context(max_chars=8500).encode("utf-16-le")) // 2 <= 8500
+
+
+def test_what_is_under_way_comes_first_with_its_branch(shop, store, tmp_path):
+    folder = tmp_path / "shop"
+    write_topic(store, "big", *(f"Row {n} is kept [{ago(0)}] [priority:9]" for n in range(600)))
+    write_topic(store, "past", f"Waiting for the audit [temporal:{ago(100)}]")
+    git(folder, "checkout", "-qb", "main-line")
+    run("add", "The parser tests still fail", "--temporal", cwd=folder)
+    git(folder, "checkout", "-qb", "try/broker")
+    run("work", "note", "Half-way through the broker", cwd=folder)
+    run("add", "Is travelling", "--temporal", "--global", cwd=folder)
+    git(folder, "checkout", "-q", "main-line")
+    rows = shop.context().partition("## Under way\n")[2].partition("\n##")[0].split("\n")
+    assert len(rows) == 3 and rows[2].endswith("on branch try/broker Half-way through the broker")
+    assert sorted(row.partition(f"{ago(0)} ")[2] for row in rows[:2]) == [
+        "Is travelling",
+        "on branch main-line The parser tests still fail",
+    ]
+    assert "try/broker" in run("work", cwd=folder).stdout
+    git(folder, "checkout", "-q", "--detach")
+    assert shop.show(shop.note_work("Bisecting the crash").id)[0].tags.branch is None
