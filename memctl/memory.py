@@ -16,7 +16,7 @@ from memctl.settings import load_settings
 from memctl.store.layout import Store
 from memctl.store.reflog import unchecked_reverts
 from memctl.store.tags import make_tags
-from memctl.workspace.team import holder_of
+from memctl.workspace.team import holder_of, team_to_write
 from memctl.workspace.workspace import Workspace, open_workspace
 
 if TYPE_CHECKING:
@@ -264,9 +264,12 @@ class Memory:
         return pin(holder_of(self.workspace, id), id, pinned)
 
     @_healing
-    def consolidate(self, dry_run: bool = False) -> Consolidation:
+    def consolidate(self, dry_run: bool = False, *, team: bool = False) -> Consolidation:
         from memctl.consolidation.run import consolidate
+        from memctl.consolidation.team import tidy_team
 
+        if team:
+            return tidy_team(team_to_write(self.workspace), dry_run)
         return consolidate(self.workspace, dry_run)
 
     @_healing

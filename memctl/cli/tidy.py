@@ -42,6 +42,7 @@ def silence() -> None:
 def consolidate(
     memory: Memory,
     dry_run: Annotated[bool, Option("Print the diff and change nothing.")] = False,
+    team: Annotated[bool, Option("Tidy this checkout's .memory/ instead, and leave the diff to review.")] = False,
     quiet: Quiet = False,
 ) -> Report:
     """Merge repeats, archive what has expired and link topics, between two commits.
@@ -54,11 +55,11 @@ def consolidate(
 
     if quiet:
         silence()
-    result = memory.consolidate(dry_run)
+    result = memory.consolidate(dry_run, team=team)
     lines = [f"{'would change' if dry_run and result.diff else 'consolidated'}: {result.summary}"]
     told = for_reading(result.changes)
     lines += [f"  {line}" for line in told[:_SHOWN_CHANGES]]
-    if len(told) > _SHOWN_CHANGES and not dry_run:
+    if len(told) > _SHOWN_CHANGES and not result.diff:
         lines.append(f"  and {len(told) - _SHOWN_CHANGES} more, in .meta/consolidation-log.md")
     if result.commit:
         lines.append(f"To undo it: memctl undo, or in the store, git revert {result.commit[:8]}")

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from memctl import files
 from memctl.cache import pairs
+from memctl.cache.team import drop_deserted
 from memctl.consolidation import account, judge, neighbours, review
 from memctl.consolidation.applying import apply
 from memctl.consolidation.changes import Action, Change, Summary
@@ -38,7 +39,7 @@ class Consolidation(NamedTuple):
     summary: str = "nothing to do"
     changes: Sequence[Change] = ()
     commit: str | None = None
-    diff: str = ""  # Only for a dry run.
+    diff: str = ""  # Only where nothing is committed.
     failing_tests: Sequence[str] = ()
     open_items: int = 0
 
@@ -121,6 +122,7 @@ def _clean_up(workspace: Workspace) -> None:
     pairs.drop_stale(workspace.caches.topics)
     workspace.caches.topics.drop_unused_vectors()
     workspace.caches.local.drop_old_notes()
+    drop_deserted(store)
     if (store.root / FOLDER).is_dir():
         retry_summaries(workspace)
         workspace.caches.transcripts.refresh()

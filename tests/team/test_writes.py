@@ -7,7 +7,7 @@ from memctl import Memory
 from memctl.errors import MemctlError
 from memctl.store.team.folder import TeamFolder
 from memctl.writing import sharing
-from tests.helpers import TOKEN, git, run, run_json, texts, unrelated_facts, write
+from tests.helpers import TOKEN, git, run, run_json, script, texts, unrelated_facts, write
 from tests.team.helpers import commit_all, snapshot, write_rules
 
 RULE, PORT = "Never edit a merged migration", "The staging API listens on port 8080"
@@ -209,3 +209,16 @@ def test_most_additions_merge_even_where_the_attributes_are_ignored(here, repo, 
         for theirs in sides[:at]
     ]
     assert len(conflicts) == 15 and sum(conflicts) <= 1
+
+
+def test_tidying_on_request_leaves_a_diff_and_asks_no_model(here, repo, tmp_path):
+    kept = [f"{PORT} [2020-01-01]", f"{PORT.replace('8080', '90')} [2020-01-02]", RULE]
+    write_rules(repo, "api", *kept, f"{RULE}.", "Freeze on deploys [expires:2020-01-01]")
+    commit_all(repo)
+    judge = {"MEMCTL_MODEL_COMMAND": script(tmp_path / "judge", f"open('{tmp_path}/asked', 'w')")}
+    assert "-- Freeze" in run("consolidate", "--team", "--dry-run", cwd=repo, env=judge).stdout
+    assert git(repo, "status", "--porcelain") == ""
+    assert "-- Freeze" in run("consolidate", "--team", cwd=repo, env=judge).stdout
+    assert git(repo, "diff", "--numstat") == "0\t2\t.memory/api.md" and git(repo, "diff", "--cached") == ""
+    assert len(here.entries(archived=True)) == 2 and not (tmp_path / "asked").exists()
+    assert here.consolidate(team=True).summary == "nothing to do"
