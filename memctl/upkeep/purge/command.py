@@ -28,6 +28,7 @@ from memctl.writing.transaction import commit, writing
 
 # The committer of the empty commit that records a purge. Nothing else tells other machines of one.
 PURGER = "memctl purge"
+_WAIT_SECONDS = 600
 
 
 class Purge(NamedTuple):
@@ -50,7 +51,7 @@ class Purge(NamedTuple):
 @contextmanager
 def sync_lock(store: Store) -> Iterator[None]:
     """A sync and a purge both work on commits that no ref holds yet, which a purge would destroy."""
-    with try_lock(store.private / "sync.lock", 600) as held:
+    with try_lock(store.private / "sync.lock", _WAIT_SECONDS) as held:
         if not held:
             raise MemctlError("Another sync or purge has been running for ten minutes. Stop it and try again.")
         clear_sync_locks(store)
@@ -71,7 +72,10 @@ def purge(workspace: Workspace, references: Sequence[str], dry_run: bool) -> Pur
     for entry in team.held_by_team(workspace, targets):
         workspace.warn(f"The team's {entry.id} at {entry.path}:{entry.line} holds the text too, and stays.")
     if dry_run:
-        return _plan(workspace.caches, targets)[0] if targets else Purge()
+        if not targets:
+            return Purge()
+        result, _ = _plan(workspace.caches, targets)
+        return result
     with writing(workspace):
         pass  # A store that was made by hand gets its repository, in which the next lock lives.
     result = Purge()
@@ -165,17 +169,19 @@ def _describe(store: Store, erasure: Erasure, targets: list[Entry], kept: list[E
     with suppress(MemctlError):
         tests = [test.query for test in parse_tests(store.read(TESTS) or "") if erasure.rests_on_it(test)]
     unchanged = erasure.topics - erasure.dropped - erasure.renames.keys()
+    sources = {transcript.source for transcript in transcripts}
+    sources.update(name for entry in erasure.wordings for name in entry.tags.source)
     return Purge(
-        targets,
-        list(wordings.values()),
-        kept,
-        sorted(erasure.dropped),
-        sorted(erasure.renames.keys() - erasure.dropped),
-        sorted(topic for topic in unchanged if erasure.private.intersection(words(bare_name(topic)))),
-        tests,
-        [transcript.id for transcript in transcripts],
-        sorted({*(t.source for t in transcripts), *(name for e in erasure.wordings for name in e.tags.source)}),
-        store.git.folder.is_dir() and bool(store.git("config", "remote.origin.url", check=False)),
+        entries=targets,
+        wordings=list(wordings.values()),
+        kept=kept,
+        topics_removed=sorted(erasure.dropped),
+        topics_renamed=sorted(erasure.renames.keys() - erasure.dropped),
+        topics_kept=sorted(topic for topic in unchanged if erasure.private.intersection(words(bare_name(topic)))),
+        tests=tests,
+        transcripts=[transcript.id for transcript in transcripts],
+        sources=sorted(sources),
+        has_remote=store.git.folder.is_dir() and bool(store.git("config", "remote.origin.url", check=False)),
     )
 
 

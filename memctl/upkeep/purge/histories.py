@@ -73,19 +73,23 @@ def compare(git: Git, theirs: str) -> Comparison:
             same = ours.opening == other.opening or MARK in "".join((*ours.opening, *other.opening))
             if ours.id == other.id or (same and not shared.issuperset((ours.id, other.id))):
                 pairs.append((ours.id, other.id))
-    ours_paired, theirs_paired = (Counter(pair[side] for pair in pairs) for side in (0, 1))
-    # A commit with two counterparts means that a plain `git pull` has brought the old history back on that side.
-    return Comparison(
-        pairs,
-        any(c.is_purge and c.id not in ours_paired for c in here) or max(ours_paired.values(), default=0) > 1,
-        any(c.is_purge and c.id not in theirs_paired for c in there) or max(theirs_paired.values(), default=0) > 1,
-    )
+    purged_here = _has_own_purge(here, [ours for ours, _ in pairs])
+    purged_there = _has_own_purge(there, [other for _, other in pairs])
+    return Comparison(pairs, purged_here, purged_there)
+
+
+def _has_own_purge(commits: list[Commit], paired: list[str]) -> bool:
+    """Whether this side has been through a purge that the other has not."""
+    distinct = set(paired)
+    # A commit with two counterparts means that a plain `git pull` has brought the old history back on the other side.
+    return len(distinct) < len(paired) or any(commit.is_purge and commit.id not in distinct for commit in commits)
 
 
 def is_rewritten_by_hand(git: Git, comparison: Comparison, synced: str, theirs: str | None) -> bool:
     """Whether the remote has lost something that this machine would push back, and no purge accounts for it."""
     known = git("merge-base", "HEAD", synced, check=False).strip() if synced else ""
-    if known and known not in dict(comparison.pairs) and (not theirs or git("rev-list", "-1", f"{theirs}..{known}")):
+    is_unpaired = known and known not in dict(comparison.pairs)
+    if is_unpaired and (not theirs or git("rev-list", "-1", f"{theirs}..{known}")):
         return True
     if not comparison.differs or comparison.purged_there:
         return False
@@ -97,7 +101,7 @@ def _loss(past: Past, pairs: Iterable[tuple[str, str]]) -> Loss:
     gone: dict[Fact, Entry] = {}
     spared: set[Entry] = set()
     renames = {}
-    for difference in past.between(pair for pair in pairs if pair[0] != pair[1]):
+    for difference in past.between((first, second) for first, second in pairs if first != second):
         before, after = map(past.entries_of, difference)
         missing = Counter(entry.text for entry in before)
         missing.subtract(entry.text for entry in after)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from memctl.store.archive import archived_entries
 from memctl.store.entry import Entry, is_topic_path, topic_name
-from memctl.store.git import Git
+from memctl.store.git import Git, blobs_of
 from memctl.store.layout import ARCHIVE
 from memctl.store.topic import Topic
 
@@ -84,10 +84,11 @@ class Past:
             if not field.startswith(":"):
                 found.append(([], []))  # A commit's id.
                 continue
-            path, (*modes, old, new, _) = next(fields), field[1:].split()
-            for side, mode, blob in zip(found[-1], modes, (old, new), strict=True):
-                if mode.startswith("100") and (is_topic_path(path) or path == ARCHIVE):
-                    side.append(Version(path, blob))
+            path = next(fields)
+            if is_topic_path(path) or path == ARCHIVE:
+                for side, blob in zip(found[-1], blobs_of(field), strict=True):
+                    if blob:
+                        side.append(Version(path, blob))
         return list(dict.fromkeys(Difference(tuple(before), tuple(after)) for before, after in found))
 
 

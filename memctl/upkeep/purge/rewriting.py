@@ -29,7 +29,8 @@ def named_commits(git: Git) -> dict[str, str]:
 
 
 def stashes(git: Git) -> list[str]:
-    return git("stash", "list", "--format=%H").split()[::-1]
+    """The oldest first."""
+    return list(reversed(git("stash", "list", "--format=%H").split()))
 
 
 def all_tips(git: Git) -> list[str]:
@@ -78,7 +79,8 @@ def adopt(store: Store, erasure: Erasure, new_ids: Mapping[str, str], refs: Mapp
     for path, (_, data) in history.changed_files(store, head, new_head).items():
         texts[path] = None if data is None else data.decode(errors="replace").replace("\0", "")
     # Hand edits stay what they are, and uncommitted: one may be held back for the very text that is being purged.
-    for path in store.uncommitted() if new_head != head else ():
+    hand_edits = store.uncommitted() if new_head != head else []
+    for path in hand_edits:
         text = _on_disk(store, path)
         texts[path] = None
         texts[erasure.path(path)] = text and erasure.file(path, text)
