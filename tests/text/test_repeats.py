@@ -15,6 +15,7 @@ from tests.helpers import ago
         ("I review on Mondays", "i review on Mondays", True),
         ("The cafe\u0301 is open", "The café is open", True),
         ("先运行测试。", "先运行测试", True),
+        ("Ben is on call", "Jen is on call", False),
         ("Config", "config", False),
         ("UserId is a string", "userId is a string", False),
         ("AB tests run weekly", "aB tests run weekly", False),
