@@ -1,9 +1,8 @@
 """Long-term memory for AI agents, as markdown in git."""
 
-from typing import TYPE_CHECKING
-
 from memctl.errors import MemctlError
 
+TYPE_CHECKING = False  # The hook on each tool call has no time to import `typing`.
 if TYPE_CHECKING:
     from memctl.memory import Memory
 

@@ -1,10 +1,9 @@
 """How memctl reports trouble."""
 
 import errno
-import logging
 from collections.abc import Callable
 
-log = logging.getLogger("memctl")
+_silent = False
 
 
 class MemctlError(Exception):
@@ -32,6 +31,19 @@ def explain(error: Exception) -> str:
     return str(error)
 
 
+def log_warning(message: str) -> None:
+    if not _silent:
+        import logging  # Most commands have nothing to warn of, and this import is slow.
+
+        logging.getLogger("memctl").warning("%s", message)
+
+
+def silence_warnings() -> None:
+    """For the rest of the process."""
+    global _silent
+    _silent = True
+
+
 def warning_once() -> Callable[[str], None]:
     """A function that logs each message once, however often a long-running process meets its cause."""
     said: set[str] = set()
@@ -39,6 +51,6 @@ def warning_once() -> Callable[[str], None]:
     def warn(message: str) -> None:
         if message not in said:
             said.add(message)
-            log.warning("%s", message)
+            log_warning(message)
 
     return warn

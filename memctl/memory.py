@@ -11,7 +11,7 @@ from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
-from memctl.errors import MemctlError, explain, log
+from memctl.errors import MemctlError, explain, log_warning
 from memctl.settings import load_settings
 from memctl.store.layout import Store
 from memctl.store.reflog import unchecked_reverts
@@ -83,7 +83,7 @@ def _recording(method: Callable[Concatenate[Memory, P], T]) -> Callable[Concaten
             if isinstance(given, str) and public != given:
                 if not public.strip():
                     raise MemctlError("Nothing was stored: the text is all within <private> tags. Give other text.")
-                log.warning("What stands within <private> tags was left out.")
+                log_warning("What stands within <private> tags was left out.")
         return method(memory, *public_args, **public_kwargs)
 
     return run

@@ -9,8 +9,9 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from memctl.environment import GUARD
 from memctl.errors import MemctlError
-from memctl.settings import GUARD, Settings
+from memctl.settings import Settings
 from memctl.store.git import environment
 
 _MAX_ANSWER_BYTES = 200_000

@@ -1,13 +1,17 @@
 """Work beside the caller's: a thread to wait for, or memctl started again from cron, git or the background."""
 
-import subprocess
+from __future__ import annotations
+
 import sys
 import threading
-from collections.abc import Callable
-from pathlib import Path
-from typing import IO, TypeVar
 
-T = TypeVar("T")
+TYPE_CHECKING = False  # The hook on each tool call has no time to import these.
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from pathlib import Path
+    from typing import IO, TypeVar
+
+    T = TypeVar("T")
 
 
 def in_background(work: Callable[[], T]) -> Callable[[float | None], T]:
@@ -42,6 +46,7 @@ def python_module(module: str = "memctl") -> list[str]:
 def own_command() -> str:
     """How the caller can run memctl again: by its name, unless it had to give the path."""
     import shutil
+    from pathlib import Path
 
     script = Path(sys.argv[0])
     return script.as_posix() if script.stem == "memctl" and not shutil.which("memctl") else "memctl"
@@ -49,6 +54,9 @@ def own_command() -> str:
 
 def detach(*arguments: str, folder: Path | None = None, module: str = "memctl", stdin: IO[bytes] | None = None) -> None:
     """Run a memctl command that outlives this process and holds none of its pipes."""
+    import subprocess
+    from pathlib import Path
+
     subprocess.Popen(
         [*python_module(module), *arguments],
         stdin=stdin or subprocess.DEVNULL,

@@ -8,13 +8,10 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import platformdirs
-
 from memctl import files
-from memctl.errors import MemctlError, log
+from memctl.environment import cache_home, config_home
+from memctl.errors import MemctlError, log_warning
 
-# Set for the model command, so that its own hooks cannot call memctl back.
-GUARD = "MEMCTL_INSIDE_MODEL_COMMAND"
 _SWITCHES = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
 
 
@@ -44,11 +41,11 @@ class Settings(NamedTuple):
 
 
 def settings_path() -> Path:
-    return platformdirs.user_config_path("memctl", appauthor=False) / "config.yaml"
+    return Path(config_home(), "config.yaml")
 
 
 def cache_folder() -> Path:
-    return platformdirs.user_cache_path("memctl", appauthor=False)
+    return Path(cache_home())
 
 
 def load_settings() -> Settings:
@@ -56,7 +53,7 @@ def load_settings() -> Settings:
     for key, value in _read_file(path).items():
         name = key.strip().lower().replace("-", "_")
         if name not in Settings._fields:
-            log.warning("%s: unknown setting `%s`. Known: %s.", path, key, ", ".join(Settings._fields))
+            log_warning(f"{path}: unknown setting `{key}`. Known: {', '.join(Settings._fields)}.")
         elif value != "":
             values[name] = _convert(name, value, f"`{key}` in {path}")
     for name in Settings._fields:

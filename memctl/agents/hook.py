@@ -1,7 +1,6 @@
 """Answers a client's hook events. Whatever goes wrong, the host sees exit status 0, and valid output or none."""
 
 import json
-import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -14,10 +13,9 @@ from memctl.agents.clients.base import Client
 from memctl.agents.events import Event, Json, Moment
 from memctl.agents.instructions import holds_instructions, instructions
 from memctl.agents.record import Record, read_record
-from memctl.errors import MemctlError, explain, log
+from memctl.environment import GUARD, off_by_variable
+from memctl.errors import MemctlError, explain, silence_warnings
 from memctl.processes import in_background
-from memctl.settings import GUARD
-from memctl.store.projects.switch import off_by_variable
 
 _DEADLINE_SECONDS = 3
 
@@ -26,7 +24,7 @@ def run_hook(arguments: Sequence[str]) -> None:
     """Arguments are read leniently: to a client, a usage error's exit status means "block the prompt"."""
     if os.environ.get(GUARD) or off_by_variable():
         return
-    log.setLevel(logging.ERROR)
+    silence_warnings()
     try:
         if reply := in_background(lambda: _answer(arguments))(_DEADLINE_SECONDS):
             print(json.dumps(reply))

@@ -1,12 +1,8 @@
-"""The command line: parse, call Memory, print."""
+"""The command line: parse, call Memory, print. A hook starts here too, so this imports next to nothing."""
 
 import gc
 import os
 import sys
-
-from memctl.cli import quick
-from memctl.cli.command import GROUPS, MODULES, UsageError, execute, find_command, parameters
-from memctl.errors import MemctlError, explain, is_blocked
 
 
 def main() -> None:
@@ -20,16 +16,12 @@ def main() -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        try:
-            status = _run(sys.argv[1:])
-            sys.stdout.flush()
-        except BrokenPipeError:
-            status = 0  # The reader has seen all that it wanted.
-        except (MemctlError, OSError) as error:
-            print(f"memctl: {_explain(error)}", file=sys.stderr)
-            status = 2 if isinstance(error, UsageError) else 1
+        status = _run(sys.argv[1:])
+        sys.stdout.flush()
         sys.stderr.flush()
-    except (KeyboardInterrupt, BrokenPipeError):
+    except BrokenPipeError:
+        status = 0  # The reader has seen all that it wanted.
+    except KeyboardInterrupt:
         status = 130
     # All is written and closed. Unloading the encoder's libraries would only keep the caller waiting.
     os._exit(status)
@@ -42,36 +34,17 @@ def _start_again_in_utf8() -> None:
     os.execve(sys.executable, [os.fsencode(sys.executable), *arguments], os.environ | {"PYTHONUTF8": "1"})
 
 
-def _explain(error: Exception) -> str:
-    if not is_blocked(error):
-        return explain(error)
-    from memctl.agents.grant import sandbox_advice
-
-    return f"{explain(error)} {sandbox_advice()}"
-
-
 def _run(arguments: list[str]) -> int:
     at = 0
     while at < len(arguments) and arguments[at].partition("=")[0] in ("--store", "--json"):
         at += 2 if arguments[at] == "--store" else 1
     shared, words = arguments[:at], arguments[at:]
-    if next((word for word in words if word[:1] != "-"), "") == "hook" and sorted(words) != ["--help", "hook"]:
+    name = next((word for word in words if not word.startswith("-")), "")
+    if name == "hook" and sorted(words) != ["--help", "hook"]:
         from memctl.agents.hook import run_hook
 
         run_hook([*words[words.index("hook") + 1 :], *shared])
         return 0
-    if words and words[0] in GROUPS and " ".join(words[:2]) not in MODULES and words[1:] != ["--help"]:
-        words.insert(1, GROUPS[words[0]][0])
-    length = 2 if words and words[0] in GROUPS else 1
-    if (name := " ".join(words[:length])) in MODULES:
-        arguments = [*words[:length], *shared, *words[length:]]
-        function = find_command(name)
-        if (options := quick.parse(parameters(function), arguments[length:])) is not None:
-            return execute(function, **options)
-    from memctl.cli.app import build
+    from memctl.cli.running import run_command
 
-    try:
-        build()(arguments, prog_name="memctl")
-    except SystemExit as done:
-        return int(done.code or 0)
-    return 0
+    return run_command(words, shared)

@@ -9,8 +9,8 @@ from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 from memctl import files
 from memctl.agents.clients import calling_clients
+from memctl.environment import GUARD
 from memctl.errors import MemctlError
-from memctl.settings import GUARD
 
 # Each module and its commands, in the order of the help.
 COMMANDS = {

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from memctl.agents import hook_log
 from memctl.agents.clients import CLIENTS, find_client
 from memctl.cli.command import Argument, Option, Report, UsageError, note
-from memctl.cli.tidy import Quiet, silence
-from memctl.errors import MemctlError, explain
+from memctl.cli.tidy import Quiet
+from memctl.errors import MemctlError, explain, silence_warnings
 from memctl.memory import Memory
 from memctl.reports import plural
 from memctl.store.entry import printable
@@ -207,7 +207,7 @@ def sync(
       memctl sync
     """
     if quiet:
-        silence()
+        silence_warnings()
     result = memory.sync(remote)
     text = f"synced with {result.remote}: received {plural(result.received, 'commit')}, sent {result.sent}"
     if result.to_review:

@@ -14,7 +14,7 @@ from memctl.cli.command import (
     file_or_stdin,
     note,
 )
-from memctl.errors import MemctlError
+from memctl.errors import MemctlError, silence_warnings
 from memctl.memory import Memory
 from memctl.reports import plural
 from memctl.store.entry import one_line, printable
@@ -33,12 +33,6 @@ _VERDICTS = {
 _BATCH = """Several at once: echo '[{"id": "ITEM", "verdict": "drop"}]' | memctl review --batch -"""
 
 
-def silence() -> None:
-    import logging
-
-    logging.getLogger("memctl").setLevel(logging.ERROR)
-
-
 def consolidate(
     memory: Memory,
     dry_run: Annotated[bool, Option("Print the diff and change nothing.")] = False,
@@ -54,7 +48,7 @@ def consolidate(
     from memctl.consolidation.account import for_reading
 
     if quiet:
-        silence()
+        silence_warnings()
     result = memory.consolidate(dry_run, team=team)
     lines = [f"{'would change' if dry_run and result.diff else 'consolidated'}: {result.summary}"]
     told = for_reading(result.changes)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from memctl.errors import MemctlError, explain, log
+from memctl.errors import MemctlError, explain, log_warning
 from memctl.processes import in_background
 from memctl.settings import cache_folder
 from memctl.store.entry import short_hash
@@ -69,7 +69,7 @@ def _locate(model: str, download: Download, also_fetch: Callable[[], None]) -> t
     offered = probe(_PROBE_SECONDS[download])
     if offered is None:
         raise MemctlError("the hub has no ONNX model of that name")
-    log.warning("Fetching %s, once, to search by meaning.", model)
+    log_warning(f"Fetching {model}, once, to search by meaning.")
     paths = [Path(str(hub.hf_hub_download(model, name))) for name in (offered, "tokenizer.json")]
     also_fetch()
     return paths[0], paths[1]

@@ -7,7 +7,7 @@ import pytest
 
 from memctl import Memory
 from memctl.cache.vocabulary import count_tokens, vocabulary
-from memctl.settings import GUARD
+from memctl.environment import GUARD
 from memctl.store.opening import locked
 from tests.helpers import MEMCTL, ago, checkout, run, run_json, texts, unrelated_facts, write, write_topic
 

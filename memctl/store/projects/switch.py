@@ -1,19 +1,14 @@
 """Whether memctl is switched off in a folder. Every hook asks, so while nothing is off the answer is one `stat`."""
 
-import os
 from pathlib import Path
 
+from memctl.environment import OFF_VARIABLE, off_by_variable
 from memctl.store.projects.checkout import checkout_in
 from memctl.store.projects.project import Projects
 
-VARIABLE = "MEMCTL_OFF"
 # A record is the project's key, and that of the folder in which it was switched off. The second keeps the folder off
 # even if memctl can no longer tell its project.
 OFF = ".meta/off.jsonl"
-
-
-def off_by_variable() -> bool:
-    return os.environ.get(VARIABLE, "").strip().lower() not in ("", "0", "false", "no", "off")
 
 
 def off_keys(root: Path) -> set[str]:
@@ -27,7 +22,7 @@ def off_keys(root: Path) -> set[str]:
 def why_off(projects: Projects, folder: Path) -> str:
     """What has switched memctl off here, or "" if it is on."""
     if off_by_variable():
-        return f"{VARIABLE} is set"
+        return f"{OFF_VARIABLE} is set"
     if not (off := off_keys(projects.root)):
         return ""
     from memctl.store.keys import folder_key, key_in

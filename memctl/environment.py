@@ -1,0 +1,30 @@
+"""What the process's environment says. The hook on each tool call reads it, so this imports only `os` and `sys`."""
+
+import os
+import sys
+
+# Set for the model command, so that its own hooks cannot call memctl back.
+GUARD = "MEMCTL_INSIDE_MODEL_COMMAND"
+OFF_VARIABLE = "MEMCTL_OFF"
+
+
+def off_by_variable() -> bool:
+    return os.environ.get(OFF_VARIABLE, "").strip().lower() not in ("", "0", "false", "no", "off")
+
+
+# These are platformdirs' folders, and a test keeps them so. Importing it takes longer than that hook may take.
+def config_home() -> str:
+    return _user_folder("XDG_CONFIG_HOME", "~/.config", "~/Library/Application Support", "memctl")
+
+
+def cache_home() -> str:
+    return _user_folder("XDG_CACHE_HOME", "~/.cache", "~/Library/Caches", r"memctl\Cache")
+
+
+def _user_folder(variable: str, on_unix: str, on_macos: str, on_windows: str) -> str:
+    if sys.platform == "win32":
+        return os.path.join(os.environ.get("LOCALAPPDATA") or os.path.expanduser(r"~\AppData\Local"), on_windows)
+    parent = os.environ.get(variable, "")
+    if not os.path.isabs(parent):
+        parent = os.path.expanduser(on_macos if sys.platform == "darwin" else on_unix)
+    return os.path.join(parent, "memctl")
