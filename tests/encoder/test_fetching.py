@@ -54,3 +54,9 @@ def test_offline_it_works_by_keyword_then_fetches_the_model_once(tmp_path, hub, 
     assert run("retrieve", "nut allergy", env=online).stderr == ""
     assert run("add", "Uses uv", "--global", env=online).stderr == ""
     assert requests == []
+
+
+def test_doctor_fetches_a_missing_model(tmp_path, hub):
+    address, _ = hub
+    env = {"HF_HOME": str(tmp_path / "hf"), "XDG_CACHE_HOME": str(tmp_path / "cache"), "HF_ENDPOINT": address}
+    assert "fixed: The model" in run("doctor", "--fix", env=env).stdout

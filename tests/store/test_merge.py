@@ -113,3 +113,34 @@ def test_any_two_hand_edits_merge_and_new_entries_keep_their_context(seed):
         assert found.keys() == {entry.text for side in sides for entry in Topic("t", side).entries}
         if not base:
             assert found == {entry.text: entry.context for side in sides for entry in Topic("t", side).entries}
+
+
+def test_yaml_items_that_end_alike_keep_their_own_ends():
+    item = "- {{query: {},\n expected_topics: [same]}}\n".format
+    assert merge_file("t.yaml", item("a") + item("b"), item("a"), item("b") + item("c")) == item("c")
+    assert merge_file("t.yaml", item("a"), item("b"), item("a") + item("c")) == item("b") + item("c")
+
+
+def test_records_merge_as_sets():
+    assert merge_file("r.jsonl", "a\nb\nc\n", "b\nc\nx\nz\n", "a\nc\ny\nz\n") == "c\nx\ny\nz\n"
+
+
+def test_the_index_merges_by_topic():
+    def index(*summaries):
+        return "".join(f"- {text} → topics/{text[0]}.md\n  see {text}\n" for text in summaries)
+
+    merged = merge_file("MEMORY.md", index("a", "b", "c"), index("a 2", "b", "x"), index("a", "b 2", "c", "y"))
+    assert merged == index("a 2", "b 2", "x", "y")
+
+
+def test_what_both_sides_added_gets_the_stronger_tags():
+    merged = merge_file("topics/t.md", page([]), page(["a [priority:3] [keys:x]"]), page(["a [priority:8] [keys:y]"]))
+    assert merged == page(["a [priority:8] [keys:x, y]"])
+
+
+@pytest.mark.parametrize("new_home", ["a", "z"])
+def test_a_move_on_either_side_takes_the_other_sides_tags_along(new_home):
+    base = {"topics/m.md": page(["x"])}
+    for sides in permutations(({f"topics/{new_home}.md": page(["x"])}, {"topics/m.md": page(["x [pinned]"])})):
+        [entry] = entries_of(merge_trees(base, *sides).result)
+        assert (entry.topic, entry.tags.pinned) == (new_home, True)

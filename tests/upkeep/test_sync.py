@@ -346,3 +346,11 @@ def test_what_a_killed_sync_leaves_stops_neither_a_write_nor_the_next_sync(machi
     a.add("Kai plays the oboe")
     b.add("Noor rows on Sundays")
     assert len(settle(b, a)) == 3
+
+
+@pytest.mark.parametrize(("heading", "pinned"), [("", True), ("## Preview\n\n", False)])
+def test_a_pin_follows_a_hand_edit_only_in_the_same_place(machines, heading, pinned):
+    a, b = machines
+    write(a.path / "topics/ports.md", f"# Ports\n\n{heading}- Staging uses port 8444\n")
+    b.pin(b.entries()[0].id)
+    assert settle(a, b) == ["Staging uses port 8444"] and a.entries()[0].tags.pinned == pinned

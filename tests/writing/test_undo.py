@@ -63,3 +63,11 @@ def test_what_a_revert_of_a_move_brings_back_is_corrected(memory, store):
         ("The replica is in Dublin", False),
         ("Tokens live here", False),
     ]
+
+
+@pytest.mark.parametrize("body", ["By hand.", f"This reverts commit {'0' * 40}."])
+def test_a_revert_of_no_known_commit_is_left_as_it_is(memory, store, caplog, body):
+    memory.add("Uses uv", "tools")
+    write_topic(store, "tools", "Uses pip")
+    git(store, "commit", "-qam", f"Revert to pip\n\n{body}")
+    assert texts(memory.entries()) == ["Uses pip"] and "revert" not in caplog.text
