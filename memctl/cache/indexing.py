@@ -14,7 +14,7 @@ from memctl.cache.documents import Document, Outline, digest, encoder_input
 from memctl.cache.schema import ENTRY_COLUMNS, Mark, file_range
 from memctl.cache.standing import origin, standing
 from memctl.errors import MemctlError, explain
-from memctl.store.entry import BY_TEXT, Entry
+from memctl.store.entry import BY_TEXT, INDEX, Entry, is_topic_path
 from memctl.store.layout import ARCHIVE, Store
 from memctl.text.passages import split_passages
 from memctl.text.periods import date_terms
@@ -90,9 +90,17 @@ class Indexer:
             self._query("DELETE FROM mentions WHERE no = ?", no)
             return
         passages += self._extend(document, first + kept, first + passages, entries[kept:], counts)
+        if path == INDEX or is_topic_path(path):
+            self._add_cues(first + kept, entries[kept:])
         values = (no, path, stamp, text_digest, passages, *document.outline)
         self._query(f"REPLACE INTO files VALUES ({', '.join('?' * len(values))})", *values)
         self._query("REPLACE INTO mentions VALUES (?, ?, ?, ?, ?)", no, *document.mentions)
+
+    def _add_cues(self, entry_no: int, entries: Sequence[Entry]) -> None:
+        from memctl.cache.cues import cues_of
+
+        rows = [(no, e.full_id, e.project, *cue) for no, e in enumerate(entries, entry_no) for cue in cues_of(e)]
+        self._database.connection.executemany("INSERT INTO cues VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
     def _set_retired(self, keys: Collection[str]) -> None:
         self._query("DELETE FROM retired")
@@ -107,6 +115,7 @@ class Indexer:
             counts.subtract(_distinct_terms(dropped))
             self._query(f"DELETE FROM passages WHERE {where}", *values)
         self._query("DELETE FROM entries WHERE no BETWEEN ? AND ?", first + kept, last)
+        self._query("DELETE FROM cues WHERE entry BETWEEN ? AND ?", first + kept, last)
         return int(self._query("SELECT count(*) FROM passages WHERE no BETWEEN ? AND ?", first, last)[0][0])
 
     def _extend(

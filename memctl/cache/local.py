@@ -3,10 +3,11 @@
 import json
 import sqlite3
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from datetime import date
 from typing import Any
 
+from memctl.cache import glance
 from memctl.cache.database import Database
 from memctl.store.entry import BY_TEXT
 from memctl.store.layout import Store
@@ -23,10 +24,8 @@ class Local:
         self.database = Database(store.cache / "local.sqlite", _SCHEMA, store.root)
 
     def _write(self, sql: str, rows: list[tuple[Any, ...]]) -> None:
-        # None of this is worth making a reader wait for the disk.
-        self.database.connection.execute("PRAGMA synchronous = OFF")
-        with suppress(sqlite3.OperationalError), self.database.transaction() as connection:
-            connection.executemany(sql, rows)
+        with suppress(sqlite3.OperationalError), self.in_turn():
+            self.database.connection.executemany(sql, rows)
 
     def recalled(self, ids: Iterable[str]) -> None:
         sql = "INSERT INTO recalls VALUES (?, 1, ?) ON CONFLICT DO UPDATE SET count = count + 1, last = excluded.last"
@@ -41,11 +40,17 @@ class Local:
         return dict(self.database.connection.execute("SELECT id, count FROM recalls"))
 
     def get(self, key: str) -> Any:
-        row = self.database.connection.execute("SELECT value FROM notes WHERE key = ?", [ascii(key)]).fetchone()
-        return json.loads(row[0]) if row else None
+        return glance.note(self.database.connection, key)
 
     def set(self, key: str, value: object) -> None:
         self._write("REPLACE INTO notes VALUES (?, ?, ?)", [(ascii(key), json.dumps(value), date.today().toordinal())])
+
+    def in_turn(self) -> AbstractContextManager[object]:
+        """Within this, no other process changes a note."""
+        if not self.database.connection.in_transaction:
+            # None of this is worth making a reader wait for the disk.
+            self.database.connection.execute("PRAGMA synchronous = OFF")
+        return self.database.transaction()
 
     def drop_old_notes(self) -> None:
         self._write("DELETE FROM notes WHERE day < ?", [(date.today().toordinal() - _NOTE_DAYS,)])

@@ -1,0 +1,53 @@
+"""The queries of the hook on each tool call. It has no time to open a workspace, so they take a bare connection."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Collection, Sequence
+
+# A cue is filed under a key that every path or command that it matches has too, so that few need to be tried.
+KEY_FOLDERS = 3
+_LISTED = "(SELECT value FROM json_each(?))"
+
+
+def command_key(command: str) -> str:
+    return "/" + command.partition(" ")[0]  # No key of a path starts so.
+
+
+def ending(name: str) -> str:
+    return "." + name.rpartition(".")[2]
+
+
+def _path_keys(path: str) -> set[str]:
+    """Each run of its parts, each part's ending, and "" for the patterns that spell out neither."""
+    parts = path.rstrip("/").split("/")
+    runs = {"/".join(parts[at : at + count + 1]) for at in range(len(parts)) for count in range(KEY_FOLDERS)}
+    return {"", *runs, *map(ending, parts)}
+
+
+def cued(
+    connection: sqlite3.Connection, projects: Collection[str], paths: Sequence[str], commands: Sequence[str]
+) -> list[tuple[str, str, int, re.Match[str]]]:
+    """The full id, pattern, kind and match of each cue that one of these paths or commands meets."""
+    subjects: dict[str, list[str]] = {}
+    for path in paths:
+        for key in _path_keys(path):
+            subjects.setdefault(key, []).append(path)
+    for command in commands:
+        subjects.setdefault(command_key(command), []).append(command)
+    within, found = json.dumps(list(projects)), []
+    keyed = f"SELECT DISTINCT key, regex, literal FROM cues WHERE key IN {_LISTED} AND project IN {_LISTED}"
+    alike = f"SELECT full_id, pattern, kind FROM cues WHERE key = ? AND regex = ? AND project IN {_LISTED}"
+    for key, regex, literal in connection.execute(keyed, (json.dumps(list(subjects)), within)).fetchall():
+        # Compiling takes far longer than looking for a piece of text.
+        matches = (re.search(regex, subject) for subject in subjects[key] if literal in subject)
+        if match := next(filter(None, matches), None):
+            rows = connection.execute(alike, (key, regex, within))
+            found += [(full_id, pattern, kind, match) for full_id, pattern, kind in rows]
+    return found
+
+
+def note(connection: sqlite3.Connection, key: str) -> object:
+    """One of this machine's own notes, or None."""
+    row = connection.execute("SELECT value FROM notes WHERE key = ?", [ascii(key)]).fetchone()
+    return json.loads(row[0]) if row else None
