@@ -9,6 +9,7 @@ from pathlib import Path
 from memctl.cache.cache import Cache
 from memctl.cache.caches import Caches, parse_topic
 from memctl.cache.documents import Document, Outline
+from memctl.errors import MemctlError
 from memctl.processes import detach
 from memctl.store.entry import TEAM_FOLDER, is_team_path, topic_name
 from memctl.store.layout import Store
@@ -16,6 +17,8 @@ from memctl.store.team.folder import KEPT_IN, TeamFolder
 
 # In each cache folder: the checkout that it is for.
 _CHECKOUT = "checkout"
+# About a second of indexing. A hook that ran out of time would lose the owner's context too.
+_QUICK_LINES = 5000
 _PROBLEMS = f"Some of {TEAM_FOLDER}/ cannot be used as it is. `memctl doctor --team` says why."
 
 
@@ -29,11 +32,11 @@ def parse_team_topic(path: str, text: str) -> Document:
 
     topic = read_topic(topic_name(path), text)
     entries = [revived(entry) for entry in topic.entries if not objection(entry)]
-    is_whole = len(entries) == len(topic.entries) and not topic.problems
+    problems = _PROBLEMS if topic.problems or len(entries) < len(topic.entries) else ""
+    if not entries:
+        return Document(Outline("", problems=problems))  # Its name may be what is wrong with it.
     # With no summary and no links, the file says little except in its entries.
-    return Document(
-        Outline(topic.name, redact(topic.title), size=len(entries), problems="" if is_whole else _PROBLEMS), entries
-    )
+    return Document(Outline(topic.name, redact(topic.title), size=len(entries), problems=problems), entries)
 
 
 class TeamCaches(Caches):
@@ -44,15 +47,22 @@ class TeamCaches(Caches):
         self.local = owners.local
 
     def fresh(self, question: str | None = None) -> Cache:
+        self.take_in(waiting=True)
+        return self.topics
+
+    def take_in(self, waiting: bool) -> None:
         if not self.store.cache.is_dir():
             with suppress(OSError):  # Another process was quicker, or the cache must live in memory.
                 self._start()
-        if not self.topics.is_current():
-            self.store.count_lines()
+        known = set(self.topics.database.query("SELECT path, stamp FROM files"))
+        if changed := {path for path, _ in known.symmetric_difference(self._scan_topics())}:
+            lines = self.store.count_lines()
+            if not waiting and self.in_background and sum(lines.get(path, 0) for path in changed) > _QUICK_LINES:
+                self.catch_up()
+                raise MemctlError("It is being indexed, and will be there in a moment.")
             self.topics.refresh()
         if self.topics.problems():
             self.warn(_PROBLEMS)  # They may quote the repository, so they are not shown here.
-        return self.topics
 
     def warn_if_absent(self) -> bool:
         return False

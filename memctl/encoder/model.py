@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,6 +61,8 @@ class Encoder:
         self._inputs = [given.name for given in self._session.get_inputs()]
         self._tokenizer = tokenizer
         self._multilingual = self._tokenizer.get_vocab_size() > _MULTILINGUAL_TOKENS
+        # One question may be put to the owner's memory and to the team's.
+        self.encode = lru_cache(maxsize=8)(self._encode)
 
     def knows(self, word: str) -> bool:
         """Whether this is a common word, and so not a typing mistake."""
@@ -76,7 +79,7 @@ class Encoder:
         read = self._legible(text)
         return 1.0 if read is text else _letters(read) / max(_letters(text), 1)
 
-    def encode(self, text: str) -> Encoded:
+    def _encode(self, text: str) -> Encoded:
         ids = self._tokenizer.encode(self._legible(text)).ids
         tokens = np.array([ids], dtype=np.int64)
         feed = {"input_ids": tokens, "attention_mask": np.ones_like(tokens), "token_type_ids": np.zeros_like(tokens)}

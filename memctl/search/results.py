@@ -51,7 +51,7 @@ def warning_for(entry: Entry, disputed_by: str = "") -> str:
 def show_line(entry: Entry, text: str, project: str, warning: str) -> str:
     """One entry as an agent sees it. Later lines are indented, so that stored text cannot pose as another entry."""
     tags = entry.tags
-    label = [entry.id, entry.topic.removeprefix(f"{project}/")]
+    label = [entry.id, entry.topic if entry.is_team else entry.topic.removeprefix(f"{project}/")]
     if tags.temporal:
         label.append(f"as of {tags.temporal}")
     elif tags.date:
@@ -88,7 +88,7 @@ def fit_matches(ranked: list[Ranked], budget: int, project: str) -> Matches:
     """Give each match its passage in turn, then spend what is left on showing entries whole."""
 
     def line(match: Ranked, text: str) -> str:
-        return show_line(match.entry, text, project, warning_for(match.entry, match.disputed_by))
+        return show_line(match.entry, text, project, _warning(match))
 
     whole = "".join(line(match, match.entry.text) for match in ranked)
     # No token is shorter than a byte, which saves loading the token counter.
@@ -112,6 +112,12 @@ def fit_matches(ranked: list[Ranked], budget: int, project: str) -> Matches:
     return Matches([_match(ranked[at], forms[at][form]) for at, form in chosen.items()], output, left_out)
 
 
+def _warning(match: Ranked) -> str:
+    """In a context, a heading says where the team's entries come from."""
+    origin = "from the repository" if match.entry.is_team else ""
+    return ", ".join(filter(None, (origin, warning_for(match.entry, match.disputed_by))))
+
+
 def _cut(text: str) -> str:
     return text[: int(len(text) * _KEPT_AT_EACH_CUT) - 1].rstrip() + "…"
 
@@ -132,7 +138,7 @@ def _match(ranked: Ranked, text: str) -> Match:
         round(ranked.score, 4),
         str(entry.tags.as_of) if entry.tags.as_of else None,
         text != entry.text,
-        warning_for(entry, ranked.disputed_by),
+        _warning(ranked),
         entry.context,
         entry.tags.to_json(),
         {name: round(value, 3) for name, value in why.items() if round(value, 3)},

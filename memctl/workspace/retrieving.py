@@ -6,13 +6,14 @@ from typing import NamedTuple
 from memctl.cache.cache import Cache
 from memctl.cache.lookup import topics_named
 from memctl.cache.schema import Files
-from memctl.errors import MemctlError
+from memctl.errors import MemctlError, NotFoundError
 from memctl.search.overrides import overridden
 from memctl.search.question import completed
 from memctl.search.ranking import Ranker
 from memctl.search.relevance import Ranked
 from memctl.search.results import Matches, fit_matches
 from memctl.store.entry import bare_name, project_of
+from memctl.workspace.team import team_of
 from memctl.workspace.workspace import Workspace
 
 # The archive is one file, so it is narrowed after the search, which must reach past other projects' matches.
@@ -39,17 +40,39 @@ def retrieve(workspace: Workspace, request: Request) -> Matches:
     request.check()
     caches, here = workspace.caches, workspace.caller.here
     topics = caches.fresh(None if request.topic else request.query)
-    caches.warn_if_absent()
+    if not (team := team_of(workspace)):
+        caches.warn_if_absent()
     scope = None if request.all_projects else here.scope
     if request.browsing:
         request = request._replace(query=completed(caches.archive if request.archived else topics, request.query))
-    search = _search_archive if request.archived else _search_topics
-    ranked, elsewhere = search(workspace.ranker, request, scope)
+    if team:
+        ranked, elsewhere = _search_with_team(workspace.ranker, team.ranker, request, scope)
+    else:
+        ranked, elsewhere = _search(workspace.ranker, request, scope)
     matches = fit_matches(ranked[: request.limit], request.budget, here.name)
     matches.elsewhere = elsewhere
     if not request.browsing and not workspace.caller.off:
         caches.local.recalled(match.id for match in matches)
     return matches
+
+
+def _search(ranker: Ranker, request: Request, scope: set[str] | None) -> tuple[list[Ranked], int]:
+    return (_search_archive if request.archived else _search_topics)(ranker, request, scope)
+
+
+def _search_with_team(own: Ranker, team: Ranker, request: Request, scope: set[str] | None) -> tuple[list[Ranked], int]:
+    """A topic's name need be known to only one of the two."""
+    from memctl.search.team import beside
+
+    try:
+        shared, _ = _search(team, request, None)
+    except NotFoundError:
+        return _search(own, request, scope)
+    try:
+        ranked, elsewhere = _search(own, request, scope)
+    except NotFoundError:
+        return shared, 0
+    return beside(ranked, shared), 0 if shared else elsewhere
 
 
 def _search_topics(ranker: Ranker, request: Request, scope: set[str] | None) -> tuple[list[Ranked], int]:

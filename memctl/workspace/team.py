@@ -16,7 +16,7 @@ class _Teammate(Caller):
         return Project(TEAM, [TEAM], "", {})
 
 
-def team_to_write(workspace: Workspace) -> Workspace:
+def team_to_write(workspace: Workspace, waiting: bool = True) -> Workspace:
     """With a fresh cache. The folder need not exist yet."""
     from memctl.cache.team import TeamCaches
     from memctl.store.keys import key_in
@@ -31,17 +31,21 @@ def team_to_write(workspace: Workspace) -> Workspace:
     if folder.cache not in caches.teams:
         caches.teams[folder.cache] = TeamCaches(folder, caches)
     team = caches.teams[folder.cache]
-    team.fresh()
+    assert isinstance(team, TeamCaches)
+    team.take_in(waiting)
     return workspace._replace(store=team.store, caches=team, caller=_Teammate(workspace.store.root, caller.folder))
 
 
-def team_of(workspace: Workspace) -> Workspace | None:
-    """With a fresh cache, if the caller's checkout has a team's memory that can be read."""
+def team_of(workspace: Workspace, waiting: bool = True) -> Workspace | None:
+    """With a fresh cache, if the caller's checkout has a team's memory that can be read.
+
+    Unless it is `waiting`, it leaves a large change to a background process, and has none meanwhile.
+    """
     checkout = workspace.caller.checkout
     if checkout is None or isinstance(workspace.caller, _Teammate) or not (checkout / TEAM_FOLDER).is_dir():
         return None
     try:
-        return team_to_write(workspace)
+        return team_to_write(workspace, waiting)
     except MemctlError as error:
         workspace.warn(f"The team's memory is left out: {error}")
         return None
