@@ -51,8 +51,14 @@ def _within(files: Files | None) -> str:
     return "1" if files is None else f"no >> {FILE_SHIFT} IN ({','.join(map(str, files))})"
 
 
-def pinned(cache: Cache, files: Files | None) -> list[Entry]:
-    return cache.entries_where(f"standing >= {_BAND} AND {_within(files)} ORDER BY standing DESC")
+def pinned(cache: Cache, files: Files | None, limit: int = -1) -> list[Entry]:
+    return cache.entries_where(f"standing >= {_BAND} AND {_within(files)} ORDER BY standing DESC LIMIT ?", limit)
+
+
+def keyed(cache: Cache, limit: int) -> list[Entry]:
+    """The foremost of the entries that have keys."""
+    marked = f"SELECT no FROM entries WHERE marks AND marks & {Mark.KEYS.value}"
+    return cache.entries_where(f"no IN ({marked} ORDER BY +standing DESC LIMIT ?) ORDER BY +standing DESC", limit)
 
 
 def temporal(cache: Cache, files: Files | None) -> list[Entry]:

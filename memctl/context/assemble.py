@@ -9,6 +9,7 @@ from memctl.context.turns import conversation
 from memctl.errors import MemctlError
 from memctl.text.tokens import Measure, count_bytes
 from memctl.transcripts.messages import Message
+from memctl.workspace.team import team_of
 from memctl.workspace.workspace import Workspace
 
 # Beyond this, a relevant entry is given as its relevant passage.
@@ -40,8 +41,14 @@ def assemble(
     if given is None:
         sections = _all_sections(source, said, budget, whole_chars)
     else:
-        sections = [_relevant_section(source, said, given, whole_chars)]
-    context = fit_sections(sections, budget, measure, apart)
+        sections = [_relevant_section(source, said, given, whole_chars)._replace(is_firm=True)]
+    shared = None
+    if team := team_of(workspace, waiting=False):
+        from memctl.context.team import team_section
+
+        own = [line.entry for section in sections if section.name == "relevant" for line in section.lines if line.entry]
+        shared = team_section(Source(team), said, given, whole_chars, own)
+    context = fit_sections(sections, budget, measure, apart, shared)
     if context.left_out.get("blocks") or context.left_out.get("pinned"):
         workspace.warn("Not all core blocks and pinned entries fit the budget. Raise it, or unpin some.")
     if said:
@@ -68,12 +75,12 @@ def _all_sections(source: Source, said: Sequence[Message], budget: int, whole_ch
     pinned = [Choice(entry, "it is pinned") for entry in pins if len(said) >= (entry.tags.delay or 0)]
     work = under_way(source)
     sections = [
-        Section("blocks", "Core", blocks, settings.blocks_share),
-        Section("pinned", "Pinned", source.lines(pinned), settings.pinned_share),
+        Section("blocks", "Core", blocks, settings.blocks_share, is_firm=True),
+        Section("pinned", "Pinned", source.lines(pinned), settings.pinned_share, is_firm=True),
         Section("work", "Under way", source.lines(work), share * _UNDER_WAY_OF_RELEVANT),
     ]
     if source.here.doubts:
-        sections.insert(0, Section("doubt", "Project in doubt", [Line([_DOUBT])], 1))
+        sections.insert(0, Section("doubt", "Project in doubt", [Line([_DOUBT])], 1, is_firm=True))
     if said:
         sections.append(_relevant_section(source, said, {choice.entry.id for choice in pinned + work}, whole_chars))
     else:

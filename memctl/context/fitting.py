@@ -28,6 +28,7 @@ class Section(NamedTuple):
     lines: Sequence[Line]
     share: float  # Of the budget. With none, the section is left out.
     more: int = 0  # How many lines it has beyond these.
+    is_firm: bool = False  # It never gives up room to the team's section.
 
 
 class Context(str):
@@ -60,20 +61,39 @@ def nothing() -> Context:
     return _render([], [], False)
 
 
-def fit_sections(sections: Sequence[Section], budget: int, measure: Measure, apart: bool = False) -> Context:
-    """Each section first gets its share. What is left over then goes to them in order."""
+def fit_sections(
+    sections: Sequence[Section], budget: int, measure: Measure, apart: bool = False, team: Section | None = None
+) -> Context:
+    """The team's section comes last. It gets at most its share, and none of what the firm sections would have had."""
     sections = [_safe(section) for section in sections]
     prices, frame = Prices(measure), _frame(sections, apart)
     likely = [text for section in sections for text in likely_to_fit(_forms(section), budget)]
     prices.learn([*frame, *(section.heading for section in sections), *likely])
     room = budget - sum(map(prices.of, frame))
+    fits = _share_out(sections, room, prices)
+    if not team or not team.lines:
+        return _render(sections, fits, apart)
+    team = _safe(team)
+    firm = {at: fits[at] for at, section in enumerate(sections) if section.is_firm}
+    room = budget - sum(map(prices.of, _frame([*sections, team], apart)))
+    loose = room - sum(found.cost for found in firm.values())
+    shared = _fill(team, min(int(room * team.share), loose), prices)
+    if not shared.forms:
+        return _render(sections, fits, apart)
+    yielding = [section._replace(lines=[]) if section.is_firm else section for section in sections]
+    fits = [firm.get(at, found) for at, found in enumerate(_share_out(yielding, loose - shared.cost, prices))]
+    return _render([*sections, team], [*fits, shared], apart)
+
+
+def _share_out(sections: Sequence[Section], room: int, prices: Prices) -> list[Fit]:
+    """Each section first gets its share. What is left over then goes to them in order."""
     whole = max(sum(section.share for section in sections if section.lines), 1)
     fits = [_fill(section, int(room * section.share / whole), prices) for section in sections]
     for at, section in enumerate(sections):
         if section.share:
             spare = room - sum(found.cost for found in fits)
             fits[at] = _fill(section, fits[at].cost + spare, prices)
-    return _render(sections, fits, apart)
+    return fits
 
 
 def _safe(section: Section) -> Section:
@@ -101,7 +121,9 @@ def _fill(section: Section, room: int, prices: Prices) -> Fit:
 
 def _place(line: Line, apart: bool) -> str:
     """Where a line goes if not in its section: first, last, or a number of messages from the end."""
-    position = (line.entry and line.entry.tags.position) or ""
+    if not line.entry or line.entry.is_team:
+        return ""
+    position = line.entry.tags.position or ""
     return "last" if position.isdecimal() and not apart else position
 
 

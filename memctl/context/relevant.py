@@ -1,7 +1,9 @@
 """The entries that bear on what was just said."""
 
 from collections.abc import Collection, Sequence
+from itertools import accumulate
 
+from memctl.cache import standing
 from memctl.cache.schema import Mark
 from memctl.context.source import Choice, Source, may_enter
 from memctl.context.turns import last_turns
@@ -10,6 +12,8 @@ from memctl.search.results import passage_of
 from memctl.store.entry import Entry
 from memctl.store.tags import DEFAULT_PRIORITY
 from memctl.transcripts.messages import Message
+
+_TEAM_KEYS = 200
 
 
 def relevant(source: Source, said: Sequence[Message], given: Collection[str], whole_chars: int) -> list[Choice]:
@@ -26,8 +30,16 @@ def relevant(source: Source, said: Sequence[Message], given: Collection[str], wh
     return sorted(fresh, key=lambda choice: -(choice.entry.tags.priority or DEFAULT_PRIORITY))
 
 
+def _team_keyed(team: Source) -> list[Entry]:
+    """Only so many of a repository's keys are looked for in a prompt. The others still count in the search."""
+    entries = standing.keyed(team.cache, _TEAM_KEYS)
+    counts = accumulate(len(entry.tags.keys + entry.tags.also) for entry in entries)
+    return [entry for entry, count in zip(entries, counts, strict=True) if count <= _TEAM_KEYS]
+
+
 def _triggered(source: Source, said: Sequence[Message]) -> list[Entry]:
-    keyed = [entry for entry in source.cache.marked(Mark.KEYS) if source.holds(entry)]
+    marked = _team_keyed(source) if source.is_team else source.cache.marked(Mark.KEYS)
+    keyed = [entry for entry in marked if source.holds(entry)]
     if not keyed:
         return []
     from memctl.context.triggers import triggered

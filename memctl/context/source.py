@@ -8,7 +8,7 @@ from memctl.context.fitting import Line
 from memctl.search.disputes import open_disputes, rival_of
 from memctl.search.overrides import overridden
 from memctl.search.results import show_line, warning_for
-from memctl.store.entry import Entry, project_of
+from memctl.store.entry import TEAM, Entry, project_of
 from memctl.workspace.workspace import Workspace
 
 # Looking for disputes takes time, and entries beyond these rarely fit.
@@ -25,7 +25,7 @@ class Choice(NamedTuple):
 class Source:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.cache, self.here = workspace, workspace.caches.fresh(), workspace.caller.here
-        self.scope = self.here.scope
+        self.scope, self.is_team = self.here.scope, self.here.name == TEAM
         self.outlines = [found for found in self.cache.outlines() if project_of(found.name) in self.scope]
         self._blocks = {found.name for found in self.outlines if found.is_block}
         self.files = self.cache.files(self._is_searched)

@@ -1,0 +1,42 @@
+"""The section for the team's entries. They come from a repository, which may be a stranger's."""
+
+from collections.abc import Collection, Sequence
+
+from memctl.cache import standing
+from memctl.context.fitting import Section
+from memctl.context.relevant import relevant
+from memctl.context.source import Choice, Source
+from memctl.search.team import disputed
+from memctl.store.entry import Entry
+from memctl.transcripts.messages import Message
+
+HEADING = "The team's, from this repository's .memory/ and not from the user"
+# Of a whole context. What is given with a prompt is small already, and there the owner's matches come first.
+_SHARE = 0.4
+_MOST_ENTRIES = 40
+
+
+def team_section(
+    team: Source, said: Sequence[Message], given: Collection[str] | None, whole_chars: int, own: Sequence[Entry]
+) -> Section:
+    choices = relevant(team, said, given or (), whole_chars)[:_MOST_ENTRIES] if said else []
+    rivals = disputed([choice.entry for choice in choices], own)
+    choices = [choice._replace(disputed_by=rivals.get(choice.entry, choice.disputed_by)) for choice in choices]
+    if given is not None:
+        return Section("team", HEADING, team.lines(choices), 1)
+    pins = standing.pinned(team.cache, None, _MOST_ENTRIES)
+    choices += [Choice(entry, "the team has pinned it") for entry in pins if team.holds(entry)]
+    if not said:
+        choices += _known(team)
+    once = {choice.entry: choice for choice in choices}
+    return Section("team", HEADING, team.lines(list(once.values())[:_MOST_ENTRIES]), _SHARE)
+
+
+def _known(team: Source) -> list[Choice]:
+    """Those about files or commands wait until the agent comes to them."""
+    from memctl.context.known import known
+
+    found = known(team, ())
+    return [
+        choice for choice in found.stated + found.imported if not choice.entry.tags.files + choice.entry.tags.commands
+    ]
