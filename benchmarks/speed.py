@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import random
+import resource
 import shutil
 import subprocess
 import sys
@@ -20,7 +21,7 @@ from memctl import Memory
 
 MEMCTL = str(Path(sys.executable).with_name("memctl"))
 SIZES = (25, 2_500, 10_000, 100_000)
-RUNS, COMMITS = 15, 10_000
+RUNS, COMMITS, TEAM_RULES = 15, 10_000, 3_000
 # Runs the command from a small process, because a child's peak memory starts at its parent's.
 _LAUNCHER = """
 import os, sys, time
@@ -163,6 +164,66 @@ def lengthen_history(store):
     subprocess.run(["git", "reset", "--quiet", "--hard"], cwd=store, check=True)
 
 
+def cpu_time(arguments, folder, stdin=""):
+    """The milliseconds of processor time that one command takes, which other load changes less than its duration."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run([MEMCTL, *map(str, arguments)], cwd=folder, input=stdin.encode(), capture_output=True, check=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) * 1000
+
+
+def lay_out_team(scratch, texts):
+    """A store, and two checkouts of which one has a team's rules. Each has the same one rule of the owner's."""
+    store = write_topics(scratch / "team-store", [f"{text} [2026-06-01]" for text in texts[:2_500]])
+    rules = [f"{text} [2026-06-01] [files:src/part{n}/*.py]" for n, text in enumerate(texts[-TEAM_RULES:])]
+    folders = [scratch / "alone", scratch / "with-team"]
+    for folder in folders:
+        subprocess.run(["git", "init", "-q", folder], check=True)
+        cpu_time(["add", "Ask before changing it", "--files", "src/part7/", "--store", store], folder)
+    (write_topics(scratch / "rules", rules) / "topics").rename(folders[1] / ".memory")
+    cpu_time(["init", "--store", store], folders[1])
+    return store, folders
+
+
+def team_overhead(store, folders, questions, facts, runs=RUNS):
+    """Each command's processor time without and with the team's rules, taken in turn."""
+    ids = [entry.id for entry in Memory(store).entries(limit=runs + 1)]
+
+    def hook(event, **fields):
+        given = {"hook_event_name": event, "session_id": str(random.random()), **fields}
+        return ["hook", "claude"], json.dumps(given)
+
+    def action(path):
+        return hook("PreToolUse", tool_name="Read", tool_input={"file_path": path})
+
+    cases = {
+        "`retrieve`": lambda n: (["retrieve", questions[n]], ""),
+        "`add`": lambda n: (["add", next(facts), "--keep-both"], ""),
+        "`show`": lambda n: (["show", ids[n]], ""),
+        "`list`": lambda n: (["list", "--limit", 100], ""),
+        "`confirm`": lambda n: (["confirm", ids[n]], ""),
+        "hook: start": lambda n: hook("SessionStart"),
+        "hook: prompt": lambda n: hook("UserPromptSubmit", prompt=questions[n]),
+        "hook: action, silent": lambda n: action("README.md"),
+        "hook: action": lambda n: action("src/part7/a.py"),
+    }
+    for name, case in cases.items():
+        times = {folder: [] for folder in folders}
+        for number in range(runs + 1):
+            for folder in folders:
+                arguments, stdin = case(number)
+                times[folder].append(cpu_time([*arguments, "--store", store], folder, stdin))
+        alone, with_team = (median(found[1:]) for found in times.values())
+        yield (
+            f"{name}, with {TEAM_RULES:,} team rules",
+            f"{alone:.0f} to {with_team:.0f} ({with_team / alone - 1:+.0%})",
+        )
+
+
+def cell(figure):
+    return figure if isinstance(figure, str) else f"{figure:,}"
+
+
 def run(data, scratch, peers):
     texts = sentences(data, max(SIZES) + 100)
     random.Random(1).shuffle(texts)
@@ -187,6 +248,7 @@ def run(data, scratch, peers):
         bench.lost_cache()
         columns[f"{size:,}" + f", {COMMITS:,} commits" * aged] = bench.figures
         print(size, bench.figures, file=sys.stderr)
+    columns["2,500"] |= team_overhead(*lay_out_team(scratch, texts), questions, iter(texts[50_000:]))
     yield "Milliseconds, by number of entries", *columns
     for name in columns["2,500"]:
-        yield name, *(f"{column[name]:,}" if name in column else "" for column in columns.values())
+        yield name, *(cell(column.get(name, "")) for column in columns.values())
