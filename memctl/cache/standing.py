@@ -51,8 +51,14 @@ def _within(files: Files | None) -> str:
     return "1" if files is None else f"no >> {FILE_SHIFT} IN ({','.join(map(str, files))})"
 
 
-def pinned(cache: Cache, files: Files | None, limit: int = -1) -> list[Entry]:
-    return cache.entries_where(f"standing >= {_BAND} AND {_within(files)} ORDER BY standing DESC LIMIT ?", limit)
+def pinned(cache: Cache, files: Files | None) -> list[Entry]:
+    return cache.entries_where(f"standing >= {_BAND} AND {_within(files)} ORDER BY standing DESC")
+
+
+def general(cache: Cache, limit: int) -> list[Entry]:
+    """The pins, and then the foremost of the entries that are about no file or command."""
+    uncued = "NOT instr(tags, '[files:') AND NOT instr(tags, '[commands:')"
+    return cache.entries_where(f"(standing >= {_BAND} OR {uncued}) ORDER BY standing DESC LIMIT ?", limit)
 
 
 def keyed(cache: Cache, limit: int) -> list[Entry]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from memctl.cache import standing
 from memctl.context.fitting import Section
 from memctl.context.relevant import relevant
-from memctl.context.source import Choice, Source
+from memctl.context.source import Choice, Source, may_enter
 from memctl.search.team import disputed
 from memctl.store.entry import Entry
 from memctl.transcripts.messages import Message
@@ -24,19 +24,10 @@ def team_section(
     choices = [choice._replace(disputed_by=rivals.get(choice.entry, choice.disputed_by)) for choice in choices]
     if given is not None:
         return Section("team", HEADING, team.lines(choices), 1)
-    pins = standing.pinned(team.cache, None, _MOST_ENTRIES)
-    choices += [Choice(entry, "the team has pinned it") for entry in pins if team.holds(entry)]
-    if not said:
-        choices += _known(team)
+    for entry in filter(team.holds, standing.general(team.cache, _MOST_ENTRIES)):
+        if entry.tags.pinned:
+            choices.append(Choice(entry, "the team has pinned it"))
+        elif not said and may_enter(entry):
+            choices.append(Choice(entry, "it is among the team's foremost"))
     once = {choice.entry: choice for choice in choices}
-    return Section("team", HEADING, team.lines(list(once.values())[:_MOST_ENTRIES]), _SHARE)
-
-
-def _known(team: Source) -> list[Choice]:
-    """Those about files or commands wait until the agent comes to them."""
-    from memctl.context.known import known
-
-    found = known(team, ())
-    return [
-        choice for choice in found.stated + found.imported if not choice.entry.tags.files + choice.entry.tags.commands
-    ]
+    return Section("team", HEADING, team.lines(list(once.values())), _SHARE)
