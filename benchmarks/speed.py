@@ -175,7 +175,9 @@ def cpu_time(arguments, folder, stdin=""):
 def lay_out_team(scratch, texts):
     """A store, and two checkouts of which one has a team's rules. Each has the same one rule of the owner's."""
     store = write_topics(scratch / "team-store", [f"{text} [2026-06-01]" for text in texts[:2_500]])
-    rules = [f"{text} [2026-06-01] [files:src/part{n}/*.py]" for n, text in enumerate(texts[-TEAM_RULES:])]
+    rules = [f"{text} [2026-06-01]" for text in texts[-TEAM_RULES:]]
+    for number in range(1, TEAM_RULES, 2):
+        rules[number] += f" [files:src/part{number}/*.py]"
     folders = [scratch / "alone", scratch / "with-team"]
     for folder in folders:
         subprocess.run(["git", "init", "-q", folder], check=True)
@@ -201,7 +203,7 @@ def team_overhead(store, folders, questions, facts, runs=RUNS):
         "`add`": lambda n: (["add", next(facts), "--keep-both"], ""),
         "`show`": lambda n: (["show", ids[n]], ""),
         "`list`": lambda n: (["list", "--limit", 100], ""),
-        "`confirm`": lambda n: (["confirm", ids[n]], ""),
+        "`edit`": lambda n: (["edit", ids[n], "--kind", f"k{random.random()}"], ""),
         "hook: start": lambda n: hook("SessionStart"),
         "hook: prompt": lambda n: hook("UserPromptSubmit", prompt=questions[n]),
         "hook: action, silent": lambda n: action("README.md"),
