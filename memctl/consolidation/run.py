@@ -18,6 +18,7 @@ from memctl.consolidation.review import Verdict
 from memctl.consolidation.survey import take_survey
 from memctl.errors import MemctlError, explain
 from memctl.store import tests_file
+from memctl.store.header import SUMMARISED
 from memctl.store.history import POST
 from memctl.store.index import is_index_path
 from memctl.store.layout import LOG, TESTS
@@ -175,8 +176,8 @@ def _take_advice(draft: Draft, limits: Limits, advice: Advice) -> list[Change]:
         )
     for name, summary in advice.summaries.items():
         topic = draft.topic(name)
-        by_hand = topic.header.text("summary") and not topic.header.text(judge.SUMMARISED)
-        edit = Summary(name, {"summary": summary, judge.SUMMARISED: len(topic.entries)})
+        by_hand = topic.header.text("summary") and not topic.header.text(SUMMARISED)
+        edit = Summary(name, {"summary": summary, SUMMARISED: len(topic.entries)})
         if topic.entries and not by_hand and limits.allows(edit):
             changes += apply(draft, [edit])
     draft.preview()

@@ -10,6 +10,8 @@ from memctl import files
 from memctl.errors import MemctlError
 
 _KEY = r"[\w\"'][\w\"' -]*:(?:\s|$)"
+# Beside a summary that the judge wrote: how many entries the topic had then.
+SUMMARISED = "summarised-entries"
 
 
 class Header(NamedTuple):
