@@ -21,8 +21,9 @@ class Outline(NamedTuple):
 
 
 class Mentions(NamedTuple):
-    entities: str = ""
-    capitalised: str = ""  # Words that open a sentence, and so may or may not be names.
+    # Each is a JSON object, with the share of the topic's entries that mention a name.
+    entities: str = "{}"
+    capitalised: str = "{}"  # Words that open a sentence, and so may or may not be names.
     wikilinks: str = ""
     aliases: str = ""  # The names by which a link can mean this topic.
 

@@ -10,7 +10,7 @@ from memctl.store.links import link_key
 _SELECT = "SELECT name, {0} FROM mentions JOIN files USING (no) WHERE size AND {0} != ''"
 
 
-class Link(NamedTuple):
+class ResolvedLink(NamedTuple):
     source: str
     name: str
     target: str | None
@@ -36,10 +36,10 @@ class Targets:
         return min(visible, key=preference, default=None)
 
 
-def resolve_links(cache: Cache, source: str | None = None) -> list[Link]:
+def resolve_links(cache: Cache, source: str | None = None) -> list[ResolvedLink]:
     """The links of one topic, or of all."""
     rows = cache.database.query(_SELECT.format("wikilinks") + " AND coalesce(name = ?, 1) ORDER BY name", source)
     if not rows:
         return []
     targets = Targets(cache)
-    return [Link(origin, name, targets.of(origin, name)) for origin, names in rows for name in names.split()]
+    return [ResolvedLink(origin, name, targets.of(origin, name)) for origin, names in rows for name in names.split()]

@@ -14,13 +14,12 @@ from memctl.consolidation.changes import (
     Split,
     Summary,
 )
-from memctl.errors import MemctlError
 from memctl.store.entry import Entry
 from memctl.store.records import DECISIONS, LINKS, REVIEW
 from memctl.store.tags import stronger
 from memctl.writing.changes import rewrite
 from memctl.writing.draft import Draft
-from memctl.writing.refiling import can_be_joined, join_topics
+from memctl.writing.refiling import move_topics
 
 
 def apply(draft: Draft, proposals: Sequence[Proposal]) -> list[Change]:
@@ -32,7 +31,7 @@ def apply(draft: Draft, proposals: Sequence[Proposal]) -> list[Change]:
             case Split():
                 _split(draft, proposal)
             case Join():
-                _join(draft, proposal)
+                move_topics(draft, {proposal.source: proposal.target})
             case Summary():
                 draft.set_topic(draft.topic(proposal.topic).with_header(proposal.header))
             case Decision():
@@ -70,9 +69,10 @@ def _merge_tags(draft: Draft, revisions: Iterable[Revision]) -> None:
 
 def _relink(draft: Draft, relinks: Sequence[Relink]) -> None:
     if relinks:
-        made = {relink.pair for relink in relinks if relink.kind == Action.LINKED}
-        removed = {relink.pair for relink in relinks if relink.kind == Action.UNLINKED}
-        draft.set_records(LINKS, (draft.records(LINKS) - removed) | made)
+        pairs = {relink.pair for relink in relinks}
+        kept = {link for link in draft.records(LINKS) if link[:2] not in pairs}
+        made = {(*relink.pair, relink.reason) for relink in relinks if relink.kind == Action.LINKED}
+        draft.set_records(LINKS, kept | made)
 
 
 def _split(draft: Draft, split: Split) -> None:
@@ -83,9 +83,3 @@ def _split(draft: Draft, split: Split) -> None:
             draft.move(entry, entry.moved(part.name))
             emptied.add(entry.headings)
     draft.change_topic(split.topic, lambda topic: topic.without_sections(emptied))
-
-
-def _join(draft: Draft, join: Join) -> None:
-    if not can_be_joined(draft.topic(join.source)):
-        raise MemctlError(f"{join.source} has frontmatter or comments, which would be lost. Join the two by hand.")
-    join_topics(draft, join.source, join.target)

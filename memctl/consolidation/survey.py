@@ -1,6 +1,5 @@
 """All that the passes know of the store. It is read here, so that they need no cache, disk or clock."""
 
-import re
 from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
@@ -8,7 +7,7 @@ from typing import NamedTuple
 from memctl.cache.cache import Cache
 from memctl.cache.documents import Mentions, Outline
 from memctl.cache.schema import Mark
-from memctl.cache.wikilinks import Link, resolve_links
+from memctl.cache.wikilinks import ResolvedLink, resolve_links
 from memctl.comparison import lexicon
 from memctl.consolidation import alike, neighbours
 from memctl.consolidation.changes import Join
@@ -16,7 +15,8 @@ from memctl.consolidation.limits import Limits
 from memctl.consolidation.neighbours import RelatedPair
 from memctl.consolidation.questions import Item, items_of
 from memctl.encoder.model import Floats, unit
-from memctl.store.entry import Entry, bare_name, topic_path
+from memctl.store.entry import Entry, bare_name, topic_name, topic_path
+from memctl.store.links import find_links
 from memctl.store.names import slug
 from memctl.store.records import DECISIONS, LINKS, REVIEW, Decisions, Record
 from memctl.text.terms import terms
@@ -27,7 +27,6 @@ from memctl.writing.refiling import THEME, can_be_joined
 # A topic with more entries is split, and one with fewer may be joined to another.
 MAX_ENTRIES, MIN_ENTRIES = 50, 5
 _VAGUE_CHARS = 240
-_LINK = r"(?:\[\[|\]\()(?:[^\[\]()#|\n]*/)?([^\[\]()#|/\n]+?)(?:\.md)?(?:#([^\[\]()|\n]+))?[\])|]"
 
 
 class Crowded(NamedTuple):
@@ -49,7 +48,7 @@ class Survey(NamedTuple):
     crowded: list[Crowded]
     alike: list[Join]  # The topics that may be one, and that can be joined without loss.
     mentions: dict[str, Mentions]
-    wikilinks: list[Link]
+    wikilinks: list[ResolvedLink]
     links: set[Record]
     questions: list[Item]  # Those in the queue that are still open.
 
@@ -80,12 +79,12 @@ def take_survey(draft: Draft, limits: Limits) -> Survey:
     )
 
 
-def _link_targets(cache: Cache, wikilinks: Sequence[Link]) -> dict[str, set[str]]:
+def _link_targets(cache: Cache, wikilinks: Sequence[ResolvedLink]) -> dict[str, set[str]]:
     """The topics that links lead to, by name, each with the headings that they lead to."""
     targets: dict[str, set[str]] = {slug(bare_name(link.target)): set() for link in wikilinks if link.target}
     for entry in cache.marked(Mark.LINKS):
-        for name, heading in re.findall(_LINK, entry.text):
-            targets.setdefault(slug(name), set()).add(slug(heading))
+        for link in find_links(entry.text):
+            targets.setdefault(slug(bare_name(topic_name(link.name))), set()).add(slug(link.heading))
     return targets
 
 

@@ -14,6 +14,7 @@ _WIKILINK = r"\[\[ *+(?P<wiki>[^\[\]|#:\\\n]{0,300}[^\[\]|#:\\\s]) *+(?:#(?P<par
 # In an inline link, or in the definition of a reference.
 _PATH = r"(?:\]\(<?|^ {0,3}\[[^\[\]\n]++\]: +<?)(?P<path>[^\[\]()<>#:\n]{1,1000}?\.(?i:md))(?:#(?P<anchor>[^\s)>]*))?"
 _LINK = rf"(?m){CODE_SPAN}|{_WIKILINK}|{_PATH}(?=[)>]| \"|\s*$)"
+_MARKUP = rf"{CODE_SPAN}|[\\`*\[\]]|<(?=\S)|&(?=#?\w+;)|(?<![^\W_])_|~(?=~)"
 
 
 class Link(NamedTuple):
@@ -57,5 +58,17 @@ def linked_topic(origin: str, path: str) -> str | None:
 
 def address(origin: str, target: str) -> str:
     """How one file of the store links to another. Obsidian needs spaces escaped, and letters are best left readable."""
-    path = posixpath.relpath(f"/{target}", posixpath.dirname(f"/{origin}"))
+    if origin.startswith("topics/"):
+        path = posixpath.relpath(f"/{target}", posixpath.dirname(f"/{origin}"))
+    else:
+        path = "../" * origin.count("/") + target
     return re.sub(r"""[\s"#%():<>?\[\\\]`|]""", lambda found: quote(found[0]), path)
+
+
+def markdown_link(title: str, origin: str, target: str) -> str:
+    return f"[{as_markdown(title.replace('`', ''))}]({address(origin, target)})"
+
+
+def as_markdown(text: str) -> str:
+    """One line that shows as it is. Only its code keeps its marks."""
+    return re.sub(_MARKUP, lambda found: found[0] if found["ticks"] else f"\\{found[0]}", text)

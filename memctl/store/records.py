@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from memctl.store.entry import Entry
 
-LINKS = ".meta/links.jsonl"  # [topic, topic]
+LINKS = ".meta/links.jsonl"  # [topic, topic, reason]
 REVIEW = ".meta/review.jsonl"  # [kind, reason, key, ...], the older entry first
 # ["keep", key], ["still-true", key], ["keep-both", key, key, ...] or ["overrides", a project's key, a global key]
 DECISIONS = ".meta/decisions.jsonl"

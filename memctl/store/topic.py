@@ -21,7 +21,7 @@ from memctl.store.entry import (
     topic_path,
 )
 from memctl.store.header import read_header, with_values
-from memctl.store.markdown import Chunk, find_chunks
+from memctl.store.markdown import SEE_ALSO_END, Chunk, find_chunks, see_also_lines
 from memctl.store.names import default_title
 from memctl.store.tags import Tags, tag_problem
 
@@ -46,6 +46,10 @@ class Topic:
         self.lines: list[str] = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text[len(self.bom) :])
         self.bare = [line.rstrip("\r\n") for line in self.lines]
         self.newline = _line_end(self.lines[0]) if self.lines else "\n"
+        # It is no part of any entry, and reads as a blank line.
+        self.see_also_lines = see_also_lines(self.bare) if SEE_ALSO_END in text else []
+        for at in self.see_also_lines:
+            self.bare[at] = ""
         self.header = read_header(self.bare)
         self.title = ""
         self.entries: list[Entry] = []

@@ -7,12 +7,14 @@ from typing import Any
 from memctl.cache.caches import Caches
 from memctl.cache.lookup import archived_entry, live_entry, matching, topics_named
 from memctl.errors import MemctlError, NotFoundError
+from memctl.search.overrides import overridden
 from memctl.store.entry import INDEX, Entry, bare_name, one_line, project_of, topic_path
 from memctl.store.names import slug
 from memctl.store.records import LINKS
 from memctl.workspace.team import holder_of, team_of
 from memctl.workspace.workspace import Workspace
 
+_FEWER = 0.9
 _TEAM_TOPICS_CHARS = 1000
 
 
@@ -93,17 +95,20 @@ def visible_index(workspace: Workspace) -> str:
 
 
 def _own_index(workspace: Workspace) -> str:
+    from memctl.cache.summary import without_quotes
     from memctl.store.index import MAX_LINES, build_index
 
-    scope = workspace.caller.here.scope
-    topics = sorted(found for found in workspace.caches.fresh().outlines() if found.size)
-    listed = [(found.name, found.title, found.summary) for found in topics if project_of(found.name) in scope]
-    if len(listed) == len(topics):
+    scope, cache = workspace.caller.here.scope, workspace.caches.fresh()
+    topics = [found for found in cache.outlines() if found.size]
+    own = [found for found in topics if project_of(found.name) in scope]
+    own = without_quotes(own, cache.named(overridden(cache, scope)).values())
+    if own == topics:
         return workspace.store.read(INDEX) or ""
+    listed = [(found.name, found.title, found.summary) for found in own]
     # One page, since the sub-indexes on disk are of all projects.
     count, links = MAX_LINES - 3, workspace.store.records(LINKS)
     while len(pages := build_index(listed[:count], links)) > 1:
-        count = count * 9 // 10
+        count = int(count * _FEWER)
     if count < len(listed):
         return f"{pages[INDEX]}and {len(listed) - count} more topics\n"
     return pages[INDEX]
@@ -119,5 +124,5 @@ def list_topics(workspace: Workspace) -> dict[str, Any]:
     names = {found.name for found in outlines}
     return {
         "topics": [{"name": o.name, "title": o.title, "summary": o.summary, "entries": o.size} for o in outlines],
-        "links": sorted(link for link in caches.store.records(LINKS) if len(link) == 2 and names.issuperset(link)),
+        "links": sorted({link[:2] for link in caches.store.records(LINKS) if names.issuperset(link[:2])}),
     }

@@ -1,9 +1,10 @@
 """The changes of one write, gathered in memory before any file is touched."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import date
 
+from memctl.cache.documents import Outline
 from memctl.cache.outline import outline
 from memctl.errors import MemctlError
 from memctl.store.archive import Cause, as_archived, extended
@@ -12,15 +13,16 @@ from memctl.store.entry import (
     Entry,
     in_project,
     is_topic_path,
-    project_of,
     topic_name,
     topic_path,
 )
-from memctl.store.index import build_index, is_index_path, pointer_target, written_by_hand
+from memctl.store.index import build_index, is_index_path, project_of_note, written_by_hand
 from memctl.store.journal import Changes
 from memctl.store.layout import ARCHIVE
+from memctl.store.leaks import find_leaks
 from memctl.store.merge.fates import SAME_DATE, follow
 from memctl.store.records import DECISIONS, LINKS, REVIEW, Record, parse_records, render_records
+from memctl.store.see_also import Relations, related_topics, with_see_also
 from memctl.store.spots import spot_of
 from memctl.store.team.screening import as_shared
 from memctl.store.topic import Topic, new_topic, read_topic
@@ -164,15 +166,10 @@ class Draft:
         for path in self._index_paths():
             text = self.read(path) or ""
             committed = self.store.git.show("HEAD", path) if path in self.uncommitted else text
-            notes += written_by_hand(text, committed)
+            for note in written_by_hand(text, committed):
+                notes.append(note.moved(in_project(project_of_note(text, note), INBOX)))
         for note in notes:
-            # A reworded line of a project's topic still holds that project's words.
-            target = pointer_target(f"- {note.text}".partition("\n")[0]) or ""
-            inbox = INBOX
-            if is_topic_path(target):
-                inbox = in_project(project_of(topic_name(target)), INBOX)
-            note = note.moved(inbox)
-            stored = read_topic(inbox, self.read(topic_path(inbox)) or "").entries
+            stored = read_topic(note.topic, self.read(note.path) or "").entries
             if not any((entry.headings, entry.text) == (note.headings, note.text) for entry in stored):
                 self.append(note.retagged(date=note.tags.date or date.today()))
         if notes:
@@ -183,20 +180,35 @@ class Draft:
         return [INDEX, *(path for path, _ in self.store.scan("indexes", ".md") if is_index_path(path))]
 
     def changes(self) -> Changes:
-        """The differences, with the index generated again."""
+        """The differences, with the index and the see-also lines generated again."""
         outlines = {found.name: found for found in self.caches.topics.outlines()}
+        related_before = related_topics(self.store.records(LINKS), _filled(outlines))
         for path, text in self._settle().items():
             outlines[topic_name(path)] = outline(read_topic(topic_name(path), text or ""))
-        listed = [(found.name, found.title, found.summary) for found in outlines.values() if found.size]
-        pages = build_index(listed, self.records(LINKS))
+        names, links = _filled(outlines), self.records(LINKS)
+        self._write_see_also(related_before, related_topics(links, names), names)
+        pages = build_index([(name, outlines[name].title, outlines[name].summary) for name in names], links)
         for path in {*self._index_paths(), *pages}:
             self.write(path, pages.get(path))
         return self.differences()
+
+    def _write_see_also(self, before: Relations, now: Relations, readable: Collection[str]) -> None:
+        """In the topics that change anyway, and in those whose links have changed."""
+        changing = {topic_name(path) for path, (_, text) in self.differences().items() if text and is_topic_path(path)}
+        relinked = {name for name in {*before, *now} if before.get(name) != now.get(name) and name in readable}
+        held_back = find_leaks(self.store, set(map(topic_path, relinked - changing)).intersection(self.uncommitted))
+        for name in changing | relinked:
+            if topic_path(name) not in held_back:
+                self.write(topic_path(name), with_see_also(self.topic(name), now.get(name, ())).text)
 
     def differences(self) -> Changes:
         """Every file that differs from the disk."""
         self._settle()
         return {path: (self._before[path], text) for path, text in self._texts.items() if text != self._before[path]}
+
+
+def _filled(outlines: Mapping[str, Outline]) -> set[str]:
+    return {name for name, found in outlines.items() if found.size}
 
 
 def _locate(topic: Topic, replacements: list[tuple[Entry, Entry | None]]) -> dict[int, Entry | None]:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from memctl.store.entry import Entry, Place, as_headings, bare_name, topic_path
+from memctl.store.header import SUMMARISED
 from memctl.store.merge.one_file import merge_file
 from memctl.store.names import default_title, slug
 from memctl.store.tags import stronger
@@ -15,12 +16,12 @@ from memctl.writing.following import Moves, follow, refile_in_archive, rename_in
 # In the title of a topic that was split off, between the old title and the theme.
 THEME = " · "
 # Frontmatter that is true only of the topic that it was written for.
-_OWN_KEYS = ("summary", "summarised")
+_OWN_KEYS = ("summary", SUMMARISED)
 
 
 def can_be_joined(topic: Topic) -> bool:
     """Whether a rule may join it to another. Frontmatter and comments show that someone has set it up as it is."""
-    return not topic.header.length and "<!--" not in topic.text
+    return not topic.header.length and not any("<!--" in line for line in topic.bare)
 
 
 def same_name(first: str, second: str) -> bool:
@@ -90,10 +91,6 @@ def move_topics(draft: Draft, renames: Mapping[str, str]) -> list[Entry]:
     return moved
 
 
-def join_topics(draft: Draft, source: str, target: str) -> None:
-    move_topics(draft, {source: target})
-
-
 def _subject(topic: Topic) -> str:
     return (topic.title or default_title(topic.name)).partition(THEME)[0]
 
@@ -122,7 +119,7 @@ def _merged(source: Topic, target: Topic, above: tuple[str, ...]) -> Topic:
         carried["limit"] = source.limit + target.limit
     # What a person wrote there, and has no room in the other's frontmatter, stays as a comment.
     left_out = [key for key in values if key not in carried and values[key] != known.get(key)]
-    if "summarised" in values:
+    if SUMMARISED in values:
         left_out = [key for key in left_out if key not in _OWN_KEYS]
     comments = "".join(f"<!-- {key}: {str(values[key]).replace('-->', '->')} -->\n\n" for key in left_out)
     opening = new_topic(target.name).text if target.title else ""

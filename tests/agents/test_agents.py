@@ -38,7 +38,7 @@ def test_each_entry_is_given_once_until_compaction(store):
     start = event("SessionStart", source="startup")
     assert "Never force-push" in start and "Left out" in start and len(start) < 10_000
     asked = {"name": "UserPromptSubmit", "prompt": "which port does preview use?"}
-    assert "uses port 7001" not in start and "7001" in event(**asked) and "7001" not in event(**asked)
+    assert "7001, as ever" not in start and "7001" in event(**asked) and "7001" not in event(**asked)
     assert event("UserPromptSubmit", prompt="make the button rounder") == ""
     assert "7001" in event(**asked, session_id="2")
     assert event("PreCompact") == event("PreCompact") == "" and "force-push" in event("SessionStart", source="compact")
@@ -138,7 +138,7 @@ def test_a_subagent_gets_the_pins_the_instructions_and_what_bears_on_its_task(st
     write_topic(store, "big", *(f"{fact}, and so on{' and on' * 60} [priority:6]" for fact in unrelated_facts(120)))
     write_topic(store, "last", "Never force-push [pinned]", f"Preview uses port 7001{', as ever' * 14} [priority:1]")
     start = event("SubagentStart", agent_type="Explore")
-    assert "force-push" in start and "memctl retrieve" in start and "uses port 7001" not in start
+    assert "force-push" in start and "memctl retrieve" in start and "7001, as ever" not in start
     assert event("SubagentStart", agent_type="fork") == ""
     task = {"prompt": "which port does preview use, and may I force-push?", "subagent_type": "Explore"}
     reply = answer("PreToolUse", tool_name="Agent", tool_input=task)["hookSpecificOutput"]

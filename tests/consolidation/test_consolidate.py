@@ -134,7 +134,7 @@ def test_two_commits_whose_message_says_what_changed(memory, store):
         "pre-consolidation"
     )
     assert git(store, "show", "HEAD^:topics/plans.md").count("Orion") == 2
-    assert "see-also: plans" in (store / "MEMORY.md").read_text()
+    assert "see-also: [Plans](topics/plans.md)" in (store / "MEMORY.md").read_text()
     assert "1 merged" in (store / ".meta/consolidation-log.md").read_text()
     assert json.loads((store / ".meta/consolidation-health.json").read_text())["ok"] and is_clean(store)
 

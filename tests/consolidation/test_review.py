@@ -89,7 +89,7 @@ def test_the_model_settles_what_it_is_offered(memory, store, judged):
     )
     assert set(texts(memory.entries(archived=True))) == {CLERK, NEED} and set(by_kind(memory)) == {"stale", "vague"}
     assert result.summary.startswith("1 superseded, 1 merged, 1 summarised")
-    assert "Things: kettle, ferry: smells" in (store / "MEMORY.md").read_text()
+    assert "(topics/things.md) — kettle, ferry: smells" in (store / "MEMORY.md").read_text()
 
 
 @pytest.mark.parametrize(

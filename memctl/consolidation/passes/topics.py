@@ -15,7 +15,8 @@ def join_spellings(survey: Survey) -> list[Join]:
 def link(survey: Survey) -> Iterator[Relink]:
     mentions = {name: found for name, found in survey.mentions.items() if survey.limits.may_touch(name)}
     wanted = propose_links(mentions, survey.wikilinks)
-    for pair in sorted(survey.links - wanted.keys()):
-        yield Relink(Action.UNLINKED, pair)
-    for pair in sorted(wanted.keys() - survey.links):
-        yield Relink(Action.LINKED, pair, wanted[pair])
+    for gone in sorted({link[:2] for link in survey.links} - wanted.keys()):
+        yield Relink(Action.UNLINKED, gone)
+    for pair, reason in sorted(wanted.items()):
+        if (*pair, reason) not in survey.links:
+            yield Relink(Action.LINKED, pair, reason)

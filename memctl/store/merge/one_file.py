@@ -29,7 +29,7 @@ def merge_file(path: str, base: str, ours: str, theirs: str) -> str:
     if path == FORMAT_FILE:
         return max(ours, theirs)
     if index.is_index_path(path):
-        return _merge_index(base, ours, theirs)
+        return index.merge_index(base, ours, theirs)
     if is_topic_path(path) or path == ARCHIVE:
         return _merge_topic(path, base, ours, theirs)
     if path.endswith(".jsonl"):
@@ -150,21 +150,3 @@ def conformed(topic: Topic, wanted: Sequence[Entry], moves: Collection[tuple[Pla
         if entry.lead:
             topic = put_back(topic, entry)
     return topic
-
-
-def _merge_index(base: str, ours: str, theirs: str) -> str:
-    """Merge by topic. The driver cannot see the merged topics, so the next write corrects the wording."""
-    was, mine, other = (_index_rows(text) for text in (base, ours, theirs))
-    merged = "".join(_pick(was.get(key, ""), mine.get(key, ""), other.get(key, "")) for key in mine | other)
-    return merged if index.fits(merged) else ours
-
-
-def _index_rows(text: str) -> dict[str, str]:
-    """Each line with the indented ones below it, by the file that it points to."""
-    rows: dict[str, str] = {}
-    key = ""
-    for line in text.splitlines():
-        if not line.startswith("  "):
-            key = index.pointer_target(line) or line
-        rows[key] = rows.get(key, "") + line + "\n"
-    return rows

@@ -8,15 +8,17 @@ from datetime import date
 from functools import cached_property
 
 from memctl.errors import MemctlError
-from memctl.store import tests_file
+from memctl.store import index, tests_file
 from memctl.store.archive import archived_entries
 from memctl.store.entry import BY_TEXT, Entry, is_topic_path, one_line, render, topic_name, topic_path
-from memctl.store.index import is_index_path, pointer_target
+from memctl.store.header import SUMMARISED
 from memctl.store.layout import ARCHIVE, LOG, TESTS
+from memctl.store.markdown import SEE_ALSO_END
 from memctl.store.names import default_title
 from memctl.store.purged import WORD, Fingerprints, words
 from memctl.store.records import DECISIONS, LINKS, REVIEW
 from memctl.store.secrets import excerpt
+from memctl.store.see_also import with_see_also, without_links_to
 from memctl.store.spots import line_mark
 from memctl.store.tests_file import RetrievalTest
 from memctl.store.topic import Topic
@@ -72,14 +74,19 @@ class Erasure:
     def file(self, path: str, text: str) -> str | None:
         """The file as it should have been, or None if it should never have existed."""
         if is_topic_path(path):
-            return self._topic(topic_name(path), text) if topic_name(path) in self.topics else self._comments(text)
+            name = topic_name(path)
+            text = self._without_see_also(name, text)
+            return self._topic(name, text) if name in self.topics else self._comments(text)
         if path == ARCHIVE:
             return self._each(path, archive_pieces(text), self._archive_piece)
-        if is_index_path(path):
-            return self._each(path, _lines(text), self._index_line)
+        if index.is_index_path(path):
+            shorter = self._each(path, _lines(text), self._index_line)
+            return index.without_idle_headings(text, shorter) if self.dropped else shorter
         if path == LOG:
             return self._each(path, _lines(text), self._log_line)
-        if path in (REVIEW, DECISIONS, LINKS):
+        if path == LINKS:
+            return "".join(line for line in _lines(text) if not any(f'"{topic}"' in line for topic in self.topics))
+        if path in (REVIEW, DECISIONS):
             return self._each(path, _lines(text), self._record)
         if path == TESTS:
             return self._tests(text)
@@ -154,20 +161,29 @@ class Erasure:
         return line
 
     def _index_line(self, line: str) -> str:
-        if not (target := pointer_target(line)):
-            return self._renamed(line) if line.startswith("  ") else self.phrases.blanked(line, MARK)
-        topic, described = topic_name(target), line.rpartition(" → ")[0]
-        title, _, summary = described.partition(": ")
+        if not (target := index.pointer_target(line)):
+            if index.is_see_also(line):
+                return "" if self._has_old_name(line) else line
+            return self.phrases.blanked(line, MARK)
+        topic = topic_name(target)
         if topic in self.dropped:
             return ""
         if topic in self.renames:
-            return f"- {default_title(self.renames[topic])} → {self.path(target)}\n"
-        if not is_topic_path(target):
-            return f"{self._renamed(described)} → {target}\n"
-        # The next write generates the summary again, so none of it is worth picking apart.
-        if topic in self.topics and (self.telling.intersection(words(summary)) or summary.endswith("…")):
-            return f"{title} → {target}\n"
-        return line
+            return index.Pointer(default_title(self.renames[topic]), "", self.path(target)).line(index.LINE_CHARS)
+        if not is_topic_path(target) and self._has_old_name(line):
+            return index.Pointer("More topics", "", target).line(index.LINE_CHARS)
+        # It may quote the text, or any cue that the entry has ever had. The next write generates it again.
+        return index.without_summary(line) if topic in self.topics else line
+
+    def _has_old_name(self, line: str) -> bool:
+        return any(not self.private.intersection(words(old)).isdisjoint(words(line)) for old in self.renames)
+
+    def _without_see_also(self, name: str, text: str) -> str:
+        """A link's reason says what both topics mention. The next consolidation finds those that still hold."""
+        if SEE_ALSO_END not in text:
+            return text
+        topic = Topic(name, text)
+        return (with_see_also(topic, ()) if name in self.topics else without_links_to(topic, self.topics)).text
 
     def _comments(self, text: str) -> str:
         if "<!--" not in text:
@@ -194,7 +210,7 @@ class Erasure:
         kept = []
         for value in re.split(r"(?m)^(?=\S)", "".join(topic.lines[: topic.header.length])):
             key, colon, said = value.partition(":")
-            if key not in ("summary", "summarised") or not topic.header.text("summarised"):
+            if key not in ("summary", SUMMARISED) or not topic.header.text(SUMMARISED):
                 kept.append(key + colon + (said if key in ("pinned", "limit") else self._blanked(said)))
         return kept if len(kept) > len(("", "---", "---")) else []
 

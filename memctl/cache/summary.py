@@ -1,0 +1,143 @@
+"""A topic's summary, where nobody has written one: its cues, its headings and the openings of its entries."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import zip_longest
+from typing import NamedTuple, TypeVar
+
+from memctl.cache.documents import Outline
+from memctl.store.entry import Entry
+from memctl.store.index import SUMMARY_CHARS
+from memctl.store.secrets import find_secret
+from memctl.store.tags import DEFAULT_PRIORITY
+from memctl.text.openings import clause, plain_line, subject
+
+T = TypeVar("T")
+# No summary has room for more.
+_MOST_PHRASES = 24
+# As far as an opening can reach, and then some for a credential that starts within it.
+_READ_CHARS = 600
+_FEW_SECTIONS, _EXAMPLES = 3, 3
+_NOT_SIMPLE = r"[;()…]|: "
+
+
+class _Part(NamedTuple):
+    words: str
+    is_cue: bool = False
+    under: str = ""  # The heading for which it is an example.
+
+
+def summarise(entries: Sequence[Entry]) -> str:
+    """Such as "When: deploying; a port is taken. Also: Staging (Listens on port 8443); Production"."""
+    # A line of the index knows no conditions, so it quotes no entry that expires or has to wait.
+    entries = [entry for entry in entries if _cue(entry) or not (entry.tags.expires or entry.tags.delay)]
+    depth = _telling_depth(entries)
+    loose, sections = [], defaultdict(list)
+    for entry in entries:
+        # A cue says more than a heading does.
+        if entry.headings and not _cue(entry):
+            sections[entry.headings[: depth + 1]].append(entry)
+        else:
+            loose.append(entry)
+    named = [headings for headings in _spread_evenly(list(sections)) if _label(headings[-1])]
+    # Each heading is named before any says more, and then they take turns.
+    parts = _taking_turns([map(_part, _spread(loose)), [_Part(_label(headings[-1])) for headings in named]])
+    examples = _taking_turns([_examples(headings, sections[headings]) for headings in named])
+    if len(whole := _worded([*parts, *examples])) <= SUMMARY_CHARS:
+        return whole
+    chosen: list[_Part] = []
+    for part in (*map(_briefer, parts), *examples):
+        if len(_worded([*chosen, part])) <= SUMMARY_CHARS:
+            chosen.append(part)
+    return _worded(chosen)
+
+
+def without_quotes(outlines: Iterable[Outline], entries: Iterable[Entry]) -> list[Outline]:
+    """For a reader who has these entries already, or for whom they do not hold."""
+    by_name = {found.name: found for found in outlines}
+    for entry in entries:
+        found, opening = by_name.get(entry.topic), clause(plain_line(entry.text[:_READ_CHARS]))
+        if found and opening and opening in found.summary:
+            shorter = re.sub(rf"(^|; |Also: |\(){re.escape(opening)}(?:; |(?=\))|$)", r"\1", found.summary)
+            by_name[entry.topic] = found._replace(summary=re.sub(r" \(\)|; (?=\))|(?:;|\. Also:) $", "", shorter))
+    return list(by_name.values())
+
+
+def _telling_depth(entries: Sequence[Entry]) -> int:
+    """Where all stands under a heading or two, those below them say more."""
+    top = {entry.headings[0] for entry in entries if entry.headings}
+    return 1 if len(top) < _FEW_SECTIONS else 0
+
+
+def _opening(text: str) -> str:
+    text = text[:_READ_CHARS]
+    if text.startswith(("```", "~~~", "|", "<")) or find_secret(text):
+        return ""
+    return clause(plain_line(text))
+
+
+@lru_cache(maxsize=256)
+def _label(heading: str) -> str:
+    """Without its number, emoji and remarks."""
+    return re.sub(r"^[^\w`.\"“]*(?:\d+[.)] )?| ?[(（].*| [^\w`]+$", "", _opening(heading))
+
+
+def _cue(entry: Entry) -> str:
+    return entry.tags.when or ", ".join(entry.tags.keys[:_EXAMPLES])
+
+
+def _part(entry: Entry) -> _Part:
+    if cue := _cue(entry):
+        return _Part(_opening(cue), is_cue=True)
+    # What follows a lead-in is only the end of a sentence, whose start is an entry too.
+    return _Part("" if entry.lead else _opening(entry.text))
+
+
+def _briefer(part: _Part) -> _Part:
+    return part if part.is_cue else part._replace(words=subject(part.words))
+
+
+def _examples(headings: tuple[str, ...], entries: Sequence[Entry]) -> list[_Part]:
+    """A section's own headings, or else its statements. They stand in brackets, so they must be simple."""
+    below = dict.fromkeys(entry.headings[len(headings)] for entry in entries if entry.headings != headings)
+    if below:
+        found = [_label(heading) for heading in list(below)[:_EXAMPLES]]
+    else:
+        found = [_part(entry).words for entry in entries[:_EXAMPLES]]
+    return [_Part(words, under=_label(headings[-1])) for words in found if not re.search(_NOT_SIMPLE, words)]
+
+
+def _spread(entries: Sequence[Entry]) -> list[Entry]:
+    """The pinned and important ones, and then others from all over the file, with the temporal ones last."""
+
+    def standing(entry: Entry) -> tuple[bool, int]:
+        return entry.tags.pinned, entry.tags.priority or DEFAULT_PRIORITY
+
+    foremost = [entry for entry in entries if standing(entry) > (False, DEFAULT_PRIORITY)]
+    foremost.sort(key=standing, reverse=True)
+    others = sorted(_spread_evenly(entries), key=lambda entry: entry.tags.temporal is not None)
+    return list(dict.fromkeys([*foremost, *others]))[:_MOST_PHRASES]
+
+
+def _spread_evenly(items: Sequence[T]) -> list[T]:
+    return list(items[:: len(items) // _MOST_PHRASES + 1])
+
+
+def _taking_turns(queues: Iterable[Iterable[_Part]]) -> list[_Part]:
+    return list(dict.fromkeys(part for turn in zip_longest(*queues) for part in turn if part and part.words))
+
+
+def _worded(parts: Sequence[_Part]) -> str:
+    examples = defaultdict(list)
+    for part in parts:
+        if part.under:
+            examples[part.under].append(part.words)
+    others = []
+    for words in dict.fromkeys(part.words for part in parts if not part.is_cue and not part.under):
+        others.append(f"{words} ({'; '.join(examples[words])})" if words in examples else words)
+    when, also = "; ".join(part.words for part in parts if part.is_cue), "; ".join(others)
+    if when and also:
+        return f"When: {when}. Also: {also}"
+    return f"When: {when}" if when else also

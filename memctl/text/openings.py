@@ -1,0 +1,69 @@
+"""The opening of a text, cut where its grammar allows, to stand for it in the index."""
+
+import re
+
+from memctl.store.links import CODE_SPAN
+
+_MAX_CHARS = 100
+_MIN_WORDS = 3
+_SENTENCE_END = r"(?<!\b[a-z]\.[a-z])(?<!\bvs)(?<![./])[.!?](?:\s|$)|[。！？；]|;\s"
+# What follows one of these only explains or adds.
+_EXPLAINS = r", (?:so|because|since|which|as|not|never|and the|and it)\b"
+_CLAUSE_END = rf": |[：（]| \(| [—–-]+ |—| (?:because|since|so that) |{_EXPLAINS}"
+# What follows the first comma can go, if it starts like this. Otherwise it may be a condition, or the rest of a list.
+_ASIDE = r"([^,]+), (?:and|with|while|\w+ing|\w+ed) "
+_PAUSE = r", |[、，]| (?:and|or|but|with|without|for|from|to|in|on|at|by|when|if|unless|before|after|that|than|via) "
+_AUXILIARY = r" (?:is|are|was|were|has|have|does|do|can|cannot|must|should|will|may)(?:n?['’]t)? "
+_PRONOUNS = "i|we|you|it|its|they|he|she|there|this|that|which|what"
+_NO_SUBJECT = rf"(?i)\b(?:{_PRONOUNS}|when|if|never|always|only)\b|^(?:the |an? )?\S+$|,"
+_EMPHASIS = r"\*\*|^[_*](?=\w)|(?<=[.。])[_*]$"
+_LINK = r"\[\[(?:[^\[\]|]*\|)?(?P<wiki>[^\[\]]*)\]\]|!?\[(?P<words>[^\[\]]*)\]\([^()]*\)"
+
+
+def _masked(text: str) -> str:
+    """With code filled in, so that no cut falls inside it."""
+    return re.sub(CODE_SPAN, lambda found: "_" * len(found[0]), text)
+
+
+def plain_line(text: str) -> str:
+    """The first paragraph or item of some markdown, on one line, with no emphasis and only the words of its links."""
+    first = re.split(r"\n\s*(?:\n|[-*+|>] |\d+[.)] |```)", text, maxsplit=1)[0]
+    first = re.sub(r"^(?:[\s>#]|[-*+] |\d+[.)] |\[[ xX]\] )+", "", first)
+
+    def shown(found: re.Match[str]) -> str:
+        return found[0] if found["ticks"] else found["wiki"] or found["words"] or ""
+
+    return " ".join(re.sub(f"{CODE_SPAN}|{_EMPHASIS}|{_LINK}", shown, first).split())
+
+
+def clause(line: str) -> str:
+    """The first statement. If it is too long, it ends at a pause and says so, since the rest may limit it."""
+    masked = re.split(_SENTENCE_END, _masked(line), maxsplit=1)[0]
+    ends = [found.start() for found in re.finditer(_CLAUSE_END, masked)]
+    end = next((at for at in ends if _is_enough(masked[:at])), len(masked))
+    if end <= _MAX_CHARS:
+        return line[:end].rstrip(" :：")
+    aside = re.match(_ASIDE, masked)
+    if aside and _MAX_CHARS / 3 < aside.end(1) <= _MAX_CHARS:
+        return line[: aside.end(1)]
+    if (about := subject(line[:end])) != line[:end] and len(about) <= _MAX_CHARS:
+        return about
+    for boundary in (_PAUSE, " "):
+        cuts = [found.start() for found in re.finditer(boundary, masked[:_MAX_CHARS])]
+        if cuts and _is_enough(masked[: cuts[-1]]):
+            return line[: cuts[-1]].rstrip(",:") + "…"
+    return line[: _MAX_CHARS // 2] + "…"
+
+
+def _is_enough(start: str) -> bool:
+    is_unspaced = not start.isascii() and len(start) > 2 * _MIN_WORDS
+    return len(start.split()) >= _MIN_WORDS or is_unspaced
+
+
+def subject(statement: str) -> str:
+    """What a statement is about, where a verb such as "is" shows that. Otherwise, the whole of it."""
+    masked = _masked(statement)
+    verb = re.search(_AUXILIARY, masked)
+    if not verb or re.search(_NO_SUBJECT, masked[: verb.start()]):
+        return statement
+    return statement[: verb.start()]
