@@ -64,6 +64,7 @@ def _relevant_section(source: Source, said: Sequence[Message], given: Collection
 def _all_sections(source: Source, said: Sequence[Message], budget: int, whole_chars: int) -> list[Section]:
     # Deferred, since the hook on each prompt needs none of it.
     from memctl.cache import standing
+    from memctl.cache.summary import without_quotes
     from memctl.context import background
     from memctl.context.known import known, under_way
 
@@ -88,7 +89,9 @@ def _all_sections(source: Source, said: Sequence[Message], budget: int, whole_ch
         imported = source.lines(found.imported)
         sections.append(Section("relevant", "Known", source.lines(found.stated), share, found.more_stated))
         sections.append(Section("imported", "Imported", imported, share * _IMPORTED_OF_RELEVANT, found.more_imported))
+    offered = [line.entry for section in sections for line in section.lines if line.entry]
     topics = [found for found in outlines if not found.is_block]
+    topics = without_quotes(topics, [*offered, *source.cache.named(source.overridden).values()])
     return [
         *sections,
         background.conversation_section(store, source.here.folders, settings.summaries_share),

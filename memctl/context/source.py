@@ -29,7 +29,7 @@ class Source:
         self.outlines = [found for found in self.cache.outlines() if project_of(found.name) in self.scope]
         self._blocks = {found.name for found in self.outlines if found.is_block}
         self.files = self.cache.files(self._is_searched)
-        self._today, self._overridden = date.today(), overridden(self.cache, self.scope)
+        self._today, self.overridden = date.today(), overridden(self.cache, self.scope)
 
     def _is_searched(self, topic: str) -> bool:
         return project_of(topic) in self.scope and topic not in self._blocks
@@ -38,7 +38,7 @@ class Source:
         """Whether the entry is true here and now, and is not part of a core block."""
         if entry.tags.expired(self._today) or not self._is_searched(entry.topic):
             return False
-        return not self._overridden or entry.full_id not in self._overridden
+        return not self.overridden or entry.full_id not in self.overridden
 
     def lines(self, choices: Sequence[Choice]) -> list[Line]:
         if not choices:
