@@ -1,6 +1,10 @@
 """Finds what is wrong with a store or its setup, and repairs what can be repaired without loss."""
 
+import os
+import re
 from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 from memctl.cache.cache import Cache
@@ -9,9 +13,9 @@ from memctl.encoder.fetching import find_model
 from memctl.errors import MemctlError
 from memctl.settings import Settings
 from memctl.store import conflicts, journal, tests_file
-from memctl.store.entry import INDEX, topic_path
+from memctl.store.entry import INDEX, is_topic_path, printable, topic_path
 from memctl.store.index import is_index_path, pointer_target
-from memctl.store.layout import TESTS
+from memctl.store.layout import ARCHIVE, TESTS
 from memctl.store.leaks import find_leaks
 from memctl.store.opening import locked
 from memctl.store.records import LINKS
@@ -19,6 +23,10 @@ from memctl.upkeep.first_run import fetch_everything
 from memctl.workspace.workspace import Workspace
 from memctl.writing import health
 from memctl.writing.transaction import commit, writing
+
+_NOTE_SUFFIXES = (".md", ".markdown", ".mdc", ".txt")
+_NO_NOTE = r"(?i)(?:readme|licen[cs]e)\.\w+$"
+_STRAYS_NAMED = 20
 
 
 class Finding(NamedTuple):
@@ -50,12 +58,26 @@ def _store_findings(topics: Cache) -> Iterator[Finding]:
         yield Finding(f"The index points to {path}, which does not exist.", fixable=True)
     for path in sorted(set(map(topic_path, names)) - listed):
         yield Finding(f"{path} is missing from the index.", fixable=True)
-    for link in sorted(link for link in store.records(LINKS) if not names.issuperset(link)):
-        yield Finding(f"The see-also link between {' and '.join(link)} is dead.", fixable=True)
+    for first, second, *_ in sorted(store.records(LINKS)):
+        if not names.issuperset((first, second)):
+            yield Finding(f"The see-also link between {first} and {second} is dead.", fixable=True)
+    for path in islice(_stray_notes(store.root), _STRAYS_NAMED):
+        yield Finding(f"{path} is not searched. Make it a .md file in topics/, or `memctl import` it and delete it.")
     try:
         tests_file.parse_tests(store.read(TESTS) or "")
     except MemctlError as error:
         yield Finding(str(error))
+
+
+def _stray_notes(root: Path) -> Iterator[str]:
+    """The text files in the store that are neither topics nor memctl's own."""
+    for folder, subfolders, names in os.walk(root):
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+        for name in sorted(names):
+            path = Path(folder, name).relative_to(root).as_posix()
+            is_known = is_topic_path(path) or is_index_path(path) or path == ARCHIVE or re.match(_NO_NOTE, path)
+            if name.lower().endswith(_NOTE_SUFFIXES) and not name.startswith(".") and not is_known:
+                yield printable(path)
 
 
 def remarks(workspace: Workspace) -> list[str]:
@@ -104,7 +126,7 @@ def repair(workspace: Workspace) -> list[Finding]:
             conflicts.keep_both_sides(store)  # Consolidation later asks about any that disagree.
         with writing(workspace) as draft:
             names = {found.name for found in workspace.caches.topics.outlines() if found.size}
-            draft.set_records(LINKS, {link for link in draft.records(LINKS) if names.issuperset(link)})
+            draft.set_records(LINKS, {link for link in draft.records(LINKS) if names.issuperset(link[:2])})
             commit(draft, "Repair the index")
     after = examine(workspace)
     return [finding._replace(fixed=True) for finding in before if finding not in after] + after
