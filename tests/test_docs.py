@@ -53,7 +53,7 @@ def test_every_setting_tag_method_tool_and_route_is_documented():
 
 def test_links_lead_somewhere():
     for folder, text in ((ROOT, README), (ROOT / "docs", MANUAL)):
-        for path, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", text):
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", re.sub(r"(?s)```.*?```", "", text)):
             assert (folder / path).exists()
             headings = re.findall(r"(?m)^#+ (.*)", (folder / path).read_text()) if anchor else []
             assert not anchor or anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
@@ -69,6 +69,13 @@ def test_the_readmes_session(tmp_path, home, monkeypatch):
         )
         assert actual == shown, command
     assert len(steps) > 8
+
+
+def test_the_readmes_index(memory, store):
+    memory.import_(ROOT / ".meta/notes")
+    memory.add("Integration tests need the Redis container", "testing", when="a test cannot connect")
+    memory.add("Snapshots are updated by hand", "testing", when="changing the shape of a response")
+    assert blocks(README, "markdown")[0] in (store / "MEMORY.md").read_text()
 
 
 def test_the_readmes_first_command_runs_the_main_job(tmp_path):
