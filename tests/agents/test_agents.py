@@ -34,7 +34,7 @@ def test_the_instructions_are_short():
 def test_each_entry_is_given_once_until_compaction(store):
     write_topic(store, "big", *(f"{fact}, and so on{' and on' * 60} [priority:6]" for fact in unrelated_facts(120)))
     write_topic(store, "last", "Never force-push [pinned]", "Staging uses port 8443 [priority:1]")
-    write_topic(store, "ports", f"Preview uses port 7001{', as ever' * 14} [priority:1]")
+    write_topic(store, "ports", f"Preview uses port 7001{', as ever' * 55} [priority:1]")
     start = event("SessionStart", source="startup")
     assert "Never force-push" in start and "Left out" in start and len(start) < 10_000
     asked = {"name": "UserPromptSubmit", "prompt": "which port does preview use?"}
@@ -136,7 +136,7 @@ def test_gemini_gets_the_context_in_a_request_that_has_lost_it(store):
 
 def test_a_subagent_gets_the_pins_the_instructions_and_what_bears_on_its_task(store):
     write_topic(store, "big", *(f"{fact}, and so on{' and on' * 60} [priority:6]" for fact in unrelated_facts(120)))
-    write_topic(store, "last", "Never force-push [pinned]", f"Preview uses port 7001{', as ever' * 14} [priority:1]")
+    write_topic(store, "last", "Never force-push [pinned]", f"Preview uses port 7001{', as ever' * 55} [priority:1]")
     start = event("SubagentStart", agent_type="Explore")
     assert "force-push" in start and "memctl retrieve" in start and "7001, as ever" not in start
     assert event("SubagentStart", agent_type="fork") == ""
