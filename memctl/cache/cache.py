@@ -146,6 +146,11 @@ class Cache:
         rows = self._query("SELECT tags, count(*) FROM entries GROUP BY tags")
         return [(read_tags(rendered), count) for rendered, count in rows]
 
+    def with_tags(self, keep: Callable[[Tags], bool]) -> list[Entry]:
+        """The entries whose tags pass. Many share theirs, so this reads far fewer than all."""
+        wanted = {tags for (tags,) in self._query("SELECT DISTINCT tags FROM entries") if keep(read_tags(tags))}
+        return self.entries_where(f"tags IN {LISTED} ORDER BY no", wanted) if wanted else []
+
     def live_text_ids(self, ids: Iterable[str]) -> set[str]:
         return {id for (id,) in self._query(f"SELECT id FROM entries WHERE id IN {LISTED}", set(ids))}
 

@@ -15,6 +15,7 @@ LINKS = ".meta/links.jsonl"  # [topic, topic, reason]
 REVIEW = ".meta/review.jsonl"  # [kind, reason, key, ...], the older entry first
 # ["keep", key], ["still-true", key], ["keep-both", key, key, ...] or ["overrides", a project's key, a global key]
 DECISIONS = ".meta/decisions.jsonl"
+IMPORTS = ".meta/imports.jsonl"  # As `importers.ledger.Line`
 
 KEEP, KEEP_BOTH, STILL_TRUE, OVERRIDES = "keep", "keep-both", "still-true", "overrides"
 

@@ -16,7 +16,7 @@ from memctl.store.layout import ARCHIVE, LOG, TESTS
 from memctl.store.markdown import SEE_ALSO_END
 from memctl.store.names import default_title
 from memctl.store.purged import WORD, Fingerprints, words
-from memctl.store.records import DECISIONS, LINKS, REVIEW
+from memctl.store.records import DECISIONS, IMPORTS, LINKS, REVIEW
 from memctl.store.secrets import excerpt
 from memctl.store.see_also import with_see_also, without_links_to
 from memctl.store.spots import line_mark
@@ -86,7 +86,7 @@ class Erasure:
             return self._each(path, _lines(text), self._log_line)
         if path == LINKS:
             return "".join(line for line in _lines(text) if not any(f'"{topic}"' in line for topic in self.topics))
-        if path in (REVIEW, DECISIONS):
+        if path in (REVIEW, DECISIONS, IMPORTS):
             return self._each(path, _lines(text), self._record)
         if path == TESTS:
             return self._tests(text)

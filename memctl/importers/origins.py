@@ -1,0 +1,131 @@
+"""Which file an import's entries come from.
+
+A path means something on one machine only, so each machine keeps its own list, outside git. A file is followed once
+for each project and each `--topic` that it is imported into.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from pathlib import Path, PurePosixPath
+from typing import Generic, NamedTuple, TypeVar
+
+from memctl import files
+from memctl.store.entry import Entry, project_key
+from memctl.store.keys import key_of
+from memctl.store.layout import Store
+from memctl.store.projects.project import Projects
+from memctl.store.records import parse_records, render_records
+from memctl.store.secrets import redact
+
+T = TypeVar("T")
+
+
+class Origin(NamedTuple):
+    path: str
+    project: str  # Its key.
+    chosen_topic: str
+    key: str  # Random, so that no other machine has it.
+    label: str  # As in the `source` tag.
+    topic: str = ""  # The one named after it.
+    folder: str = ""  # The folder that it has been imported with, if any.
+
+
+def same_file(label: str, other: str) -> bool:
+    """An import of a higher or lower folder names the same file with more or less of its path."""
+    return f"/{other}".endswith(f"/{label}") or label.endswith(f"/{other}")
+
+
+def has_label(entry: Entry, label: str) -> bool:
+    return any(same_file(label, source) for source in entry.tags.source)
+
+
+class ByLabel(Generic[T]):
+    """Finds values by `same_file`, without trying each."""
+
+    def __init__(self) -> None:
+        self._whole: dict[str, set[T]] = defaultdict(set)
+        self._ending: dict[str, set[T]] = defaultdict(set)
+
+    def add(self, label: str, value: T) -> None:
+        self._whole[label].add(value)
+        for ending in _endings(label):
+            self._ending[ending].add(value)
+
+    def matching(self, label: str) -> set[T]:
+        return self._ending[label].union(*(self._whole[ending] for ending in _endings(label)))
+
+
+def _list_file(store: Store) -> Path:
+    return store.private / "imported.jsonl"
+
+
+def _load(store: Store) -> list[Origin]:
+    path = _list_file(store)
+    records = parse_records(files.read_text(path)) if path.exists() else set()
+    return [Origin(*record) for record in sorted(records) if len(record) == len(Origin._fields)]
+
+
+def save_origins(store: Store, origins: Iterable[Origin]) -> None:
+    """Needs the lock."""
+    listed = {(origin.path, origin.project, origin.chosen_topic): origin for origin in (*_load(store), *origins)}
+    files.replace(_list_file(store), render_records(listed.values()))
+
+
+class Origins:
+    def __init__(self, store: Store, followed: Collection[str], project: str, topic: str) -> None:
+        """`followed` has the keys that the ledger names. Any other file's import has been undone."""
+        self._projects, self._project, self._topic = Projects(store.root), project_key(project), topic
+        self._by_path: dict[str, list[Origin]] = {}
+        self._paths: ByLabel[str] = ByLabel()
+        for origin in _load(store):
+            if origin.key in followed and origin.project in ("", self._project):
+                self._paths.add(origin.label, origin.path)
+                if origin.project == self._project:
+                    self._by_path.setdefault(origin.path, []).append(origin)
+
+    def new(self, path: Path, label: PurePosixPath) -> Origin:
+        shown = redact(str(label))
+        # work/notes/todo.md and home/notes/todo.md are two files, so the later one is called home:notes/todo.md.
+        for folder in reversed(path.parts[: -len(label.parts)]):
+            if not self._is_taken(shown, path):
+                break
+            shown = f"{redact(files.storable(folder))}:{shown}"
+        origin = Origin(files.storable(str(path)), self._project, self._topic, key_of(os.urandom(8)), shown)
+        self._paths.add(origin.label, origin.path)
+        return origin
+
+    def deleted_from(self, folder: Path) -> list[Origin]:
+        """One that was imported by itself is often deleted for that very reason, and does not count."""
+        known = filter(None, map(self.known, self._by_path))
+        return [o for o in known if o.folder and Path(o.path).is_relative_to(folder) and _is_deleted(Path(o.path))]
+
+    def known(self, path: str | Path) -> Origin | None:
+        origins = self._by_path.get(files.storable(str(path)), [])
+        if not self._topic and len(origins) == 1:
+            return origins[0]  # It stays in the topic that was chosen for it.
+        return next((origin for origin in origins if origin.chosen_topic == self._topic), None)
+
+    def _is_taken(self, label: str, path: Path) -> bool:
+        others = [other for other in map(Path, self._paths.matching(label)) if not _is_deleted(other)]
+        return any(self._in_project(other) != self._in_project(path) for other in others)
+
+    def _in_project(self, path: Path) -> Path:
+        """The same for one file in each clone and worktree of a project."""
+        if checkout := self._projects.checkout_at(path.parent):
+            return self._projects.at(checkout.folder).name / path.relative_to(checkout.folder)
+        return path
+
+
+def _endings(label: str) -> list[str]:
+    parts = label.split("/")
+    return ["/".join(parts[at:]) for at in range(len(parts))]
+
+
+def _is_deleted(path: Path) -> bool:
+    try:
+        path.lstat()
+    except OSError as error:
+        # A name that had to be stored with a stand-in is never found.
+        return isinstance(error, FileNotFoundError | NotADirectoryError) and "?" not in str(path)
+    return False
