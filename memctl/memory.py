@@ -347,11 +347,18 @@ class Memory:
     @_recording
     @_healing
     def import_(
-        self, path: str | Path, topic: str | None = None, *, global_: bool = False, dry_run: bool = False
+        self,
+        path: str | Path,
+        topic: str | None = None,
+        *,
+        global_: bool = False,
+        dry_run: bool = False,
+        prune: bool = False,
     ) -> Imported:
         from memctl.importers.filing import import_path
 
-        return import_path(self.workspace, Path(path), topic, global_, dry_run)
+        project = "" if global_ else self.workspace.caller.project
+        return import_path(self.workspace, Path(path), topic, project, dry_run, prune)
 
     @_healing
     def context(

@@ -13,7 +13,7 @@ from memctl.reports import plural
 from memctl.store.entry import printable
 from memctl.workspace.team import team_of
 
-_SHOWN, _FIELDS_SHOWN = 20, 40
+_SHOWN = 20
 _ENTRIES = "{entries:,} in {topics:,} topics; {pinned} pinned, {stale} stale, {expired} expired"
 _INDEX = "{lines} of {max_lines} lines, {bytes:,} of {max_bytes:,} bytes"
 
@@ -159,31 +159,18 @@ def import_(
     topic: Annotated[str | None, Option("File everything under this topic.")] = None,
     global_: Annotated[bool, Option("Not just for this checkout's project.")] = False,
     dry_run: Annotated[bool, Option("Say what would happen, and change nothing.")] = False,
+    prune: Annotated[bool, Option("Also archive what was spared only out of doubt about its file.")] = False,
 ) -> Report:
-    """Bring in notes or another tool's memory, as one commit that `undo` can remove.
+    """Bring in notes or another tool's memory, as one commit that `undo` can remove. Run again, it follows the changes.
 
     Example:
       memctl import ~/notes --global
     """
-    result = memory.import_(path, topic, global_=global_, dry_run=dry_run)
-    counts = f"{plural(result.imported, 'entry', 'entries')} into {plural(len(result.topics), 'topic')}"
-    verb = "would import" if dry_run else "imported"
-    lines = [f"{verb} {counts}; {result.known} known, {len(result.skipped)} skipped"]
-    if dry_run:
-        lines += [f"  {name}: {count}" for name, count in list(result.topics.items())[:_SHOWN]]
-    lines += [f"skipped {row['record']}: {row['reason']}" for row in result.skipped[:_SHOWN]]
-    if len(result.skipped) > _SHOWN:
-        lines.append(f"and {len(result.skipped) - _SHOWN} more skipped; --json lists all")
-    if result.redacted:
-        lines.append(f"credentials redacted in {plural(result.redacted, 'entry', 'entries')}")
-    if result.unused_fields:
-        lines.append(f"fields with no effect in memctl: {', '.join(result.unused_fields[:_FIELDS_SHOWN])}")
-    if result.to_review:
-        lines.append(f"{plural(result.to_review, 'possible conflict')} for `memctl review`")
-    if result.commit:
-        lines.append(f"To undo it: memctl undo {result.commit[:8]}")
-    nothing_read = result.skipped and not result.imported and not result.known
-    return Report(result.to_json(), printable("\n".join(lines)), int(bool(nothing_read)))
+    from memctl.cli.import_report import in_words
+
+    result = memory.import_(path, topic, global_=global_, dry_run=dry_run, prune=prune)
+    nothing_read = result.skipped and not (result.imported or result.known or result.archived)
+    return Report(result.to_json(), in_words(result, dry_run), 1 if nothing_read else 0)
 
 
 def export(memory: Memory) -> Report:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from enum import StrEnum
 from typing import Any
 
@@ -37,6 +38,9 @@ class Batch:
     headers: dict[str, dict[str, Any]] = field(default_factory=dict)
     skipped: list[tuple[str, str]] = field(default_factory=list)  # Which record, and why.
     unused_fields: set[str] = field(default_factory=set)
+    is_damaged: bool = False  # Some of it could not be read, so what is missing may still be there.
+    is_one_memory: bool = False
+    modified: date | None = None  # The whole file's date, which its entries have for want of their own.
 
     def add(self, record: object, text: object, topic: object = "", heading: object = "", **tags: Any) -> None:
         """Take one record's values, whatever their types turn out to be. A bad tag never costs the fact."""

@@ -1,4 +1,4 @@
-"""Files an import: skips repeats, sends conflicts to review, seeds tests, and makes one commit."""
+"""Files an import: carries out its plan, sends conflicts to review, seeds tests, and makes one commit."""
 
 from collections import Counter, defaultdict
 from contextlib import suppress
@@ -6,16 +6,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memctl.cache import vectors
-from memctl.cache.caches import Caches
 from memctl.cache.vocabulary import count_tokens
 from memctl.consolidation import neighbours, questions
 from memctl.errors import MemctlError
-from memctl.importers.known import not_imported, not_restored
+from memctl.importers.following import Plan, plan_import
+from memctl.importers.ledger import lines_in
+from memctl.importers.origins import save_origins
 from memctl.importers.preparing import Prepared, prepare
+from memctl.importers.revising import drop_emptied, revise
 from memctl.store import tests_file
 from memctl.store.entry import BY_TEXT, Entry, topic_path
 from memctl.store.layout import TESTS
-from memctl.store.records import REVIEW
+from memctl.store.records import IMPORTS, REVIEW, Kind, Record
 from memctl.store.secrets import excerpt
 from memctl.workspace.workspace import Workspace
 from memctl.writing import testing
@@ -36,6 +38,11 @@ class Imported(NamedTuple):
     topics: dict[str, int]
     formats: list[str]
     unused_fields: list[str]
+    # Entries of earlier imports, each with its `id`, `topic` and `text`.
+    replaced: list[dict[str, str]]  # Also with `by`, the new text.
+    archived: list[dict[str, str]]
+    spared: list[dict[str, str]]  # Also with the `reason`.
+    updated: int
     to_review: int = 0
     commit: str | None = None
 
@@ -43,51 +50,80 @@ class Imported(NamedTuple):
         return self._asdict()
 
 
-def import_path(workspace: Workspace, path: Path, topic: str | None, global_: bool, dry_run: bool) -> Imported:
-    is_new = not workspace.caches.fresh().size()
+def import_path(
+    workspace: Workspace, path: Path, topic: str | None, project: str, dry_run: bool = False, prune: bool = False
+) -> Imported:
+    store, caches = workspace.store, workspace.caches
+    is_new = not caches.fresh().size()
     path = path.expanduser().resolve()
-    prepared = prepare(workspace, path, topic, global_)
-    if dry_run or not (prepared.entries or prepared.exact):
-        return _report(prepared, _unknown(workspace.caches, prepared))
+    ledger = lines_in(store.records(IMPORTS))
+    prepared = prepare(caches.topics, path, topic, project, {line.file for line in ledger})
+    if dry_run or not (prepared.entries or prepared.exact or store.exists()):
+        return _report(prepared, plan_import(caches, prepared, ledger, prune))
     with writing(workspace):
         pass  # Creates the store, whose cache then takes the vectors without the lock.
-    if encoder := workspace.caches.encoder.get():
-        vectors.encode_ahead(workspace.caches.topics, encoder, prepared.entries + prepared.exact)
-    with writing(workspace) as draft, workspace.caches.topics.previewing():
-        report = _report(prepared, fresh := _unknown(workspace.caches, prepared))
-        if not fresh:
-            return report
-        _file(draft, prepared, fresh)
-        draft.preview()
-        workspace.caches.topics.complete_vectors()
-        ids = {entry.text_id for entry in fresh} - ({entry.text_id for entry in prepared.exact} if is_new else set())
-        pairs = [
-            pair
-            for pair in neighbours.related_pairs(workspace.caches.topics)
-            if pair[0].text_id in ids or pair[1].text_id in ids
-        ]
-        conflicts = [questions.about_a_pair(*pair).record for pair in pairs if pair[2].kind.opposes]
-        draft.add_records(REVIEW, conflicts)
-        if is_new:
-            _seed_tests(draft, fresh, {key[:BY_TEXT] for record in conflicts for key in record[2:]})
-        commit(draft, f"Import {len(fresh)} entries from {excerpt(path.name)}")
-        report = report._replace(to_review=len(conflicts), commit=workspace.store.git.head())
-    workspace.caches.topics.refresh()
+    if encoder := caches.encoder.get():
+        vectors.encode_ahead(caches.topics, encoder, prepared.entries + prepared.exact)
+    with writing(workspace) as draft, caches.topics.previewing():
+        plan = plan_import(caches, prepared, lines_in(draft.records(IMPORTS)), prune)
+        report, fresh = _report(prepared, plan), plan.arriving
+        _file(draft, prepared, revise(draft, plan, prepared.is_block) + plan.new)
+        drop_emptied(draft, plan)
+        draft.set_records(IMPORTS, set(plan.ledger))
+        if fresh:
+            draft.preview()
+            caches.topics.complete_vectors()
+            ids = {entry.text_id for entry in fresh}
+            if is_new:
+                ids -= {entry.text_id for entry in prepared.exact}
+            pairs = [
+                pair
+                for pair in neighbours.related_pairs(caches.topics)
+                if pair[0].text_id in ids or pair[1].text_id in ids
+            ]
+            conflicts = [questions.about_a_pair(*pair).record for pair in pairs if pair[2].kind.opposes]
+            conflicts += _about_rivals(plan, conflicts)
+            draft.add_records(REVIEW, conflicts)
+            if is_new:
+                _seed_tests(draft, fresh, {key[:BY_TEXT] for record in conflicts for key in record[2:]})
+            report = report._replace(to_review=len(conflicts))
+        save_origins(store, (file.origin for file in prepared.files))
+        if commit(draft, _subject(report, path)):
+            report = report._replace(commit=store.git.head())
+    caches.topics.refresh()
     return report
 
 
-def _report(prepared: Prepared, fresh: list[Entry]) -> Imported:
-    known, topics = len(prepared.entries) + len(prepared.exact) - len(fresh), Counter(entry.topic for entry in fresh)
-    lists = sorted(prepared.formats), sorted(prepared.unused_fields)
-    return Imported(len(fresh), known, prepared.redacted, prepared.skipped, dict(topics), *lists)
+def _about_rivals(plan: Plan, asked: list[Record]) -> list[Record]:
+    subjects = {frozenset(record[2:]) for record in asked}
+    keys = [(old.key, new.key) for old, new in plan.rivals]
+    return [(Kind.DOUBT, "its source has changed it", *pair) for pair in keys if frozenset(pair) not in subjects]
 
 
-def _unknown(caches: Caches, prepared: Prepared) -> list[Entry]:
-    caches.archive.refresh()
-    texts = [entry.text for entry in (*prepared.exact, *prepared.entries)]
-    # Archived entries count as known, or each import would bring back what was merged or forgotten.
-    stored = caches.topics.with_words(*texts) + caches.archive.with_words(*texts)
-    return not_restored(prepared.exact, stored) + not_imported(prepared.entries, stored, prepared.topic_chosen)
+def _subject(report: Imported, path: Path) -> str:
+    counts = {"replace": len(report.replaced), "archive": len(report.archived), "update": report.updated}
+    changes = [f", {verb} {count}" for verb, count in counts.items() if count]
+    return f"Import {report.imported} entries from {excerpt(path.name)}{''.join(changes)}"
+
+
+def _report(prepared: Prepared, plan: Plan) -> Imported:
+    def row(entry: Entry, **more: str) -> dict[str, str]:
+        return {"id": entry.id, "topic": entry.topic, "text": entry.text, **more}
+
+    fresh = plan.arriving
+    return Imported(
+        imported=len(fresh),
+        known=len(prepared.entries) + len(prepared.exact) - len(fresh),
+        redacted=prepared.redacted,
+        skipped=prepared.skipped,
+        topics=dict(Counter(entry.topic for entry in fresh)),
+        formats=sorted(prepared.formats),
+        unused_fields=sorted(prepared.unused_fields),
+        replaced=[row(entry, by=new.text) for entry, new in plan.replaced.items()],
+        archived=[row(entry) for entry in plan.archived],
+        spared=[row(entry, reason=reason.value) for entry, reason in plan.spared.items()],
+        updated=len(plan.updated),
+    )
 
 
 def _file(draft: Draft, prepared: Prepared, fresh: list[Entry]) -> None:
@@ -101,7 +137,7 @@ def _file(draft: Draft, prepared: Prepared, fresh: list[Entry]) -> None:
         is_new, header = not draft.read(topic_path(name)), prepared.headers.get(name, {})
         draft.start_topic(name, prepared.titles.get(name, ""))
         topic = draft.topic(name).appended(entries)
-        if header.get("pinned") is True:
+        if prepared.is_block(name):
             # A block arrives whole, so its limit makes room for it.
             size = count_tokens(block_text(topic))
             header = {**header, "limit": max(topic.limit or DEFAULT_LIMIT, size * 5 // 4)}
@@ -109,9 +145,9 @@ def _file(draft: Draft, prepared: Prepared, fresh: list[Entry]) -> None:
                 draft.workspace.warn(
                     f"Block {name} has {size} tokens, too many for hooks. Shorten it with `memctl block`."
                 )
-        draft.write(
-            topic_path(name), (topic.with_header(header) if header and (is_new or "limit" in header) else topic).text
-        )
+        if header and (is_new or "limit" in header):
+            topic = topic.with_header(header)
+        draft.write(topic_path(name), topic.text)
 
 
 def _seed_tests(draft: Draft, fresh: list[Entry], disputed: set[str]) -> None:

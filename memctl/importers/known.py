@@ -1,16 +1,16 @@
-"""Which of an import's entries the store does not have yet."""
+"""Which of an import's entries the store has already."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from datetime import date
+from collections.abc import Collection, Sequence
+from posixpath import basename
 
+from memctl.importers.origins import has_label
 from memctl.store.entry import Entry, Place
+from memctl.store.merge.fates import follow
 from memctl.text.repeats import on_two_dates, plain_words
 
-
-def same_file(source: str, entry: Entry) -> bool:
-    """Whether the entry came from this file, which an import of a higher or lower folder names with more or less."""
-    return any(f"/{old}".endswith(f"/{source}") or source.endswith(f"/{old}") for old in entry.tags.source)
+# Dates change, in a file and in the store.
+_BY_DATE_OR_ORDER = (lambda entry: entry.tags.as_of, lambda entry: None)
 
 
 def not_restored(exported: Sequence[Entry], stored: Sequence[Entry]) -> list[Entry]:
@@ -25,46 +25,52 @@ def not_restored(exported: Sequence[Entry], stored: Sequence[Entry]) -> list[Ent
     return fresh
 
 
-def not_imported(incoming: Sequence[Entry], stored: Sequence[Entry], topic_chosen: bool) -> list[Entry]:
-    """The new entries, with today's date on those that have none."""
-    earlier = defaultdict(list)
+def known_as(
+    incoming: Sequence[Entry], stored: Sequence[Entry], accounted_for: Collection[str], topic_chosen: bool
+) -> dict[Entry, Entry]:
+    """For each entry that is not new, the stored one that says it, or the earlier one of this import.
+
+    The full ids in `accounted_for` are known to stand for other lines.
+    """
+    by_file_name = defaultdict(list)
+    in_place: dict[tuple[str, Place], list[Entry]] = defaultdict(list)
     for entry in stored:
-        for headings in {(), entry.place[1][-1:]}:  # A join may have given it a heading.
-            earlier[plain_words(entry.text), headings].append(entry)
+        words = plain_words(entry.text)
+        for name in set(map(basename, entry.tags.source)):
+            by_file_name[words, name].append(entry)
+        if not entry.tags.archived:
+            in_place[words, entry.place].append(entry)
     # One file may hold the same words in one place on several dates.
     events: dict[tuple[str, Place, str], list[Entry]] = defaultdict(list)
     for entry in incoming:
         events[plain_words(entry.text), entry.place, entry.tags.source[-1]].append(entry)
-    fresh: set[Entry] = set()
+    known: dict[Entry, Entry] = {}
     taken: dict[tuple[str, Place], list[Entry]] = defaultdict(list)
-    for (words, place, source), copies in events.items():
-        candidates = earlier[words, place[1][-1:]]
-        from_before = [old for old in candidates if _came_from(old, copies[0], source, topic_chosen)]
-        here = [old for old in candidates if old.place == place and not old.tags.archived]
-        for entry in _beyond(copies, from_before):
-            alike = here + [other for other in taken[words, place] if other.tags.keys == entry.tags.keys]
-            if all(on_two_dates(old, entry) for old in alike):
-                fresh.add(entry)
+    for (words, place, label), copies in events.items():
+        candidates = [old for old in by_file_name[words, basename(label)] if old.full_id not in accounted_for]
+        from_before = [old for old in candidates if _came_from(old, copies[0], label, topic_chosen)]
+        from_before.sort(key=lambda old: old.place != place)
+        known |= follow(copies, from_before, _BY_DATE_OR_ORDER)[0]
+        for entry in copies:
+            if entry in known:
+                continue
+            alike = in_place[words, place] + [new for new in taken[words, place] if new.tags.keys == entry.tags.keys]
+            if same := next((old for old in alike if not on_two_dates(old, entry)), None):
+                known[entry] = same
+            else:
                 taken[words, place].append(entry)
-    return [_dated(entry) for entry in dict.fromkeys(incoming) if entry in fresh]
+    return known
 
 
-def _came_from(old: Entry, new: Entry, source: str, topic_chosen: bool) -> bool:
+def _came_from(old: Entry, new: Entry, label: str, topic_chosen: bool) -> bool:
     """Whether an earlier import of this file brought it, though a split or a join may have moved it since."""
-    if old.project not in ("", new.project) or (topic_chosen and not old.topic.startswith(new.topic)):
+    if not has_label(old, label) or not is_within_reach(old, new.project, new.topic if topic_chosen else ""):
         return False
     headings = old.place[1]
-    return same_file(source, old) and headings[len(headings) - len(new.headings) :] == new.headings
+    return headings[len(headings) - len(new.headings) :] == new.headings
 
 
-def _beyond(copies: list[Entry], from_before: list[Entry]) -> list[Entry]:
-    """The copies that an earlier import does not account for. Dates change, in a file and in the store."""
-    dates = {old.tags.as_of for old in from_before}
-    spare = len({entry.tags.as_of for entry in copies}) - len(dates)
-    if from_before and spare <= 0:
-        return []
-    return [entry for entry in copies if entry.tags.as_of not in dates]
-
-
-def _dated(entry: Entry) -> Entry:
-    return entry if entry.tags.as_of else entry.retagged(date=date.today())
+def is_within_reach(old: Entry, project: str, chosen_topic: str) -> bool:
+    """A split names its parts after the topic."""
+    in_topic = not chosen_topic or f"{old.topic}-".startswith(f"{chosen_topic}-")
+    return old.project in ("", project) and in_topic

@@ -49,7 +49,7 @@ def read_markdown(text: str, path: Path) -> Batch:
 
 
 def _notes(topic: Topic, header: dict[str, Any], path: Path, modified: date | None) -> Batch:
-    batch = Batch(Format.BASIC_MEMORY if _is_basic_memory(topic, header) else Format.MARKDOWN)
+    batch = Batch(Format.BASIC_MEMORY if _is_basic_memory(topic, header) else Format.MARKDOWN, modified=modified)
     batch.titles[""] = title = topic.title or topic.header.text("title")
     in_folders = "/".join([*path.parent.parts[-2:], path.stem])  # As in 2026/03/14.md.
     name = in_folders if path.stem.isdecimal() and len(path.stem) <= len("DD") else path.stem
@@ -100,7 +100,7 @@ def _is_one_memory(topic: Topic) -> bool:
 
 def _claude_memory(header: dict[str, Any], body: str, day: date | None) -> Batch:
     """One file is one memory, with its "Why" and "How to apply"."""
-    batch = Batch(Format.CLAUDE_MEMORY)
+    batch = Batch(Format.CLAUDE_MEMORY, is_one_memory=True, modified=day)
     kind = header["type"].lower()
     description = header.get("description") if isinstance(header.get("description"), str) else ""
     batch.add(header["name"], body or description, kind, description if body else "", date=day, kind=kind)
@@ -109,7 +109,7 @@ def _claude_memory(header: dict[str, Any], body: str, day: date | None) -> Batch
 
 
 def _deerflow_fact(header: dict[str, Any], topic: Topic) -> Batch:
-    batch = Batch(Format.DEERFLOW)
+    batch = Batch(Format.DEERFLOW, is_one_memory=True)
     content = "".join(topic.lines[topic.sections[0].body :]).strip() or topic.title
     add_deerflow_fact(batch, header | {"content": content})
     return batch

@@ -2,23 +2,25 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from datetime import date
+from functools import cache, partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from memctl import files
 from memctl.cache.cache import Cache
 from memctl.errors import MemctlError
 from memctl.importers.batch import Batch, Format
-from memctl.importers.known import same_file
-from memctl.importers.walking import Walk
+from memctl.importers.origins import Origin, Origins, has_label
+from memctl.importers.walking import Source, Walk
 from memctl.store.archive import revived
 from memctl.store.entry import Entry, clean_text, one_line, topic_path
-from memctl.store.layout import Store
 from memctl.store.names import slug
-from memctl.store.purged import load_fingerprints
+from memctl.store.purged import Fingerprints, load_fingerprints
 from memctl.store.secrets import redact
 from memctl.store.tags import read_tags
-from memctl.workspace.workspace import Workspace
 from memctl.writing.blocks import GLOBAL_BLOCKS
 from memctl.writing.placement import named_topic
 
@@ -29,8 +31,28 @@ _MAX_LABEL = 300
 
 
 @dataclass
-class Prepared:
+class File:
+    """A file that was read, or one that is gone from the imported folder."""
+
+    origin: Origin
     entries: list[Entry] = field(default_factory=list)
+    chosen_topic: str = ""
+    modified: date | None = None
+    is_new: bool = False
+    is_deleted: bool = False
+    is_damaged: bool = False
+    is_one_memory: bool = False
+
+    def dates(self, entry: Entry) -> bool:
+        """Whether the entry has a date of its own. That of the whole file changes with every edit."""
+        return entry.tags.temporal is not None or entry.tags.date not in (None, self.modified)
+
+
+@dataclass
+class Prepared:
+    project: str
+    topic_chosen: bool
+    files: list[File] = field(default_factory=list)
     # From an export. They keep their topics and tags, and only an identical entry counts as a repeat.
     exact: list[Entry] = field(default_factory=list)
     titles: dict[str, str] = field(default_factory=dict)
@@ -39,64 +61,105 @@ class Prepared:
     unused_fields: set[str] = field(default_factory=set)
     skipped: list[dict[str, str]] = field(default_factory=list)
     redacted: int = 0
-    topic_chosen: bool = False
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [entry for file in self.files for entry in file.entries]
+
+    def is_block(self, topic: str) -> bool:
+        return self.headers.get(topic, {}).get("pinned") is True
 
     def skip(self, record: str, reason: str) -> None:
         self.skipped.append({"record": redact(record), "reason": reason})
 
 
-def prepare(workspace: Workspace, path: Path, topic: str | None, global_: bool) -> Prepared:
-    prepared, project = Prepared(topic_chosen=bool(topic)), "" if global_ else workspace.caller.project
-    batches, purged = _read(workspace.store, path, prepared), load_fingerprints(workspace.store)
-    places: dict[tuple[str, str], str] = {}
-
-    def place(batch: Batch, hint: str, default: str) -> str:
-        if batch.format is Format.EXPORT and not topic:
-            return hint
-        is_block = batch.is_block(hint)
-        name = topic if topic and not is_block else slug(redact(hint)) or default
-        scope = "" if is_block and name in GLOBAL_BLOCKS else project
-        if (name, scope) not in places:
-            places[name, scope] = named_topic(workspace.caches.topics, name, scope)
-        return places[name, scope]
-
-    for source, default in _topic_names(list(batches), path.is_dir()).items():
-        batch, exact = batches[source], batches[source].format is Format.EXPORT
-        if not topic and _holds_another_file(
-            workspace.caches.topics, named_topic(workspace.caches.topics, default, project), source
-        ):
-            default = slug(redact(str(source.with_suffix(""))))
-        homes = {hint: place(batch, hint, default) for hint in {entry.topic for entry in batch.entries}}
-        for hint, home in homes.items():
-            if (title := batch.titles.get(hint)) and not topic:
-                folder = "" if exact else "/".join(source.parts[1:-1])
-                prepared.titles.setdefault(
-                    home, redact(one_line(f"{folder}: {title}" if folder else title, _MAX_LABEL))
-                )
-            if (header := batch.headers.get(hint)) and (not topic or batch.is_block(hint)):
-                prepared.headers[home] = {
-                    key: redact(value) if isinstance(value, str) else value for key, value in header.items()
-                }
-        for entry in batch.entries:
-            try:
-                entry = _safe(entry._replace(topic=homes[entry.topic], text=clean_text(entry.text)), prepared)
-            except MemctlError as error:
-                prepared.skip(f"{source}:{entry.line}", str(error))
-                continue
-            if purged.has(entry.text):
-                prepared.skip(f"{source}:{entry.line}", "it has been purged; `memctl add` stores it again")
-            elif exact:
-                prepared.exact.append(entry)
-            else:
-                sources = tuple(dict.fromkeys((*entry.tags.source, redact(str(source)))))
-                prepared.entries.append(revived(entry).retagged(source=sources))
+def prepare(topics: Cache, path: Path, topic: str | None, project: str, followed: Collection[str]) -> Prepared:
+    """`followed` has the keys of the files that have been imported before."""
+    prepared, store = Prepared(project, bool(topic)), topics.store
+    chosen = named_topic(topics, topic, project) if topic else ""
+    origins, purged = Origins(store, followed, project, chosen), load_fingerprints(store)
+    sources, homes = Walk(path, store.root, prepared.skip).sources(), _Homes(topics, project)
+    names = _topic_names([source.label for source in sources], path.is_dir())
+    for source in sources:
+        known = origins.known(source.path)
+        origin = known or homes.with_topic(origins.new(source.path, source.label), names[source.label])
+        if path.is_dir():
+            origin = origin._replace(folder=origin.folder or files.storable(str(path)))
+        file = _prepare_file(prepared, source, origin, homes, purged)
+        file.is_new = known is None
+        if source.batch.format is Format.EXPORT:
+            prepared.exact += file.entries  # It is a backup, and an old one says nothing of what has gone.
+        else:
+            prepared.files.append(file)
+    if path.is_dir():
+        prepared.files += [File(o, chosen_topic=o.chosen_topic, is_deleted=True) for o in origins.deleted_from(path)]
+    if not (sources or prepared.files or prepared.skipped):
+        raise MemctlError(f"{path} holds nothing to import. Give a file, or a folder of notes.")
     return prepared
 
 
-def _holds_another_file(topics: Cache, topic: str, source: PurePosixPath) -> bool:
-    """alice/facts.md and bob/facts.md are about different things, whether they are imported together or not."""
-    imported = [entry for entry in topics.in_file(topic_path(topic)) if entry.is_from_document]
-    return bool(imported) and not any(same_file(str(source), entry) for entry in imported)
+class _Homes:
+    """Chooses topics."""
+
+    def __init__(self, topics: Cache, project: str) -> None:
+        self._topics, self._project = topics, project
+        self._named = cache(partial(named_topic, topics))
+
+    def with_topic(self, origin: Origin, name: str) -> Origin:
+        """alice/facts.md and bob/facts.md are about different things, whether they are imported together or not."""
+        there = self._topics.in_file(topic_path(self._named(name, self._project)))
+        imported = [entry for entry in there if entry.is_from_document]
+        if imported and not any(has_label(entry, origin.label) for entry in imported):
+            name = slug(str(PurePosixPath(origin.label).with_suffix("")))
+        return origin._replace(topic=name)
+
+    def of(self, batch: Batch, hint: str, origin: Origin) -> str:
+        name = slug(redact(hint)) or origin.topic
+        if batch.format is Format.EXPORT and not origin.chosen_topic:
+            return hint
+        if batch.is_block(hint):
+            return self._named(name, "" if name in GLOBAL_BLOCKS else self._project)
+        return origin.chosen_topic or self._named(name, self._project)
+
+
+def _prepare_file(prepared: Prepared, source: Source, origin: Origin, homes: _Homes, purged: Fingerprints) -> File:
+    batch = source.batch
+    file = File(origin, [], origin.chosen_topic, batch.modified)
+    file.is_damaged, file.is_one_memory = batch.is_damaged, batch.is_one_memory
+    prepared.formats.add(batch.format.value)
+    prepared.unused_fields |= set(map(redact, batch.unused_fields))
+    for record, reason in batch.skipped:
+        prepared.skip(f"{source.label}: {record}", reason)
+    topics = {hint: homes.of(batch, hint, origin) for hint in {entry.topic for entry in batch.entries}}
+    for hint, topic in topics.items():
+        if not origin.chosen_topic or batch.is_block(hint):
+            _describe(prepared, topic, source, hint)
+    for entry in batch.entries:
+        try:
+            entry = _safe(entry._replace(topic=topics[entry.topic], text=clean_text(entry.text)), prepared)
+        except MemctlError as error:
+            prepared.skip(f"{source.label}:{entry.line}", str(error))
+            file.is_damaged = True
+            continue
+        if purged.has(entry.text):
+            prepared.skip(f"{source.label}:{entry.line}", "it has been purged; `memctl add` stores it again")
+        elif batch.format is Format.EXPORT:
+            file.entries.append(entry)
+        else:
+            others = (name for name in entry.tags.source if name != origin.label)
+            file.entries.append(revived(entry).retagged(source=(*others, origin.label)))
+    return file
+
+
+def _describe(prepared: Prepared, topic: str, source: Source, hint: str) -> None:
+    """Note the title and frontmatter that the topic gets if it is new."""
+    if title := source.batch.titles.get(hint):
+        folders = source.label.parts[1:-1]
+        if folders and source.batch.format is not Format.EXPORT:
+            title = f"{'/'.join(folders)}: {title}"
+        prepared.titles.setdefault(topic, redact(one_line(title, _MAX_LABEL)))
+    if header := source.batch.headers.get(hint):
+        prepared.headers[topic] = {key: redact(v) if isinstance(v, str) else v for key, v in header.items()}
 
 
 def _safe(entry: Entry, prepared: Prepared) -> Entry:
@@ -118,18 +181,6 @@ def _redacted_text(entry: Entry) -> str:
     label = one_line(entry.context[-1]).rstrip(":") if entry.context else ""
     _, _, text = redact(f"{label}:\n{entry.text}", entry.tags.not_secret).partition(":\n")
     return text or redact(entry.text)
-
-
-def _read(store: Store, path: Path, prepared: Prepared) -> dict[PurePosixPath, Batch]:
-    batches = {source.label: source.batch for source in Walk(path, store.root, prepared.skip).sources()}
-    for label, batch in batches.items():
-        prepared.formats.add(batch.format.value)
-        prepared.unused_fields |= set(map(redact, batch.unused_fields))
-        for record, reason in batch.skipped:
-            prepared.skip(f"{label}: {record}", reason)
-    if not batches and not prepared.skipped:
-        raise MemctlError(f"{path} holds nothing to import. Give a file, or a folder of notes.")
-    return batches
 
 
 def _topic_names(sources: list[PurePosixPath], in_folder: bool) -> dict[PurePosixPath, str]:

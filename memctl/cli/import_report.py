@@ -1,0 +1,45 @@
+"""What an import did, in words."""
+
+from memctl.importers.filing import Imported
+from memctl.importers.sparing import DOUBTS
+from memctl.reports import plural
+from memctl.store.entry import one_line, printable
+
+_SHOWN, _FIELDS_SHOWN = 20, 40
+
+
+def in_words(result: Imported, dry_run: bool) -> str:
+    def did(past: str, verb: str) -> str:
+        return f"would {verb}" if dry_run else past
+
+    def named(row: dict[str, str]) -> str:
+        return f'{row["id"]} "{one_line(row["text"])}"'
+
+    counts = f"{plural(result.imported, 'entry', 'entries')} into {plural(len(result.topics), 'topic')}"
+    lines = [f"{did('imported', 'import')} {counts}; {result.known} known, {len(result.skipped)} skipped"]
+    if dry_run:
+        lines += [f"  {name}: {count}" for name, count in list(result.topics.items())[:_SHOWN]]
+    lines += _listed(did("replaced", "replace"), [f'{named(r)} with "{one_line(r["by"])}"' for r in result.replaced])
+    lines += _listed(did("archived", "archive"), [f"{named(row)}: gone from its source" for row in result.archived])
+    lines += _listed(did("spared", "spare"), [f"{named(row)}: {row['reason']}" for row in result.spared])
+    if doubted := [row for row in result.spared if row["reason"] in DOUBTS.values()]:
+        lines.append(f"If the source is right, import it with --prune to archive the {len(doubted)} in doubt.")
+    if result.updated:
+        lines.append(f"{did('updated', 'update')} the place or tags of {plural(result.updated, 'entry', 'entries')}")
+    lines += _listed("skipped", [f"{row['record']}: {row['reason']}" for row in result.skipped])
+    if result.redacted:
+        lines.append(f"credentials redacted in {plural(result.redacted, 'entry', 'entries')}")
+    if result.unused_fields:
+        lines.append(f"fields with no effect in memctl: {', '.join(result.unused_fields[:_FIELDS_SHOWN])}")
+    if result.to_review:
+        lines.append(f"{plural(result.to_review, 'possible conflict')} for `memctl review`")
+    if result.commit:
+        lines.append(f"To undo it: memctl undo {result.commit[:8]}")
+    return printable("\n".join(lines))
+
+
+def _listed(verb: str, rows: list[str]) -> list[str]:
+    lines = [f"{verb} {row}" for row in rows[:_SHOWN]]
+    if len(rows) > _SHOWN:
+        lines.append(f"and {len(rows) - _SHOWN} more; --json lists all")
+    return lines

@@ -1,0 +1,375 @@
+"""A second import follows its source, and loses no true fact."""
+
+import json
+import random
+import shutil
+
+import pytest
+
+from memctl import Memory
+from memctl.importers.sparing import Spared
+from memctl.store.records import IMPORTS
+from tests.helpers import ago, checkout, git, run, subjects, texts, unrelated_facts, write
+from tests.importers.test_import_formats import SAMPLES, sample_text
+
+PORTER, BINS, BOILER = "Ask the porter before opening the cellar", "Bins go out on Sunday", "The boiler hums at night"
+MONDAY = "Bins go out on Monday"
+
+
+def notes(path, *lines):
+    return write(path, "".join(f"{line}\n" if line.startswith("#") else f"- {line}\n" for line in lines))
+
+
+def live(memory):
+    return texts(memory.entries())
+
+
+def places(memory):
+    return sorted((entry.topic, *entry.headings, entry.text) for entry in memory.entries())
+
+
+def entry_of(memory, text):
+    [entry] = [entry for entry in memory.entries() if entry.text == text]
+    return entry
+
+
+def spared(report):
+    return {row["text"]: row["reason"] for row in report.spared}
+
+
+def memory_file(path, text, description="How to deploy"):
+    return write(path, f"---\nname: {path.stem}\ndescription: {description}\ntype: project\n---\n{text}\n")
+
+
+@pytest.fixture
+def house(tmp_path):
+    return tmp_path / "notes/house.md"
+
+
+def test_what_changed_is_replaced_in_place_and_what_is_gone_is_archived(memory, store, house):
+    memory.import_(notes(house, f"{PORTER} [2025-01-02]", f"{BINS} [2025-01-02]", BOILER))
+    before, commits = git(store, "rev-parse", "HEAD^{tree}"), subjects(store)
+    old = {entry.text: entry.id for entry in memory.entries()}
+    notes(house, MONDAY, BOILER, "Keys hang by the door")
+    preview = run("import", house, "--dry-run").stdout
+    assert subjects(store) == commits and f"would archive {old[PORTER]}" in preview and PORTER in preview
+    output = run("import", house).stdout
+    assert live(memory) == [MONDAY, BOILER, "Keys hang by the door"] and memory.entries()[0].tags.date == ago(0)
+    assert f"replaced {old[BINS]}" in output and MONDAY in output and f"archived {old[PORTER]}" in output
+    records = {record.text: record.tags.by for record in memory.entries(archived=True)}
+    assert records == {BINS: entry_of(memory, MONDAY).key, PORTER: None}
+    assert memory.import_(house).commit is None and subjects(store)[1:] == commits
+    assert not any(outcome.missing for outcome in memory.test())
+    memory.undo("HEAD")
+    assert git(store, "rev-parse", "HEAD^{tree}") == before
+    assert len(memory.import_(house).replaced) == 1
+
+
+@pytest.mark.parametrize("change", ["deleted", "changed", "left"])
+@pytest.mark.parametrize("touch", ["edit", "by hand", "pin", "confirm", "add again", "priority"])
+def test_what_the_owner_has_touched_is_spared(memory, house, touch, change):
+    memory.import_(notes(house, f"{BINS} [2025-01-02]", BOILER))
+    entry, text = entry_of(memory, BINS), BINS
+    topic = memory.path / entry.path
+    if touch in ("edit", "by hand"):
+        text = "Bins and glass go out on Sunday"
+    {
+        "edit": lambda: memory.edit(entry.id, text),
+        "by hand": lambda: write(topic, topic.read_text().replace(BINS, text)),
+        "pin": lambda: memory.pin(entry.id),
+        "confirm": lambda: memory.confirm(entry.id),
+        "add again": lambda: memory.add(BINS, topic="house"),
+        "priority": lambda: memory.edit(entry.id, priority=9),
+    }[touch]()
+    touched = entry_of(memory, text).tags
+    lines = {"deleted": [], "changed": [MONDAY], "left": [f"{BINS} [2025-01-02]"]}[change]
+    for prune in (False, True):
+        report = memory.import_(notes(house, *lines, BOILER), prune=prune)
+        assert set(live(memory)) == {text, BOILER, *([MONDAY] if change == "changed" else [])}
+        assert entry_of(memory, text).tags == touched
+        if change != "left":
+            assert spared(report) == {text: Spared.PINNED if touch == "pin" else Spared.CHANGED}
+    if change == "changed" and text == BINS:
+        assert [set(texts(item.entries)) for item in memory.review()] == [{BINS, MONDAY}]
+
+
+@pytest.mark.parametrize("how", ["forget", "by hand"])
+def test_what_the_owner_has_removed_stays_away(memory, house, how):
+    memory.import_(notes(house, "## Chores", BINS, BOILER))
+    entry = entry_of(memory, BINS)
+    topic = memory.path / entry.path
+    if how == "forget":
+        memory.forget(entry.id)
+    else:
+        write(topic, "".join(line for line in topic.read_text().splitlines(True) if BINS not in line))
+    for heading in ("## Chores", "## Weekly chores"):
+        memory.import_(notes(house, heading, BINS, BOILER))
+        assert live(memory) == [BOILER]
+
+
+def test_a_topic_that_was_deleted_whole_is_imported_again(memory, house):
+    memory.import_(notes(house, BINS))
+    (memory.path / "topics/house.md").unlink()
+    assert memory.import_(house).imported == 1
+
+
+def test_the_owners_own_entry_and_a_restored_one_do_not_follow(memory, house):
+    memory.add(BINS, topic="house")
+    memory.import_(notes(house, BINS, PORTER, BOILER))
+    [row] = memory.import_(notes(house, BOILER)).archived
+    memory.restore(row["id"])
+    memory.import_(notes(house, PORTER, BOILER))
+    assert spared(memory.import_(notes(house, BOILER))) == {PORTER: Spared.CHANGED}
+    assert set(live(memory)) == {BINS, PORTER, BOILER}
+
+
+def test_a_line_that_comes_back_is_live_again(memory, house):
+    for lines in ([BINS, PORTER, BOILER], [MONDAY, BOILER], [BINS, PORTER, BOILER], [MONDAY, BOILER]):
+        memory.import_(notes(house, *lines))
+        assert sorted(live(memory)) == sorted(lines)
+
+
+def test_a_renamed_heading_or_file_moves_its_entries_with_their_tags(memory, house):
+    memory.import_(notes(house, "## Staging", "Port is 80", BINS, "## Production", "Port is 80"))
+    memory.pin(memory.entries()[0].id)
+    memory.edit(entry_of(memory, BINS).id, when="taking out the rubbish")
+    memory.import_(house.parent)
+    report = memory.import_(notes(house, "## Test", "Port is 80", "## Production", BINS, "Port is 80"))
+    assert (report.imported, report.updated) == (0, 2) and "Staging" not in (
+        memory.path / "topics/house.md"
+    ).read_text()
+    house.rename(house.with_name("flat.md"))
+    memory.import_(house.parent)
+    assert {(e.topic, *e.headings, e.text, e.tags.pinned, e.tags.when) for e in memory.entries()} == {
+        ("flat", "Test", "Port is 80", True, None),
+        ("flat", "Production", "Port is 80", False, None),
+        ("flat", "Production", BINS, False, "taking out the rubbish"),
+    }
+    assert memory.entries(archived=True) == [] and not (memory.path / "topics/house.md").exists()
+    assert {entry.tags.source for entry in memory.entries()} == {("notes/flat.md",)}
+
+
+def test_a_pinned_fact_does_not_move_to_another_subject(memory, house):
+    memory.import_(notes(house, "## Alice", "Allergic to nuts", BINS, "## Bob", BOILER))
+    memory.pin(entry_of(memory, "Allergic to nuts").id)
+    memory.import_(notes(house, "## Alice", BINS, "## Bob", BOILER, "Allergic to nuts"))
+    assert {e.headings: e.tags.pinned for e in memory.entries() if "nuts" in e.text} == {
+        ("Alice",): True,
+        ("Bob",): False,
+    }
+
+
+def test_entries_are_followed_after_a_split_a_move_and_a_cue(memory, house):
+    facts = unrelated_facts(70)
+    memory.import_(notes(house, "## A", "Port is 80", *facts[:35], "## B", "Port is 80", *facts[35:]))
+    memory.consolidate()
+    assert len({entry.topic for entry in memory.entries()}) > 1
+    memory.move(entry_of(memory, facts[0]).id, topic="kitchen")
+    memory.edit(entry_of(memory, facts[0]).id, when="making tea")
+    changed = facts[0].replace("night", "day")
+    report = memory.import_(notes(house, "## A", "Port is 80", changed, *facts[1:35], "## B", *facts[35:-1]))
+    assert sorted(live(memory)) == sorted(["Port is 80", changed, *facts[1:-1]]) and report.spared == []
+    assert (entry_of(memory, changed).topic, entry_of(memory, changed).tags.when) == ("kitchen", "making tea")
+    assert entry_of(memory, "Port is 80").headings == ("A",)
+
+
+def test_an_entry_that_another_was_merged_into_stays_while_that_one_is_true(memory, house):
+    notes(house.with_name("flat.md"), BINS, PORTER)
+    memory.import_(notes(house, BINS, BOILER, "Use uv").parent)
+    memory.consolidate()
+    [item] = [item for item in memory.review() if item.kind == "repeats"]
+    run("review", item.id, "same")
+    assert entry_of(memory, BINS).topic == "house"
+    assert spared(memory.import_(notes(house, BOILER, "Use uv"))) == {BINS: Spared.CHANGED} and BINS in live(memory)
+
+
+def test_an_entry_of_two_files_goes_when_both_have_dropped_it(memory, house):
+    flat = house.with_name("flat.md")
+    memory.import_(notes(house, BINS, BOILER), "home")
+    memory.import_(notes(flat, BINS, PORTER), "home")
+    assert spared(memory.import_(notes(house, BOILER), "home")) == {BINS: Spared.SHARED}
+    memory.import_(notes(flat, PORTER), "home")
+    assert live(memory) == [BOILER, PORTER]
+
+
+def test_two_files_of_one_name_are_two_sources(memory, tmp_path):
+    work, home = (tmp_path / side / "notes/todo.md" for side in ("work", "home"))
+    memory.import_(notes(work, BINS, PORTER))
+    assert memory.import_(notes(home, BINS, BOILER)).spared == []
+    memory.import_(notes(work, PORTER))
+    assert places(memory) == [("home-notes-todo", BINS), ("home-notes-todo", BOILER), ("todo", PORTER)]
+
+
+def test_one_file_is_followed_through_any_folder_and_link(memory, tmp_path):
+    deep = tmp_path / "notes/home/house.md"
+    memory.import_(notes(deep, BINS, PORTER, BOILER))
+    notes(deep, BINS, BOILER, "Keys hang by the door")
+    memory.import_(tmp_path / "notes")
+    (tmp_path / "link").symlink_to(deep.parent)
+    notes(deep, MONDAY, BOILER, "Keys hang by the door")
+    memory.import_(tmp_path / "link")
+    assert places(memory) == [("house", text) for text in (MONDAY, "Keys hang by the door", BOILER)]
+
+
+def test_each_chosen_topic_follows_by_itself(memory, house):
+    memory.import_(notes(house, BINS, PORTER), "andres")
+    memory.import_(notes(house, BINS, PORTER, BOILER))
+    memory.import_(notes(house, BINS, BOILER), "andre")
+    memory.import_(notes(house, MONDAY, BOILER), "andre")
+    assert places(memory) == [("andre", MONDAY), ("andre", BOILER), *(("andres", t) for t in (PORTER, BINS, BOILER))]
+
+
+def test_each_project_follows_by_itself_and_its_clones_are_one_source(store, tmp_path, house):
+    folders = [checkout(tmp_path / name, f"https://example.com/{name[-3:]}.git") for name in ("a/api", "b/api", "web")]
+    api, clone, web = (Memory(store, cwd=folder) for folder in folders)
+    for memory in (api, web):
+        memory.import_(notes(house, BINS, BOILER))
+    api.import_(notes(house, BOILER))
+    assert [entry.project for entry in web.entries() if entry.text == BINS] == [web.workspace.caller.project]
+    api.import_(notes(folders[0] / "AGENTS.md", "Use uv", "Use ruff"))
+    report = clone.import_(notes(folders[1] / "AGENTS.md", "Use uv"))
+    assert (report.imported, spared(report)) == (0, {"Use ruff": Spared.EARLIER})
+
+
+def test_another_machine_removes_only_what_it_has_seen_go(memory, tmp_path, house):
+    git(tmp_path, "init", "-q", "--bare", "remote.git")
+    remote, laptop = str(tmp_path / "remote.git"), Memory(tmp_path / "laptop")
+    memory.import_(notes(house, BINS, PORTER, BOILER))
+    memory.sync(remote)
+    laptop.sync(remote)
+    assert spared(laptop.import_(notes(house, BINS, BOILER))) == {PORTER: Spared.EARLIER}
+    laptop.import_(notes(house, MONDAY, BOILER))
+    laptop.sync()
+    memory.sync()
+    assert memory.import_(notes(house, BINS, PORTER, BOILER)).imported == 0
+    assert live(memory) == [MONDAY, PORTER, BOILER]
+
+
+def test_an_import_without_a_ledger_is_followed_from_now_on(memory, store, house):
+    """The first release kept none."""
+    old = "".join(f"- {text} [2025-01-02] [source:notes/house.md]\n" for text in (BINS, PORTER, BOILER, "Use uv"))
+    write(store / "topics/house.md", f"# House\n\n{old}")
+    memory.pin(entry_of(memory, "Use uv").id)
+    notes(house, BINS, BOILER)
+    assert "--prune" in run("import", house).stdout
+    report = memory.import_(notes(house, MONDAY, BOILER))
+    assert spared(report) == {PORTER: Spared.EARLIER, "Use uv": Spared.PINNED} and len(report.replaced) == 1
+    run("import", house, "--prune")
+    assert live(memory) == [MONDAY, BOILER, "Use uv"]
+
+
+@pytest.mark.parametrize("damage", ["emptied", "half", "mid-line", "overwritten"])
+def test_a_file_that_may_be_incomplete_archives_nothing(memory, house, damage):
+    facts = unrelated_facts(10)
+    whole = notes(house, *facts).read_text()
+    memory.import_(house)
+    other = f"- {BINS}\n- {BOILER}\n"
+    cut = {"emptied": "", "half": whole[: whole.index(facts[5]) - 2], "mid-line": whole[:-70], "overwritten": other}
+    for _ in range(2):
+        report = memory.import_(write(house, cut[damage]))
+        assert set(live(memory)) >= set(facts) and set(spared(report).values()) == {Spared.CUT}
+    memory.import_(write(house, whole), prune=damage == "overwritten")
+    assert live(memory) == facts
+    memory.import_(write(house, cut[damage]), prune=True)
+    assert facts[-1] not in live(memory)
+
+
+def test_only_a_file_that_was_deleted_from_its_folder_is_gone(memory, tmp_path):
+    folder, facts = tmp_path / "notes", unrelated_facts(6)
+    memory.import_(notes(folder / "alone.md", facts[0]))
+    (folder / "alone.md").unlink()
+    for name, fact in zip(("sub/deleted", "unreadable", "linked", "stays", "../beside/other"), facts[1:], strict=True):
+        notes(folder / f"{name}.md", fact)
+    memory.import_(folder)
+    memory.import_(tmp_path / "beside")
+    for gone in (folder / "sub", tmp_path / "beside"):
+        shutil.rmtree(gone)
+    (folder / "unreadable.md").write_bytes(b"\xe9\0")
+    (folder / "linked.md").unlink()
+    (folder / "linked.md").symlink_to(tmp_path / "nowhere.md")
+    assert memory.import_(folder / "stays.md").archived == []
+    assert [row["text"] for row in memory.import_(folder).archived] == [facts[1]] and len(live(memory)) == 5
+    for file in folder.iterdir():
+        file.unlink()
+    assert len(memory.import_(folder).spared) == 3 and len(live(memory)) == 5
+
+
+def test_a_broken_record_is_not_a_deleted_one(memory, tmp_path):
+    rows = [json.dumps({"entityType": "host", "name": name, "observations": ["is up"]}) for name in "abc"]
+    memory.import_(write(tmp_path / "graph.jsonl", "\n".join(rows)))
+    assert spared(memory.import_(write(tmp_path / "graph.jsonl", "\n".join(rows)[:-9]))) == {"c: is up": Spared.CUT}
+
+
+def test_an_older_export_removes_nothing(memory, tmp_path):
+    memory.add(BINS)
+    backup = write(tmp_path / "all.jsonl", memory.export())
+    memory.add(BOILER)
+    copy = Memory(tmp_path / "copy")
+    copy.import_(write(tmp_path / "now.jsonl", memory.export()))
+    copy.import_(backup.replace(tmp_path / "now.jsonl"))
+    assert sorted(live(copy)) == [BINS, BOILER]
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_every_format_is_followed(memory, tmp_path, name):
+    words = ("small.", "immutable", "Sign", "blocked", "dawn", "pilot", "tea", "Tuesdays", "tabs", "Go")
+    old = next(word for word in words if word in sample_text(name))
+    memory.import_(write(tmp_path / name, sample_text(name)))
+    wanted = sorted(text.replace(old, "odd") for text in live(memory))
+    report = memory.import_(write(tmp_path / name, sample_text(name).replace(old, "odd")))
+    assert sorted(live(memory)) == wanted and report.replaced and not report.archived and not report.spared
+
+
+def test_a_memory_file_and_a_block_may_be_rewritten_whole(memory, tmp_path):
+    persona = ". ".join(unrelated_facts(100))
+    memory_file(tmp_path / "in/deploy.md", "Push to Heroku.")
+    write(tmp_path / "in/ada.txt", "A pilot.\n---FACTS---\n")
+    memory.import_(tmp_path / "in")
+    memory_file(tmp_path / "in/deploy.md", "Run `fly launch` on main.", "Releases")
+    write(tmp_path / "in/ada.txt", f"{persona}\n---FACTS---\n")
+    assert len(memory.import_(tmp_path / "in").replaced) == 2
+    assert places(memory) == [("persona", persona), ("project", "Releases", "Run `fly launch` on main.")]
+
+
+def test_tags_follow_the_file_unless_the_owner_has_set_them(memory, tmp_path):
+    def rule(header):
+        return write(tmp_path / "rule.mdc", f"---\n{header}\n---\n- {BINS}\n- {BOILER}\n- Use uv\n")
+
+    memory.import_(rule("alwaysApply: true\nglobs: a/*\nupdated: 2025-01-02"))
+    memory.edit(entry_of(memory, BOILER).id, files=["mine/*"])
+    assert memory.import_(rule("alwaysApply: false\nglobs: b/*\nupdated: 2025-06-01")).updated == 3
+    tags = [(entry.tags.pinned, entry.tags.files, str(entry.tags.date)) for entry in memory.entries()[:2]]
+    assert tags == [(False, ("b/*",), "2025-01-02"), (False, ("mine/*",), "2025-01-02")]
+    path = rule("alwaysApply: true")
+    memory.import_(path)
+    assert len(memory.import_(write(path, path.read_text().replace("- Use uv\n", ""))).archived) == 1
+
+
+def test_the_same_words_on_another_day_are_another_event(memory, house):
+    for days in ("1", "12", "2", "23"):
+        memory.import_(notes(house, *(f"Went running [2025-01-0{day}]" for day in days)))
+        assert sorted(str(entry.tags.date.day) for entry in memory.entries()) == list(days)
+
+
+def test_a_purge_leaves_nothing_in_the_ledger(memory, store, house):
+    memory.import_(notes(house, PORTER, BOILER))
+    id = entry_of(memory, PORTER).id
+    assert id in (store / IMPORTS).read_text()
+    run("purge", id, "--yes")
+    assert id not in git(store, "log", "-p") and memory.import_(house).imported == 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_after_any_edits_the_store_says_what_the_folder_does(memory, tmp_path, seed, monkeypatch):
+    monkeypatch.setenv("MEMCTL_MODEL", "none")
+    rng, memory = random.Random(seed), Memory(memory.path)
+    possible = [(file, heading, text) for file in "ab" for heading in "XY" for text in (BINS, MONDAY, BOILER)]
+    said = set(rng.sample(possible, 5))
+    for _ in range(10):
+        said ^= set(rng.sample(possible, 3))
+        for file in "ab":
+            lines = [line for place in sorted(said) if place[0] == file for line in (f"## {place[1]}", place[2])]
+            notes(tmp_path / f"in/{file}.md", *lines)
+        memory.import_(tmp_path / "in", prune=True)
+        assert places(memory) == sorted(said)
+        assert memory.import_(tmp_path / "in").commit is None
