@@ -354,11 +354,14 @@ class Memory:
         global_: bool = False,
         dry_run: bool = False,
         prune: bool = False,
+        local: bool = False,
     ) -> Imported:
+        """Outside git the entries are global, unless `local` keeps them to this folder."""
         from memctl.importers.filing import import_path
 
-        project = "" if global_ else self.workspace.caller.project
-        return import_path(self.workspace, Path(path), topic, project, dry_run, prune)
+        caller = self.workspace.caller
+        project = caller.here.name if local else caller.project
+        return import_path(self.workspace, Path(path), topic, "" if global_ else project, dry_run, prune)
 
     @_healing
     def context(
