@@ -11,7 +11,6 @@ from memctl.errors import MemctlError
 from memctl.store import index, tests_file
 from memctl.store.archive import archived_entries
 from memctl.store.entry import BY_TEXT, Entry, is_topic_path, one_line, render, topic_name, topic_path
-from memctl.store.header import SUMMARISED
 from memctl.store.layout import ARCHIVE, LOG, TESTS
 from memctl.store.markdown import SEE_ALSO_END
 from memctl.store.names import default_title
@@ -29,6 +28,7 @@ from memctl.upkeep.purge.wordings import Fact, fact
 MARK = "<purged>"
 _ID = r"\b[0-9a-z]{8}(?:[0-9a-z]{4}){0,2}\b"
 _NO_LINE = "none"
+_EMPTY_HEADER_PARTS = 3  # Its two fences, and the nothing that a split finds before the first.
 _VERDICT = r"- \w{8}: [\w-]+$"
 
 
@@ -133,10 +133,9 @@ class Erasure:
         if colon:
             quotes = '"' * len(re.findall(r'(?:Revert|Reapply) "', head))
             start = rest.rstrip("\n").removesuffix(quotes).removesuffix("…")
-            quoted = self._is_about_topic(head) and any(
-                _opens(entry.text, start, "…" in rest) for entry in self.wordings
-            )
-            rest = f"{MARK}{quotes}\n" if ids or quoted else self._blanked(rest)
+            is_quoted = any(_opens(entry.text, start, cut_short="…" in rest) for entry in self.wordings)
+            goes_whole = ids or (is_quoted and self._is_about_topic(head))
+            rest = f"{MARK}{quotes}\n" if goes_whole else self._blanked(rest)
         else:
             head = self.phrases.blanked(head, MARK)
         for id in ids:
@@ -148,9 +147,11 @@ class Erasure:
         if any(self._named_ids(line)):
             return ""
         if found := re.fullmatch(r"(?s)(- [^:]+: )(.*)( \[\w{8}\]\s*)", line):
-            if self._renamed(found[2]) != found[2] and not self.dropped.isdisjoint(re.split(r"[\s:]", found[2])):
+            kind, said, key = found.groups()
+            renamed = self._renamed(said)
+            if renamed != said and not self.dropped.isdisjoint(re.split(r"[\s:]", said)):
                 return ""
-            return found[1] + self._blanked(self._renamed(found[2])) + found[3]
+            return kind + self._blanked(renamed) + key
         return line if line.startswith(("This reverts commit", "#")) else self._blanked(line)
 
     def _record(self, line: str) -> str:
@@ -210,9 +211,12 @@ class Erasure:
         kept = []
         for value in re.split(r"(?m)^(?=\S)", "".join(topic.lines[: topic.header.length])):
             key, colon, said = value.partition(":")
-            if key not in ("summary", SUMMARISED) or not topic.header.text(SUMMARISED):
-                kept.append(key + colon + (said if key in ("pinned", "limit") else self._blanked(said)))
-        return kept if len(kept) > len(("", "---", "---")) else []
+            if key in ("summary", "summarised") and topic.header.text("summarised"):
+                continue
+            if key not in ("pinned", "limit"):
+                said = self._blanked(said)
+            kept.append(key + colon + said)
+        return kept if len(kept) > _EMPTY_HEADER_PARTS else []
 
     def _archive_piece(self, piece: str) -> str:
         records = archived_entries(piece)
@@ -255,7 +259,9 @@ def _lines(text: str) -> list[str]:
 
 def _opens(text: str, start: str, cut_short: bool) -> bool:
     forms = (one_line(text, len(text)), excerpt(text))
-    return any(form.startswith(start) if cut_short else form == start for form in forms)
+    if cut_short:
+        return any(form.startswith(start) for form in forms)
+    return start in forms
 
 
 def _without(topic: Topic, entries: list[Entry]) -> Topic:
