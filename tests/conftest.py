@@ -19,6 +19,8 @@ def pytest_configure(config):
     scratch = tempfile.mkdtemp()
     config.add_cleanup(lambda: shutil.rmtree(scratch))
     os.environ |= {"HF_HOME": str(config.cache.mkdir("hub")), "XDG_CACHE_HOME": scratch}
+    # The tests start memctl many hundreds of times, and each would otherwise compile it anew.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     for name in ("tokenizer.json", "onnx/model_quantized.onnx"):
