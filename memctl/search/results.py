@@ -42,7 +42,7 @@ class Matches(list[Match]):
 
 
 def warning_for(entry: Entry, disputed_by: str = "") -> str:
-    warnings = [entry.tags.warning()]
+    warnings = [entry.warning()]
     if disputed_by:
         warnings.append(f"disputed by {disputed_by}")
     return ", ".join(filter(None, warnings))

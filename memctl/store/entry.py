@@ -7,12 +7,14 @@ only as much is printed as tells it from every other entry.
 import re
 from collections import Counter
 from collections.abc import Sequence
+from datetime import date
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from memctl import files
 from memctl.errors import MemctlError
 from memctl.store.keys import short_hash as short_hash
+from memctl.store.lapses import has_lapsed
 from memctl.store.tags import Tags, split_tags
 
 INDEX = "MEMORY.md"
@@ -108,9 +110,13 @@ class Entry(NamedTuple):
     def retagged(self, **tags: Any) -> "Entry":
         return self._replace(tags=self.tags._replace(**tags))
 
+    def warning(self) -> str:
+        """What a reader should know before relying on the entry."""
+        return self.tags.warning(has_lapsed(self.text, self.tags.as_of, date.today()))
+
     def to_json(self) -> dict[str, Any]:
         place = {"topic": self.topic, "path": self.path, "line": self.line, "headings": list(self.context)}
-        return {"id": self.id, "text": self.text, **place, "tags": self.tags.to_json(), "warning": self.tags.warning()}
+        return {"id": self.id, "text": self.text, **place, "tags": self.tags.to_json(), "warning": self.warning()}
 
 
 @lru_cache(maxsize=1024)

@@ -78,14 +78,14 @@ class Tags(NamedTuple):
     def may_be_stale(self, today: datetime.date) -> bool:
         return self.stale or (self.temporal is not None and (today - self.temporal).days > STALE_AFTER_DAYS)
 
-    def warning(self) -> str:
-        """What a reader should know before relying on the entry."""
+    def warning(self, lapsed: bool = False) -> str:
+        """`lapsed` says that the entry's text speaks of a time that is past."""
         if self.archived:
             return "archived"
         if self.expired(datetime.date.today()):
             return f"expired on {self.expires}"
         warnings = []
-        if self.may_be_stale(datetime.date.today()):
+        if lapsed or self.may_be_stale(datetime.date.today()):
             warnings.append("may be stale")
         if self.expires:
             warnings.append(f"until {self.expires}")
