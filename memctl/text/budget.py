@@ -37,27 +37,35 @@ class Fit(NamedTuple):
     cost: int
 
 
-def fit(items: Sequence[Sequence[str]], room: int, prices: Prices) -> Fit:
+def fit(items: Sequence[Sequence[str]], room: int, prices: Prices, turns: Sequence[int] = ()) -> Fit:
     """Each item is given as its forms, the shortest first.
 
-    Items are taken in order, in their shortest form. What is left is then spent on longer forms, in the same order.
+    At its turn, an item is taken in its next form. By default each has one turn, in order. What is left is then spent
+    on longer forms, in the order of the items.
     """
     prices.learn(likely_to_fit(items, room))
     chosen: dict[int, int] = {}
     left = room
-    for at, forms in enumerate(items):
-        if prices.within(forms[0], left):
-            chosen[at] = 0
-            left -= prices.of(forms[0])
-        elif at - len(chosen) >= _MISSES:
+
+    def grow(at: int) -> bool:
+        nonlocal left
+        forms, form = items[at], chosen.get(at, -1) + 1
+        free = left + prices.of(forms[form - 1]) if form else left
+        if form == len(forms) or not prices.within(forms[form], free):
+            return False
+        chosen[at], left = form, free - prices.of(forms[form])
+        return True
+
+    misses = 0
+    for at in turns or range(len(items)):
+        if not grow(at):
+            misses += 1
+        if misses > _MISSES:
             break
-    for at in chosen:
-        forms = items[at]
-        left += prices.of(forms[0])
-        while chosen[at] + 1 < len(forms) and prices.within(forms[chosen[at] + 1], left):
-            chosen[at] += 1
-        left -= prices.of(forms[chosen[at]])
-    return Fit(chosen, room - left)
+    for at in sorted(chosen):
+        while grow(at):
+            pass
+    return Fit(dict(sorted(chosen.items())), room - left)
 
 
 def likely_to_fit(items: Sequence[Sequence[str]], room: int) -> list[str]:
