@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from memctl.cache.cache import Cache
+from memctl.cache.cues import Cue, Kind
 from memctl.cache.schema import FILE_SHIFT, LISTED, Files
 from memctl.store.entry import Entry
 
@@ -20,9 +21,10 @@ class Passage(NamedTuple):
     end: int
     key: int  # Of its vectors.
     terms: str
-    around: str  # The terms of its title, headings, keys and date.
+    around: str  # The terms of its title, headings, keys, cues and date.
     sentence: bytes | None  # None until it has been encoded.
-    words: bytes | None
+    words: bytes | None  # Those of its entry's `when` too.
+    cue: bytes | None  # The sentence vector of that `when`.
 
 
 def frequencies(cache: Cache, wanted: Iterable[str]) -> dict[str, int]:
@@ -31,9 +33,10 @@ def frequencies(cache: Cache, wanted: Iterable[str]) -> dict[str, int]:
     return dict(cache.database.query(sql, set(wanted)))
 
 
-def commonest_term(cache: Cache, start: str) -> str | None:
-    sql = "SELECT term FROM frequencies WHERE term BETWEEN ? AND ? ORDER BY count DESC LIMIT 1"
-    return next((term for (term,) in cache.database.query(sql, start, f"{start}\U0010ffff")), None)
+def terms_starting(cache: Cache, start: str, limit: int) -> dict[str, int]:
+    """The commonest terms that start so, and their frequencies."""
+    sql = "SELECT term, count FROM frequencies WHERE term BETWEEN ? AND ? ORDER BY count DESC LIMIT ?"
+    return dict(cache.database.query(sql, start, f"{start}\U0010ffff", limit))
 
 
 def best_with_any(cache: Cache, groups: Sequence[Alternatives], files: Files | None, limit: int) -> list[int]:
@@ -56,10 +59,34 @@ def _matching(cache: Cache, match: str, files: Files | None, order: str, limit: 
     return [no for (no,) in cache.database.query(sql, match, limit)]
 
 
-def read_passages(cache: Cache, numbers: Iterable[int]) -> list[Passage]:
-    sql = f"""SELECT no, entry, start, end, key, terms, around, sentence, words
+def read_passages(cache: Cache, numbers: Iterable[int], entries: Iterable[int] | None = None) -> list[Passage]:
+    """The passages of these numbers, or those of them that belong to the entries."""
+    sql = f"""SELECT no, entry, start, end, key, terms, around, sentence, words, cue
         FROM passages LEFT JOIN vectors USING (key) WHERE no IN {LISTED}"""
-    return [Passage(*row) for row in cache.database.query(sql, set(numbers))]
+    if entries is None:
+        rows = cache.database.query(sql, set(numbers))
+    else:
+        rows = cache.database.query(f"{sql} AND entry IN {LISTED}", set(numbers), set(entries))
+    return [Passage(*row) for row in rows]
+
+
+def count_in(cache: Cache, files: Files | None) -> int:
+    if files is None:
+        return cache.size()
+    return int(cache.database.query(f"SELECT total(passages) FROM files WHERE no IN {LISTED}", files)[0][0])
+
+
+def counts_beside(cache: Cache, entries: Collection[int]) -> dict[int, int]:
+    """For each entry, how many passages its file has."""
+    sql = f"SELECT no, passages FROM files WHERE no IN {LISTED}"
+    counts = dict(cache.database.query(sql, {no >> FILE_SHIFT for no in entries}))
+    return {no: counts.get(no >> FILE_SHIFT, 0) for no in entries}
+
+
+def cues(cache: Cache, entries: Iterable[int]) -> list[tuple[int, Cue]]:
+    """The `files` and `commands` of these entries."""
+    sql = f"SELECT entry, pattern, kind, key, regex, literal FROM cues WHERE entry IN {LISTED} AND kind != ?"
+    return [(entry, Cue(*row)) for entry, *row in cache.database.query(sql, set(entries), Kind.NAMED)]
 
 
 def openings(cache: Cache, entries: Sequence[int]) -> list[tuple[str, bytes | None]]:

@@ -4,7 +4,7 @@ from enum import IntFlag
 from typing import NewType
 
 # Raise it when the tables, terms or passages change. Old caches are then left unused.
-VERSION = 6
+VERSION = 7
 # The number of an entry or passage is its file's number, shifted by this much, plus its place in the file.
 FILE_SHIFT = 24
 SCHEMA = """
@@ -30,7 +30,7 @@ CREATE TABLE IF NOT EXISTS passages (no INTEGER PRIMARY KEY, entry INTEGER, star
 CREATE VIRTUAL TABLE IF NOT EXISTS keywords USING fts5 (terms, around, content=passages, content_rowid=no,
     tokenize="ascii tokenchars '+#'");
 CREATE TABLE IF NOT EXISTS frequencies (term TEXT PRIMARY KEY, count INTEGER) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS vectors (key INTEGER PRIMARY KEY, sentence BLOB, words BLOB);
+CREATE TABLE IF NOT EXISTS vectors (key INTEGER PRIMARY KEY, sentence BLOB, words BLOB, cue BLOB);
 CREATE TABLE IF NOT EXISTS signs (no INTEGER PRIMARY KEY, bits BLOB);
 CREATE TABLE IF NOT EXISTS compared (id TEXT PRIMARY KEY, method TEXT) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS pairs (a TEXT, b TEXT, cosine REAL, PRIMARY KEY (a, b)) WITHOUT ROWID;

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from memctl.comparison import lexicon
 from memctl.text.numbers import NUMBERS
-from memctl.text.terms import STOP, UNSPACED, fold, stem
+from memctl.text.stemming import stem
+from memctl.text.terms import STOP, UNSPACED, fold
 
 Words = tuple[str, ...]
 _SAME_SENTENCE, _LONGEST_VALUE = 0.5, 3

@@ -9,14 +9,16 @@ from string import ascii_lowercase
 from typing import NamedTuple
 
 from memctl.cache.cache import Cache
-from memctl.cache.passages import commonest_term, frequencies
+from memctl.cache.passages import frequencies, terms_starting
 from memctl.errors import MemctlError
 from memctl.text.periods import named_dates, relative_dates
+from memctl.text.stemming import SHORTEST_STEM, same_word, stem
 from memctl.text.terms import (
     FOREIGN_STOP,
     HAN,
     KANA,
     KATAKANA,
+    RUSSIAN_STOP,
     STOP,
     WEAK,
     bigrams,
@@ -24,17 +26,17 @@ from memctl.text.terms import (
     is_foreign,
     is_unspaced,
     split_words,
-    stem,
 )
 
 MAX_QUERY_CHARS = 10_000_000
 # Of a pasted log or file, the start and the end say what is asked.
 _READ_CHARS = 600
-_MAX_WORDS, _MAX_CONCEPTS = 192, 48
+_MAX_WORDS, _MAX_CONCEPTS, _MAX_FORMS = 192, 48, 50
 # What a word of each kind counts, against 1 for an ordinary one.
 _WEAK_SHARE, _LONE_CHARACTER_SHARE, _HIRAGANA_SHARE, _GRAMMAR_SHARE = 0.3, 0.5, 0.1, 0.05
 _KANA_RUN_POWER = 0.7  # A long run of kana has many bigrams, and is still one word.
 _ABSENT_BIGRAM = 0.4  # Many bigrams straddle two words, so that their absence means little.
+_ABSENT_FOREIGN_WORD = 0.65  # The entry may have a synonym, which the default model cannot see.
 _UNSEEN_PASSAGES = 20  # They keep a small store from taking its every word for a common one.
 # Tools are named for their job, as pytest, vitest and eslint are, and the encoder does not see it.
 _TOOL_PREFIXES = ("py", "js", "ts", "es", "vi", "unit", "node")
@@ -57,7 +59,8 @@ class Concept(NamedTuple):
 class Question(NamedTuple):
     text: str  # With its typing mistakes corrected.
     concepts: list[Concept]
-    asked: bool
+    asked: bool  # Whether it is worded as a question.
+    substance: float  # How many ordinary words it amounts to.
 
 
 def read_question(cache: Cache, text: str, today: date, is_word: Callable[[str], bool] | None) -> Question:
@@ -78,20 +81,25 @@ def read_question(cache: Cache, text: str, today: date, is_word: Callable[[str],
         alternatives[phrase] = set(days)
         shares[phrase] = _WEAK_SHARE if in_passing else 1.0
     counts = frequencies(cache, chain.from_iterable(alternatives.values()))
-    size, concepts = cache.size(), []
+    size, foreign, concepts = cache.size(), is_foreign(text), []
     for word, terms in islice(alternatives.items(), _MAX_WORDS):
         frequency, share = sum(counts.get(term, 0) for term in terms), shares[word]
-        if not frequency and _may_be_mistyped(word, is_word) and (meant := _correct(cache, word)):
+        is_unknown = not frequency and word not in WEAK and not (is_word and is_word(word))
+        if (is_unknown or foreign or not word.isascii()) and (forms := _other_forms(cache, word)):
+            frequency += sum(count for term, count in forms.items() if term not in terms)
+            terms = terms | forms.keys()
+        elif is_unknown and re.fullmatch("[a-z]{5,24}", word) and (meant := _correct(cache, word)):
             if is_word:
                 text = re.sub(rf"\b{word}\b", meant[0], text, flags=re.I)
             word, frequency = meant
             terms = {stem(word)}
-        elif not frequency and is_unspaced(word):
-            share *= _ABSENT_BIGRAM
+        elif not frequency and not word.isascii():
+            share *= _ABSENT_BIGRAM if is_unspaced(word) else _ABSENT_FOREIGN_WORD
         weight = share * math.log(1 + (max(size - frequency, 0) + _UNSEEN_PASSAGES) / (frequency + 1))
         concepts.append(Concept(word, frozenset(terms), weight, frequency, share))
     concepts.sort(key=lambda concept: (not concept.frequency, -concept.weight))
-    return Question(text, concepts[:_MAX_CONCEPTS], asked)
+    del concepts[_MAX_CONCEPTS:]
+    return Question(text, concepts, asked, sum(concept.share for concept in concepts))
 
 
 def _readable_part(text: str) -> str:
@@ -108,10 +116,12 @@ def _tools(cache: Cache, words: Iterable[str]) -> dict[str, str]:
     return {tool: tools[tool] for tool in frequencies(cache, tools)}
 
 
-def _may_be_mistyped(word: str, is_word: Callable[[str], bool] | None) -> bool:
-    if not re.fullmatch("[a-z]{5,24}", word) or word in WEAK:
-        return False
-    return not (is_word and is_word(word))
+def _other_forms(cache: Cache, word: str) -> dict[str, int]:
+    """The stored terms that may be this word in a language other than English, and their frequencies."""
+    start = stem(word)[:SHORTEST_STEM]
+    if len(start) < SHORTEST_STEM or not word.isalpha() or is_unspaced(word):
+        return {}
+    return {term: count for term, count in terms_starting(cache, start, _MAX_FORMS).items() if same_word(word, term)}
 
 
 def completed(cache: Cache, text: str) -> str:
@@ -124,7 +134,7 @@ def completed(cache: Cache, text: str) -> str:
         return text
     # A stem can be shorter than what has been typed: "migrati" is past "migrat".
     shorter = frequencies(cache, (start[:-cut] for cut in (1, 2, 3) if len(start) - cut >= 4))
-    found = commonest_term(cache, start) or max(shorter, default=None)
+    found = max(terms_starting(cache, start, 1) or shorter, default=None)
     return text[: -len(last[0])] + found if found else text
 
 
@@ -136,7 +146,7 @@ def _words(text: str) -> dict[str, float]:
         for word in filter(None, split_words(chunk)):
             if is_unspaced(word):
                 shares |= _unspaced(word)
-            elif word not in ignored:
+            elif word not in ignored and word not in RUSSIAN_STOP:
                 shares[word] = _WEAK_SHARE if word in WEAK else 1.0
     return shares
 

@@ -1,12 +1,11 @@
 """Turns text into search terms: word stems, identifiers and their parts, and n-grams for unspaced scripts."""
 
 import re
-import threading
 import unicodedata
 from collections.abc import Iterator
 from itertools import chain
 
-import Stemmer
+from memctl.text.stemming import stem
 
 STOP = frozenset(
     """a about above below between after again all also am an and any are as at be because been before
@@ -37,6 +36,13 @@ FOREIGN_STOP = (
     )
     - STOP
 )
+RUSSIAN_STOP = frozenset(
+    """а без бы был была были было быть в вам вас вы где да для до его ее ей если есть еще же за зачем и из изза или им
+    их к как какая какие каким каких какое какой каком какую когда кого кому кто куда ли меня мне мной может можно мой
+    мы на над надо нам нас наш наша наши не него нее нет ни них но ну нужно о об он она они оно от откуда по под после
+    почему при про с сколько со так такое там те то тот ты у уже чего чем через что чтобы эта эти это этого этой этом
+    этот эту я""".split()  # noqa: SIM905
+)
 HAN, KANA, KATAKANA = "\u3400-\u9fff\uf900-\ufaff々", "\u3041-\u309f", "\u30a1-\u30fa\u30fc"
 # Scripts in which a word is not what lies between spaces: Chinese, Japanese, Korean and Thai.
 UNSPACED = f"{HAN}{KANA}{KATAKANA}\uac00-\ud7a3\u0e01-\u0e4e"
@@ -45,14 +51,14 @@ _LETTER = r"[^\W_]|[\u0900-\u0963\u0970-\u0dff]"
 # Unicode does not take these apart as it does other accented letters.
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
 _LONGEST_WORD, _MOST_KNOWN_CHUNKS = 64, 100_000
-_local = threading.local()
 
 
 def fold(text: str) -> str:
     """Lower case, without accents or width variants."""
     if text.isascii():
         return text.lower()
-    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    # The short i is a letter of its own, by which the Russian stemmer knows many endings.
+    bare = re.sub("(?!(?<=[иИ])\u0306)[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
     return unicodedata.normalize("NFC", bare).casefold().translate(_STROKED)
 
 
@@ -60,12 +66,6 @@ def is_foreign(text: str) -> bool:
     """Whether text in Latin letters is in another language than English."""
     words = re.findall(r"\w+", fold(text[:400]))
     return sum(word in FOREIGN_STOP for word in words) >= max(2, len(words) / 4)
-
-
-def stem(word: str) -> str:
-    if not hasattr(_local, "stemmer"):
-        _local.stemmer = Stemmer.Stemmer("english", 0)  # A stemmer must not be shared between threads.
-    return str(_local.stemmer.stemWord(word))
 
 
 def is_unspaced(word: str) -> bool:

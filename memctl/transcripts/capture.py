@@ -16,7 +16,8 @@ from memctl.store.layout import Store
 from memctl.store.projects.switch import off_keys, why_off
 from memctl.store.secrets import REDACTED
 from memctl.store.tags import Tags
-from memctl.text.terms import WEAK, stem, terms
+from memctl.text.stemming import stem
+from memctl.text.terms import WEAK, terms
 from memctl.text.wording import wording
 from memctl.transcripts import shelf
 from memctl.transcripts.keeping import add_transcripts, shelf_lock
