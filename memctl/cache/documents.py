@@ -37,8 +37,3 @@ class Document(NamedTuple):
 
 def digest(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
-
-
-def encoder_input(entry: Entry, start: int, end: int) -> str:
-    """A passage under its nearest headings. The topic is left out, so that moving an entry keeps its vector."""
-    return ": ".join([*(heading[:80] for heading in entry.context[-2:]), entry.text[start:end]])

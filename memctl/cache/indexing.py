@@ -10,7 +10,8 @@ from itertools import chain
 from typing import Any
 
 from memctl.cache.database import Database
-from memctl.cache.documents import Document, Outline, digest, encoder_input
+from memctl.cache.documents import Document, Outline, digest
+from memctl.cache.inputs import encoder_input, words_around
 from memctl.cache.schema import ENTRY_COLUMNS, Mark, file_range
 from memctl.cache.standing import origin, standing
 from memctl.errors import MemctlError, explain
@@ -123,12 +124,9 @@ class Indexer:
     ) -> int:
         rows: list[tuple[Any, ...]] = []
         for no, entry in enumerate(entries, entry_no):
-            labels = " ".join((document.outline.title, *entry.context, *entry.tags.keys, entry.tags.kind or ""))
-            # A table's header says what every row is about.
-            header = entry.text[:300].partition("\n")[0] if entry.text.startswith("|") else ""
-            around = _around(f"{labels} {header}", entry.tags.as_of)
+            around = _around(words_around(entry, document.outline.title), entry.tags.as_of)
             for start, end in split_passages(entry.text):
-                key, own = digest(encoder_input(entry, start, end)), " ".join(terms(entry.text[start:end]))
+                key, own = encoder_input(entry, start, end).key, " ".join(terms(entry.text[start:end]))
                 rows.append((passage_no + len(rows), no, start, end, key, own, around))
         insert = self._database.connection.executemany
         described = []
@@ -139,7 +137,7 @@ class Indexer:
             described.append((no, full_id[:BY_TEXT], full_id, words, *order, *_row(entry)))
         insert("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", described)
         insert("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
-        indexed = [(row[0], row[5], row[6]) for row in rows]
+        indexed = [(no, own, around) for no, *_, own, around in rows]
         insert("INSERT INTO keywords (rowid, terms, around) VALUES (?, ?, ?)", indexed)
         counts.update(_distinct_terms(indexed))
         return len(rows)
@@ -150,7 +148,8 @@ def _is_recent(stamp: str) -> bool:
         return False
     changed_at = int(stamp.partition(" ")[0])
     is_coarse = changed_at % 10**7 == 0
-    return 0 <= time.time_ns() - changed_at < (_COARSE_SETTLE_NS if is_coarse else _SETTLE_NS)
+    settled_after = _COARSE_SETTLE_NS if is_coarse else _SETTLE_NS
+    return 0 <= time.time_ns() - changed_at < settled_after
 
 
 def _row(entry: Entry) -> tuple[Any, ...]:
@@ -159,7 +158,10 @@ def _row(entry: Entry) -> tuple[Any, ...]:
 
 @lru_cache(maxsize=256)
 def _around(words: str, day: date | None) -> str:
-    return " ".join([*dict.fromkeys(terms(words)), *([date_terms(day)] if day else ())])
+    found = list(dict.fromkeys(terms(words)))
+    if day:
+        found.append(date_terms(day))
+    return " ".join(found)
 
 
 def _marks(entry: Entry) -> int:

@@ -2,6 +2,7 @@
 
 Each passage has a sentence vector in bytes, and one sign bit a dimension for each of its words. The sentence vectors'
 signs are also kept file by file, so that one quick pass over 48 bytes a passage picks those worth a closer look.
+An entry's `when` has a sentence vector of its own, kept with each of the entry's passages.
 """
 
 import os
@@ -12,13 +13,15 @@ import numpy as np
 
 from memctl import progress
 from memctl.cache.cache import Cache
-from memctl.cache.documents import digest, encoder_input
+from memctl.cache.inputs import EncoderInput, encoder_input
 from memctl.cache.schema import FILE_SHIFT, LISTED, Files, file_range
 from memctl.encoder.model import Encoded, Encoder, Floats, unit
 from memctl.store.entry import Entry
 from memctl.text.passages import split_passages
 
 _BATCH = 512
+_WORTH_THREADS, _MOST_THREADS = 8, 8
+_SIGNS_COSINE = 0.8  # About that of a vector and its signs.
 _MISSING = f"""
 SELECT passages.no, passages.key FROM files
 CROSS JOIN passages ON passages.no BETWEEN files.no << {FILE_SHIFT} AND ((files.no + 1) << {FILE_SHIFT}) - 1
@@ -46,14 +49,15 @@ def complete(cache: Cache, encoder: Encoder) -> None:
 def carried_over(cache: Cache) -> Iterator[None]:
     """While the cache is deleted, hold its vectors, and then give back those whose passages are still there."""
     model = cache.database.query("SELECT value FROM notes WHERE key = 'model'")
-    rows = cache.database.query("SELECT key, sentence, words FROM vectors")
+    rows = cache.database.query("SELECT key, sentence, words, cue FROM vectors")
     yield
     cache.refresh()
     with cache.database.transaction() as connection:
         connection.executemany("INSERT OR IGNORE INTO notes VALUES ('model', ?)", model)
         if cache.database.query("SELECT value FROM notes WHERE key = 'model'") == model:
             wanted = {key for (key,) in cache.database.query("SELECT key FROM passages")}
-            connection.executemany("REPLACE INTO vectors VALUES (?, ?, ?)", (row for row in rows if row[0] in wanted))
+            kept = [row for row in rows if row[0] in wanted]
+            connection.executemany("REPLACE INTO vectors VALUES (?, ?, ?, ?)", kept)
 
 
 def _in_batches(items: list[int], work: Callable[[list[int]], None]) -> None:
@@ -84,33 +88,57 @@ def encode(cache: Cache, encoder: Encoder, numbers: Sequence[int]) -> None:
 def encode_ahead(cache: Cache, encoder: Encoder, entries: Iterable[Entry]) -> None:
     """Encode entries that are about to be written, so that the slow part needs no lock."""
     missing(cache, encoder, 0)
-    texts = {digest(text): text for e in entries for text in (encoder_input(e, *s) for s in split_passages(e.text))}
+    inputs = [encoder_input(entry, *span) for entry in entries for span in split_passages(entry.text)]
+    texts = {given.key: given for given in inputs}
     for (key,) in cache.database.query(f"SELECT key FROM vectors WHERE key IN {LISTED}", set(texts)):
         del texts[key]
     _in_batches(list(texts), lambda keys: _store(cache, encoder, {key: texts[key] for key in keys}))
 
 
-def _store(cache: Cache, encoder: Encoder, texts: dict[int, str]) -> None:
+def _store(cache: Cache, encoder: Encoder, inputs: dict[int, EncoderInput]) -> None:
     # One text a run: the model scales its numbers by the whole batch, so a batch would make vectors depend on company.
-    if len(texts) > 8:
+    if len(inputs) > _WORTH_THREADS:
         from concurrent.futures import ThreadPoolExecutor
 
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-            packed = list(pool.map(lambda text: _pack(encoder.encode(text)), texts.values()))
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+            packed = list(pool.map(lambda given: _packed(encoder, given), inputs.values()))
     else:
-        packed = [_pack(encoder.encode(text)) for text in texts.values()]
+        packed = [_packed(encoder, given) for given in inputs.values()]
     with cache.database.transaction() as connection:
-        insert = "REPLACE INTO vectors SELECT ?, ?, ? FROM notes WHERE key = 'model' AND value = ?"
-        connection.executemany(insert, [(key, *pair, encoder.name) for key, pair in zip(texts, packed, strict=True)])
+        insert = "REPLACE INTO vectors SELECT ?, ?, ?, ? FROM notes WHERE key = 'model' AND value = ?"
+        connection.executemany(insert, [(key, *row, encoder.name) for key, row in zip(inputs, packed, strict=True)])
 
 
-def _pack(encoded: Encoded) -> tuple[bytes, bytes]:
-    scaled = encoded.sentence * (127 / max(float(np.abs(encoded.sentence).max()), 1e-9))
-    return scaled.round().astype(np.int8).tobytes(), np.packbits(encoded.word_vectors > 0, axis=1).tobytes()
+def _packed(encoder: Encoder, given: EncoderInput) -> tuple[bytes, bytes, bytes | None]:
+    """The passage's sentence vector, the vectors of all the words, and the sentence vector of `when`."""
+    text = encoder.encode(given.text)
+    if not given.when:
+        return _sentence_bytes(text), _word_bits(text), None
+    when = encoder.encode(given.when)
+    return _sentence_bytes(text), _word_bits(text) + _word_bits(when), _sentence_bytes(when)
+
+
+def _sentence_bytes(encoded: Encoded) -> bytes:
+    scaled = encoded.sentence * (np.iinfo(np.int8).max / max(float(np.abs(encoded.sentence).max()), 1e-9))
+    return scaled.round().astype(np.int8).tobytes()
+
+
+def _word_bits(encoded: Encoded) -> bytes:
+    return np.packbits(encoded.word_vectors > 0, axis=1).tobytes()
 
 
 def sentences(blobs: Sequence[bytes]) -> Floats:
     return unit(np.frombuffer(b"".join(blobs), np.int8).reshape(len(blobs), -1).astype(np.float32))
+
+
+def with_cues(vectors: Floats, cues: Sequence[bytes | None]) -> Floats:
+    """Each sentence vector that has a cue, turned halfway towards it."""
+    cued = [at for at, cue in enumerate(cues) if cue]
+    if not cued:
+        return vectors
+    joined = vectors.copy()
+    joined[cued] = unit(vectors[cued] + sentences([cue for cue in cues if cue]))
+    return joined
 
 
 def seal(cache: Cache) -> None:
@@ -120,10 +148,15 @@ def seal(cache: Cache) -> None:
         return
     with cache.database.transaction():
         for no, count in cache.database.query(unsealed):
-            sql = "SELECT sentence FROM passages JOIN vectors USING (key) WHERE no BETWEEN ? AND ? ORDER BY no"
-            if len(blobs := [blob for (blob,) in cache.database.query(sql, *file_range(no))]) == count:
-                bits = _signs(sentences(blobs)) if blobs else b""
-                cache.database.query("INSERT INTO signs VALUES (?, ?)", no, bits)
+            sql = "SELECT sentence, cue FROM passages JOIN vectors USING (key) WHERE no BETWEEN ? AND ? ORDER BY no"
+            rows = cache.database.query(sql, *file_range(no))
+            if len(rows) < count:
+                continue
+            bits = b""
+            if rows:
+                blobs, cues = zip(*rows, strict=True)
+                bits = _signs(with_cues(sentences(blobs), cues))
+            cache.database.query("INSERT INTO signs VALUES (?, ?)", no, bits)
 
 
 def _signs(vectors: Floats) -> bytes:
@@ -132,11 +165,9 @@ def _signs(vectors: Floats) -> bytes:
 
 
 def nearest(cache: Cache, sentence: Floats, count: int, files: Files | None) -> list[int]:
-    rows = [
-        row
-        for row in cache.database.query("SELECT no, bits FROM signs")
-        if row[1] and (files is None or row[0] in files)
-    ]
+    rows = cache.database.query("SELECT no, bits FROM signs WHERE length(bits)")
+    if files is not None:
+        rows = [(no, bits) for no, bits in rows if no in files]
     if not rows or not sentence.any():
         return []
     wanted = np.frombuffer(_signs(sentence[None]), np.uint64)
@@ -167,7 +198,6 @@ def word_similarities(question: Floats, blobs: Sequence[bytes]) -> Floats:
     if counts.any() and len(question):
         packed = np.frombuffer(b"".join(blobs), np.uint8).reshape(-1, width)
         bits = np.unpackbits(packed, axis=1, count=size).astype(np.float32)
-        # A vector's signs point along it with a cosine of about 0.8.
-        cosines = (2 * (bits @ question.T) - question.sum(axis=1)) / (0.8 * size**0.5)
+        cosines = (2 * (bits @ question.T) - question.sum(axis=1)) / (_SIGNS_COSINE * size**0.5)
         best[counts > 0] = np.maximum.reduceat(cosines, (np.cumsum(counts) - counts)[counts > 0])
     return best

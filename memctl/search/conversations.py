@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 
-from memctl.search.relevance import NEARLY, Ranked, above_chance, relevance
+from memctl.search.relevance import LEADING, NEARLY, Ranked, above_chance, relevance
 from memctl.search.signals import Signals
 from memctl.store.entry import Entry
 from memctl.text.terms import terms
@@ -16,12 +16,12 @@ _WORDS_SHARE = 0.25  # Chat is wordy, so single words say more than a message's 
 # A message is kept if it comes this close to the mark, or is next to one with this share of the best one's lead.
 _IN_PASSING, _BESIDE = 0.45, 0.5
 _BACKGROUND_RANK = 200  # A message's lead is measured from the one in this place.
-_LEADING, _ASKING_CHARS = 5, 1000
+_ASKING_CHARS = 1000
 
 
 def in_conversation(found: list[tuple[Entry, Signals]], size: int, question: str) -> list[Ranked]:
     """A message counts for more beside a relevant one, as an answer does after its question."""
-    if not any(above_chance(signals, size) >= NEARLY for _, signals in found[:_LEADING]):
+    if not any(above_chance(signals, size) >= NEARLY for _, signals in found[:LEADING]):
         return []
     own = {signals.entry: _by_itself(signals) for _, signals in found}
     background = sorted(own.values(), reverse=True)[:_BACKGROUND_RANK][-1]

@@ -50,6 +50,8 @@ def newer_first(matches: list[Ranked], disputes: Disputes) -> list[Ranked]:
 
 
 def _gives_way(first: Ranked, second: Ranked, disputes: Disputes) -> bool:
+    if second.parts["obsolete"] < first.parts["obsolete"]:
+        return False
     if (first.entry, second.entry) in disputes:
         return True
     if (second.entry, first.entry) in disputes or first.entry.project != second.entry.project:

@@ -1,12 +1,16 @@
 """Which entries are offered for what was said, though nobody asked for them, and when there is silence."""
 
 from collections.abc import Sequence
+from itertools import count
 
 from memctl.cache.schema import Files
 from memctl.search.ranking import Ranker
-from memctl.search.relevance import UNASKED, Ranked, above_chance
+from memctl.search.relevance import LEADING, Found, Ranked, beyond_doubt, relevance
+from memctl.store.entry import Entry
 
-_MATCHES_PER_MESSAGE, _EARLIER_TURN = 8, 0.04
+# An entry needs this share of the best one's relevance, and so much more for each entry that comes before it.
+_SHARE_OF_BEST, _MORE_FOR_EACH = 0.5, 0.1
+_EARLIER_TURN = 0.04
 _READ_CHARS = 1_000_000
 
 
@@ -18,12 +22,15 @@ def offers(ranker: Ranker, turns: Sequence[Sequence[str]], files: Files | None) 
     scored = []
     for age, (prompt, *replies) in enumerate(reversed(turns)):
         for text in (prompt, *replies[-1:]):
-            scored += [(match.score - _EARLIER_TURN * age, match) for match in _offered(ranker, text, files)]
+            matches = ranker.topics(text[:_READ_CHARS], files, choose=_worth_offering)
+            scored += [(match.score - _EARLIER_TURN * age, match) for match in matches]
     return [match for _, match in sorted(scored, key=lambda pair: -pair[0])]
 
 
-def _offered(ranker: Ranker, text: str, files: Files | None) -> list[Ranked]:
-    matches, size = ranker.topics(text[:_READ_CHARS], files), ranker.caches.topics.size()
-    # Nobody asked, so each match must clear the mark by itself, where `retrieve` also shows near misses.
-    sure = [match for match in matches if match.disputed_by or above_chance(match.signals, size, UNASKED) >= 1]
-    return sure[:_MATCHES_PER_MESSAGE]
+def _worth_offering(found: Found, size: int) -> list[Entry]:
+    """Nothing, unless one of the first few is beyond doubt. Then, those that come near the best."""
+    if not any(beyond_doubt(signals, size) >= 1 for _, signals in found[:LEADING]):
+        return []
+    best = relevance(found[0][1])
+    shares = count(_SHARE_OF_BEST, _MORE_FOR_EACH)
+    return [entry for (entry, signals), share in zip(found, shares, strict=False) if relevance(signals) >= share * best]

@@ -1,32 +1,48 @@
 """The one ranking: relevance decides what matches, and standing only orders the matches."""
 
+import math
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from datetime import date
 
+from memctl.cache import passages
 from memctl.cache.cache import Cache
 from memctl.cache.caches import Caches
 from memctl.cache.schema import Files
 from memctl.cache.wikilinks import resolve_links
+from memctl.search.candidates import DEPTH, candidates
 from memctl.search.conversations import in_conversation
 from memctl.search.disputes import COMPARED, newer_first, open_disputes
-from memctl.search.relevance import DEPTH, NEARLY, UNASKED, Ranked, above_chance, candidates, relevance
-from memctl.search.signals import Signals
+from memctl.search.naming import with_naming
+from memctl.search.obsolete import gives_way
+from memctl.search.relevance import BESIDE_A_MATCH, LEADING, NEARLY, Found, Ranked, above_chance, relevance
 from memctl.settings import Settings
 from memctl.store.entry import Entry
 from memctl.store.projects.project import Project
 from memctl.store.records import LINKS
-from memctl.store.tags import DEFAULT_CONFIDENCE, DEFAULT_PRIORITY
+from memctl.store.tags import DEFAULT_CONFIDENCE, DEFAULT_PRIORITY, Tags
 from memctl.text.repeats import is_repeat, plain_words
 
-_SPOKEN_DEPTH = 100
-_PROJECT, _PRIORITY, _LINKED, _DECAY = 0.03, 0.01, 0.012, 0.01
+_SPOKEN_DEPTH, _DEPTH_PER_MATCH = 100, 3
+_PROJECT, _PRIORITY, _LINKED, _DECAY, _OBSOLETE = 0.03, 0.01, 0.012, 0.01, 0.3
 _HALF_LIFE_DAYS = 120
+# Of a file with more passages than this, one is often close by chance. Each doubling costs so much.
+_USUAL_PASSAGES, _PER_DOUBLING = 50, 0.01
 # A match this far below the best one is noise beside it.
 _BEHIND = 0.25
 
+# Picks the matches among the candidates, given the number of passages that were searched.
+Choose = Callable[[Found, int], list[Entry]]
 
-Found = list[tuple[Entry, Signals]]
+
+def _matching(found: Found, size: int) -> list[Entry]:
+    """Nothing, unless one of the first few is more than chance. Then, all that come near the best current one."""
+    if not any(above_chance(signals, size) >= 1 for _, signals in found[:LEADING]):
+        return []
+    current = (signals for entry, signals in found if not gives_way(entry, signals.question.text))
+    floor = relevance(next(current, found[0][1])) - _BEHIND
+    near = [(entry, signals) for entry, signals in found if relevance(signals) >= floor]
+    return [entry for entry, signals in near if above_chance(signals, size, BESIDE_A_MATCH) >= NEARLY]
 
 
 class Ranker:
@@ -35,22 +51,25 @@ class Ranker:
     def __init__(self, caches: Caches, settings: Settings, here: Project) -> None:
         self.caches, self._settings, self._here = caches, settings, here
 
-    def topics(self, text: str, files: Files | None = None, limit: int = 5) -> list[Ranked]:
+    def topics(self, text: str, files: Files | None = None, limit: int = 5, choose: Choose = _matching) -> list[Ranked]:
         cache, today = self.caches.topics, date.today()
-        found = self._candidates(cache, text, files, max(DEPTH, 3 * limit))
-        found = [(entry, signals) for entry, signals in found if not entry.tags.expired(today)]
-        if not (close := _matching(found, cache.size())):
+        found = self._candidates(cache, text, files, max(DEPTH, _DEPTH_PER_MATCH * limit))
+        found = with_naming(cache, [(entry, signals) for entry, signals in found if not entry.tags.expired(today)])
+        if not found or not (close := choose(found, passages.count_in(cache, files))):
             return []
         disputes = open_disputes(cache, close[:COMPARED], self._here.scope)
         # Whoever is shown one side of a dispute is shown the other.
         wanted = {*close, *(entry for pair in disputes for entry in pair)}
-        return newer_first(self._in_order(found, wanted), disputes)
+        found = [(entry, signals) for entry, signals in found if entry in wanted]
+        sizes = passages.counts_beside(cache, [signals.entry for _, signals in found])
+        return newer_first(self._in_order(found, sizes), disputes)
 
     def archive(self, text: str, projects: Collection[str] | None, limit: int) -> list[Ranked]:
         cache = self.caches.archive
-        found = self._candidates(cache, text, None, max(DEPTH, 3 * limit))
+        found = self._candidates(cache, text, None, max(DEPTH, _DEPTH_PER_MATCH * limit))
         found = [(entry, signals) for entry, signals in found if projects is None or entry.project in projects]
-        return self._in_order(found, set(_matching(found, cache.size())))
+        wanted = set(_matching(found, cache.size()))
+        return self._in_order([(entry, signals) for entry, signals in found if entry in wanted], {})
 
     def transcripts(self, text: str, files: Files | None, limit: int) -> list[Ranked]:
         cache = self.caches.transcripts
@@ -58,44 +77,45 @@ class Ranker:
         return _without_repeats(in_conversation(found, cache.size(), text), anywhere=True)
 
     def _candidates(self, cache: Cache, text: str, files: Files | None, depth: int, spoken: bool = False) -> Found:
-        found, evidence = candidates(cache, text, files, depth, spoken)
-        if evidence.catching_up:
+        found, catching_up = candidates(cache, text, files, depth, spoken)
+        if catching_up:
             self.caches.catch_up()
         return found
 
-    def _in_order(self, found: Found, wanted: set[Entry]) -> list[Ranked]:
-        if not (found := [(entry, signals) for entry, signals in found if entry in wanted]):
+    def _in_order(self, found: Found, file_sizes: Mapping[int, int]) -> list[Ranked]:
+        if not found:
             return []
         recalled = self.caches.local.last_recalls(entry.text_id for entry, _ in found)
         linked = _linked_topics(self.caches.topics, found[0][0])
-        scored = [self._scored(entry, signals, recalled.get(entry.text_id), linked) for entry, signals in found]
-        return _without_repeats(sorted(scored, key=lambda ranked: -ranked.score))
+        matches = []
+        for entry, signals in found:
+            tags = entry.tags
+            confidence = DEFAULT_CONFIDENCE if tags.confidence is None else tags.confidence
+            parts = {
+                "similarity": self._settings.similarity_weight * relevance(signals),
+                "confidence": self._settings.confidence_weight * confidence,
+                "priority": _PRIORITY * ((tags.priority or DEFAULT_PRIORITY) - DEFAULT_PRIORITY),
+                "project": self._for_project(entry),
+                "linked": _LINKED if entry.topic in linked else 0,
+                "decay": _decay(tags, recalled.get(entry.text_id)),
+                "size": -_PER_DOUBLING * math.log2(max(file_sizes.get(signals.entry, 0) / _USUAL_PASSAGES, 1)),
+                "obsolete": -_OBSOLETE if gives_way(entry, signals.question.text) else 0,
+            }
+            matches.append(Ranked(entry, signals, parts))
+        return _without_repeats(sorted(matches, key=lambda ranked: -ranked.score))
 
-    def _scored(self, entry: Entry, signals: Signals, recalled: date | None, linked: set[str]) -> Ranked:
-        tags, today = entry.tags, date.today()
-        last_seen = max(tags.as_of or today, recalled or date.min)
-        age = 0 if tags.pinned else max((today - last_seen).days, 0)
-        confidence = DEFAULT_CONFIDENCE if tags.confidence is None else tags.confidence
-        project = 0.0
-        if not self._here.is_plain and entry.project:
-            project = _PROJECT if entry.project == self._here.name else -_PROJECT
-        parts = {
-            "similarity": self._settings.similarity_weight * relevance(signals),
-            "confidence": self._settings.confidence_weight * confidence,
-            "priority": _PRIORITY * ((tags.priority or DEFAULT_PRIORITY) - DEFAULT_PRIORITY),
-            "project": project,
-            "linked": _LINKED if entry.topic in linked else 0,
-            "decay": _DECAY * (0.5 ** (age / _HALF_LIFE_DAYS) - 1),
-        }
-        return Ranked(entry, signals, parts)
+    def _for_project(self, entry: Entry) -> float:
+        if self._here.is_plain or not entry.project:
+            return 0
+        return _PROJECT if entry.project == self._here.name else -_PROJECT
 
 
-def _matching(found: Found, size: int) -> list[Entry]:
-    """Nothing, unless one of the first few is more than chance. Then, all that come near it."""
-    if not any(above_chance(signals, size) >= 1 for _, signals in found[:5]):
-        return []
-    floor = relevance(found[0][1]) - _BEHIND
-    return [entry for entry, s in found if relevance(s) >= floor and above_chance(s, size, UNASKED) >= NEARLY]
+def _decay(tags: Tags, recalled: date | None) -> float:
+    if tags.pinned:
+        return 0
+    today = date.today()
+    age = max((today - max(tags.as_of or today, recalled or date.min)).days, 0)
+    return _DECAY * (math.pow(0.5, age / _HALF_LIFE_DAYS) - 1)
 
 
 def _linked_topics(topics: Cache, best: Entry) -> set[str]:

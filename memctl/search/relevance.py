@@ -1,20 +1,46 @@
 """How relevant an entry is to a question, and whether that is more than chance."""
 
 import math
-from datetime import date
 from typing import NamedTuple
 
-from memctl.cache import passages
-from memctl.cache.cache import Cache
-from memctl.cache.schema import Files
-from memctl.search.signals import Evidence, Signals, gather
+from memctl.search.signals import Signals
 from memctl.store.entry import Entry
 
-DEPTH = 64
-# Once one passage shows that the store knows the subject, others need come only this close to the mark.
-NEARLY = 0.65
-# The lowest mark for what was not itself asked for: a near miss, or an entry that a hook offers.
-UNASKED = 0.45
+Found = list[tuple[Entry, Signals]]
+
+
+class Mark(NamedTuple):
+    """The more passages there are, the closer one comes by chance."""
+
+    start: float
+    slope: float  # For the logarithm of the number of passages.
+    least: float
+    most: float
+
+    def at(self, size: int) -> float:
+        return min(max(self.start + self.slope * math.log(max(size, 1)), self.least), self.most)
+
+
+# Relevance: the share of the whole sentence against single words, and what naming an entry's path or command adds.
+_FOCUS, _NAMED = 0.4, 0.35
+# By keyword alone, a passage loses up to this share with its length, and half of that at so many terms.
+_LOST_WITH_LENGTH, _HALF_LOST_AT = 0.25, 8
+
+# Closeness is the cosine and this share of `words`, so a passage that has all the keywords is as close as can be.
+_WORDS_BESIDE_COSINE = 0.4
+_CLOSEST = 1 + _WORDS_BESIDE_COSINE
+
+# For `retrieve`, the marks of closeness and of `keywords`. Those count only if they amount to a whole word.
+BY_MEANING, _WORDED_AS_QUESTION = Mark(0.23, 0.044, 0.36, 0.582), 0.03
+_BY_KEYWORD, _BY_KEYWORD_ALONE, _WHOLE_WORD = Mark(0.1, 0.065, 0.22, 0.75), 0.26, 0.8
+# Only the first few entries can show that the store knows the subject. Others then need come only `NEARLY` as far.
+LEADING, NEARLY, BESIDE_A_MATCH = 5, 0.65, BY_MEANING._replace(least=0.45)
+
+# For a prompt, the mark of closeness. Luck adds to it, less with each word up to so many, and never beyond `_SURE`.
+_UNASKED, _SURE = Mark(-0.075, 0.044, 0.05, 0.275), Mark(0.26, 0.1, 0.45, 0.65)
+_LUCK, _MOST_WORDS = 0.85, 10
+# Among a handful of entries, a shared word is no luck. From 36 passages on, `keywords` cannot reach this mark.
+_AMONG_FEW = Mark(0, 0.28, 0.3, math.inf)
 
 
 class Ranked(NamedTuple):
@@ -29,38 +55,40 @@ class Ranked(NamedTuple):
 
 
 def relevance(signals: Signals) -> float:
-    by_keyword = signals.keywords * (0.75 + 0.25 * 8 / (8 + signals.length))
-    by_meaning = 0.4 * signals.focus + 0.6 * signals.words
-    return signals.readable * by_meaning + (1 - signals.readable) * by_keyword
+    """What matches are ordered by."""
+    by_meaning = _FOCUS * signals.focus + (1 - _FOCUS) * signals.words
+    by_keyword = signals.keywords * (1 - _LOST_WITH_LENGTH * signals.length / (signals.length + _HALF_LOST_AT))
+    return _as_read(signals, by_meaning, by_keyword) + _NAMED * signals.named
 
 
-def above_chance(signals: Signals, size: int, least: float = 0.36) -> float:
-    """From 1 up, the passage is about what was asked. The more passages there are, the closer one comes by chance."""
-    chance = min(math.log(size), 10)
-    keywords = signals.keywords * (signals.substance >= 0.8)
-    # A question is put to the memory, where most other prompts are tasks that it has no part in.
-    closeness = signals.sentence + 0.4 * signals.words + 0.03 * signals.asked
-    by_meaning = closeness / max(least, 0.23 + 0.044 * min(chance, 8))
-    either = max(by_meaning, keywords / max(0.22, 0.1 + 0.065 * chance))
-    return signals.readable * either + (1 - signals.readable) * keywords / 0.22
+def above_chance(signals: Signals, size: int, mark: Mark = BY_MEANING) -> float:
+    """From 1 up, the passage is about what was asked."""
+    keywords = _whole_keywords(signals)
+    closeness = _closeness(signals)
+    if signals.question.asked:
+        closeness += _WORDED_AS_QUESTION
+    either = max(closeness / mark.at(size), keywords / _BY_KEYWORD.at(size))
+    return max(_as_read(signals, either, keywords / _BY_KEYWORD_ALONE), beyond_doubt(signals, size))
 
 
-def candidates(
-    cache: Cache, text: str, files: Files | None, depth: int = DEPTH, spoken: bool = False
-) -> tuple[list[tuple[Entry, Signals]], Evidence]:
-    """Entries by the relevance of their best passage, whether or not they are relevant enough to show.
+def beyond_doubt(signals: Signals, size: int) -> float:
+    """From 1 up, the passage is worth offering to someone who did not ask.
 
-    What was `spoken` comes with the messages around it.
+    One word of a short prompt meets some entry by luck. That evens out over more words, as with any mean.
     """
-    while True:
-        version = passages.state(cache)
-        evidence = gather(
-            cache, cache.encoder.get() if cache.size() else None, text, date.today(), files, depth, spoken
-        )
-        best: dict[int, Signals] = {}
-        for signals in sorted(evidence.signals, key=relevance, reverse=True):
-            if spoken or len(best) < depth * 3 // 4:
-                best.setdefault(signals.entry, signals)
-        entries = passages.entries_of(cache, [(s.passage, s.entry, s.key) for s in best.values()], version)
-        if entries is not None:
-            return [(entries[no], signals) for no, signals in best.items()], evidence
+    words = min(max(signals.question.substance, 1), _MOST_WORDS)
+    mark = min(_UNASKED.at(size) + _LUCK / math.sqrt(words), _SURE.at(size))
+    closeness = _as_read(signals, _closeness(signals), _CLOSEST * signals.keywords)
+    return max(closeness / mark, _whole_keywords(signals) / _AMONG_FEW.at(size)) + signals.named
+
+
+def _whole_keywords(signals: Signals) -> float:
+    return signals.keywords if signals.substance >= _WHOLE_WORD else 0.0
+
+
+def _closeness(signals: Signals) -> float:
+    return max(signals.sentence, signals.cued) + _WORDS_BESIDE_COSINE * signals.words
+
+
+def _as_read(signals: Signals, by_meaning: float, by_keyword: float) -> float:
+    return signals.readable * by_meaning + (1 - signals.readable) * by_keyword

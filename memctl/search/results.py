@@ -1,12 +1,12 @@
 """Turns a ranking into output that fits a token budget."""
 
-import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from memctl.cache.vocabulary import count_each
+from memctl.search.excerpts import forms_of, turns_of
 from memctl.search.relevance import Ranked
-from memctl.store.entry import Entry, one_line, printable
+from memctl.store.entry import Entry, is_lead, one_line, printable
 from memctl.text.budget import Prices, fit, likely_to_fit
 
 _HEADING_CHARS = 40
@@ -16,7 +16,7 @@ _KEPT_AT_EACH_CUT, _FEWEST_CHARS = 0.8, 12
 
 class Match(NamedTuple):
     id: str
-    text: str  # The whole entry, or its relevant passage if `excerpt` is set.
+    text: str  # The whole entry, or its relevant passages if `excerpt` is set.
     topic: str
     path: str
     line: int
@@ -61,31 +61,16 @@ def show_line(entry: Entry, text: str, project: str, warning: str) -> str:
     if warning:
         label.append(f"({warning})")
     if entry.context:
-        label.append(one_line(entry.context[-1].strip("*:："), _HEADING_CHARS) + ":")
+        above = entry.context[-1]
+        # A lead-in is the start of the entry's sentence, and its subject may be anywhere in it.
+        width = len(above) if is_lead(above) else _HEADING_CHARS
+        label.append(one_line(above.strip("*:："), width) + ":")
     lines = [line.rstrip() for line in printable(text).splitlines() if line.strip()]
     return " ".join(filter(None, label)) + " " + "\n ".join(lines) + "\n"
 
 
-def passage_of(ranked: Ranked) -> str:
-    start, end = ranked.signals.start, ranked.signals.end
-    text = ranked.entry.text
-    if end - start == len(text):
-        return text
-    passage = re.sub(r"\s{2,}|\n", " ", text[start:end].strip())
-    if start > 0:
-        passage = f"…{passage}"
-    if end < len(text):
-        passage = f"{passage}…"
-    return passage
-
-
-def forms_of(ranked: Ranked) -> list[str]:
-    """The texts by which a match can be shown, the shortest first."""
-    return [passage_of(ranked), ranked.entry.text]
-
-
 def fit_matches(ranked: list[Ranked], budget: int, project: str) -> Matches:
-    """Give each match its passage in turn, then spend what is left on showing entries whole."""
+    """Spend the budget on the passages likeliest to answer, and what is left on showing entries whole."""
 
     def line(match: Ranked, text: str) -> str:
         return show_line(match.entry, text, project, _warning(match))
@@ -94,17 +79,17 @@ def fit_matches(ranked: list[Ranked], budget: int, project: str) -> Matches:
     # No token is shorter than a byte, which saves loading the token counter.
     if not budget or len(whole.encode()) <= budget:
         return Matches([_match(match, match.entry.text) for match in ranked], whole)
-    forms = [forms_of(match) for match in ranked]
+    forms, turns = [forms_of(match) for match in ranked], turns_of(ranked)
     lines = [[line(match, text) for text in texts] for match, texts in zip(ranked, forms, strict=True)]
     prices, longest_footer = Prices(count_each), _footer(len(ranked))
     prices.learn([longest_footer, *likely_to_fit(lines, budget)])
-    chosen = fit(lines, budget, prices).forms
+    chosen = fit(lines, budget, prices, turns).forms
     if len(chosen) < len(ranked):
         room = budget - prices.of(longest_footer)
         while not prices.within(lines[0][0], room) and len(forms[0][0]) >= _FEWEST_CHARS:
             forms[0] = [_cut(forms[0][0])]
             lines[0] = [line(ranked[0], forms[0][0])]
-        chosen = fit(lines, room, prices).forms
+        chosen = fit(lines, room, prices, turns).forms
     output = "".join(lines[at][form] for at, form in chosen.items())
     left_out = len(ranked) - len(chosen)
     if left_out and prices.within(longest_footer, budget):
@@ -129,6 +114,9 @@ def _footer(count: int) -> str:
 def _match(ranked: Ranked, text: str) -> Match:
     entry, signals = ranked.entry, ranked.signals
     why = {**ranked.parts, "keywords": signals.keywords, "sentence": signals.sentence, "words": signals.words}
+    if entry.tags.when:
+        why["cued"] = signals.cued
+    why["named"] = signals.named
     return Match(
         entry.id,
         text,

@@ -1,16 +1,17 @@
 """How well passages answer a question, by keyword and by meaning."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import TYPE_CHECKING, NamedTuple
 
 from memctl.cache import passages
 from memctl.cache.cache import Cache
+from memctl.cache.passages import Passage
 from memctl.cache.schema import Files
 from memctl.search.question import Concept, Question, read_question
 
 if TYPE_CHECKING:
-    from memctl.encoder.model import Encoded, Encoder
+    from memctl.encoder.model import Encoded, Encoder, Floats
 
 # Up to this many new passages are encoded on the spot. Beyond it, only the question's best keyword matches are.
 _ENCODE_AT_ONCE, _ENCODE_BEST = 200, 24
@@ -18,7 +19,9 @@ _ENCODE_AT_ONCE, _ENCODE_BEST = 200, 24
 _MAX_POSTINGS = 6000
 # With less of a text read than this, its vector is not to be trusted.
 READABLE = 0.6
-_AROUND = 0.9  # What a word counts in a heading, title, key or date, against 1 in the text itself.
+_AROUND = 0.9  # What a word counts in a heading, title, key, cue or date, against 1 in the text itself.
+_SAME_WORD = 0.9  # About the cosine of one word in two sentences.
+_UNSEEN_CANDIDATES = 10  # Of a few candidates, the mean is mostly themselves.
 
 
 class Signals(NamedTuple):
@@ -31,66 +34,86 @@ class Signals(NamedTuple):
     length: int
     keywords: float  # The weighted share of the question's words that the passage holds.
     substance: float  # How many ordinary words that share amounts to.
-    asked: bool  # Whether the query is worded as a question.
+    question: Question
     sentence: float = 0.0  # The cosine of the whole question and the whole passage.
+    cued: float = 0.0  # The same, with the passage's vector joined to that of its entry's `when`.
     words: float = 0.0  # Like `keywords`, but a word of similar meaning counts in part.
-    focus: float = 0.0  # The cosine, without what all the candidates have in common.
-    readable: float = 0.0  # How far the three above can be trusted.
+    focus: float = 0.0  # Like `cued`, without what all the candidates have in common.
+    readable: float = 0.0  # How far the four above can be trusted.
+    named: float = 0.0  # Up to 1 if the question names a path or command that the entry is about.
+    others: tuple["Signals", ...] = ()  # The entry's next best passages, the best first.
 
 
-class Evidence(NamedTuple):
-    signals: list[Signals]
-    catching_up: bool = False
+class Scorer:
+    """Scores passages for one question."""
 
+    def __init__(self, question: Question, encoded: "Encoded | None") -> None:
+        self._question, self._encoded = question, encoded
+        self._centre: Floats | None = None  # Of the first passages that it scores.
+        self._is_one_word = len(question.concepts) < 2 and len(question.text.split()) < 2
+        total = sum(concept.weight for concept in question.concepts) or 1.0
+        if question.concepts and not self._is_one_word:
+            # A few pleasantries are not wholly answered by a passage that happens to hold them.
+            total /= min(1, question.substance)
+        self._weights = [concept.weight / total for concept in question.concepts]
 
-def gather(
-    cache: Cache,
-    encoder: "Encoder | None",
-    text: str,
-    today: date,
-    files: Files | None,
-    depth: int,
-    with_neighbours: bool = False,
-) -> Evidence:
-    """Score the `depth` best passages by keyword and the `depth` best by meaning, within the given files."""
-    question = read_question(cache, text, today, encoder.knows if encoder else None)
-    numbers = _by_keyword(cache, question.concepts, files, depth)
-    encoded, catching_up = None, False
-    if encoder:
+    def score(self, rows: Sequence[Passage]) -> list[Signals]:
+        held = [_held(row, self._question.concepts) for row in rows]
+        signals = [self._by_keyword(row, shares) for row, shares in zip(rows, held, strict=True)]
+        ready = [at for at, row in enumerate(rows) if row.sentence is not None]
+        encoded = self._encoded
+        if encoded and ready and encoded.sentence.any():
+            meanings = self._by_meaning(encoded, [rows[at] for at in ready], [held[at] for at in ready])
+            for at, (sentence, cued, words, focus) in zip(ready, meanings, strict=True):
+                found = signals[at]._replace(sentence=sentence, cued=cued, words=words, focus=focus)
+                signals[at] = found._replace(readable=encoded.readable)
+        return signals
+
+    def _by_keyword(self, row: Passage, held: list[float]) -> Signals:
+        question = self._question
+        keywords = sum(share * weight for share, weight in zip(held, self._weights, strict=True))
+        substance = 1.0
+        if not self._is_one_word:
+            substance = sum(share * concept.share for share, concept in zip(held, question.concepts, strict=True))
+        place = (row.number, row.entry, row.start, row.end, row.key)
+        return Signals(*place, row.terms, len(set(row.terms.split())), keywords, substance, question)
+
+    def _by_meaning(self, encoded: "Encoded", rows: list[Passage], held: list[list[float]]) -> Iterable[list[float]]:
+        import numpy as np
+
         from memctl.cache import vectors
+        from memctl.encoder.model import unit
 
-        catching_up = _encode_enough(cache, encoder, numbers)
-        encoded = encoder.encode(question.text)
-        numbers += vectors.nearest(cache, encoded.sentence, depth, files)
-    if with_neighbours:
-        numbers += [no + step for no in numbers for step in (-1, 1)]
-    return Evidence(_score(cache, question, numbers, encoded), catching_up)
+        plain = vectors.sentences([row.sentence or b"" for row in rows])
+        cued = vectors.with_cues(plain, [row.cue for row in rows])
+        if self._centre is None:
+            self._centre = cued.sum(axis=0) / (len(rows) + _UNSEEN_CANDIDATES)
+        focus = unit(cued - self._centre) @ unit(encoded.sentence - self._centre)
+
+        concepts = self._question.concepts
+        read = [at for at, concept in enumerate(concepts) if concept.word in encoded.words and not _is_label(concept)]
+        asked = encoded.word_vectors[[encoded.words.index(concepts[at].word) for at in read]]
+        similarities = vectors.word_similarities(asked, [row.words or b"" for row in rows])
+        matched = np.array(held, np.float32) * _SAME_WORD
+        matched[:, read] = np.maximum(matched[:, read], similarities)
+        words = matched @ np.array(self._weights, np.float32)
+        columns = [plain @ encoded.sentence, cued @ encoded.sentence, words, focus]
+        meanings: list[list[float]] = np.stack(columns, axis=1).tolist()
+        return meanings
 
 
-def _encode_enough(cache: Cache, encoder: "Encoder", numbers: list[int]) -> bool:
-    """Encode what is new if that is quick, and say whether some remains."""
-    from memctl.cache import vectors
-
-    behind = vectors.missing(cache, encoder, _ENCODE_AT_ONCE + 1)
-    catching_up = len(behind) > _ENCODE_AT_ONCE
-    vectors.encode(cache, encoder, numbers[:_ENCODE_BEST] if catching_up else behind)
-    if not catching_up:
-        vectors.seal(cache)
-    return catching_up
-
-
-def _by_keyword(cache: Cache, concepts: Sequence[Concept], files: Files | None, depth: int) -> list[int]:
-    present = sorted((concept for concept in concepts if concept.frequency), key=lambda concept: concept.frequency)
-    rare, postings = [], 0
-    for concept in present:
-        if (postings := postings + concept.frequency) <= _MAX_POSTINGS:
-            rare.append(concept)
-    groups = [concept.terms for concept in present]
-    found = passages.best_with_any(cache, groups[: len(rare)], files, depth) if rare else []
-    for count in (len(groups), 1):
-        if len(rare) < len(groups) and len(found) < depth:
-            found += passages.last_with_all(cache, groups[:count], files, depth)
-    return found
+def _held(row: Passage, concepts: Sequence[Concept]) -> list[float]:
+    """How far the passage holds each concept."""
+    own, around = set(row.terms.split()), set(row.around.split())
+    shares = []
+    for concept in concepts:
+        if not own.isdisjoint(concept.terms):
+            shares.append(1.0)
+        elif not around.isdisjoint(concept.terms):
+            shares.append(_AROUND)
+        else:
+            shares.append(0.0)
+    return shares
 
 
 def _is_label(concept: Concept) -> bool:
@@ -98,40 +121,42 @@ def _is_label(concept: Concept) -> bool:
     return bool(concept.frequency) and any(map(str.isdigit, concept.word))
 
 
-def _score(cache: Cache, question: Question, numbers: list[int], encoded: "Encoded | None") -> list[Signals]:
-    rows = passages.read_passages(cache, numbers)
-    concepts, lone = question.concepts, len(question.concepts) < 2 and len(question.text.split()) < 2
-    total = sum(concept.weight for concept in concepts) or 1.0
-    if concepts and not lone:
-        # A few pleasantries are not wholly answered by a passage that happens to hold them.
-        total /= min(1, sum(concept.share for concept in concepts))
-    weights = [concept.weight / total for concept in concepts]
-    signals, held = [], []
-    for no, entry, start, end, key, terms, around, *_ in rows:
-        own, near = set(terms.split()), set(around.split())
-        held.append(
-            [1.0 if not own.isdisjoint(c.terms) else _AROUND * (not near.isdisjoint(c.terms)) for c in concepts]
-        )
-        keywords = sum(share * weight for share, weight in zip(held[-1], weights, strict=True))
-        substance = 1 if lone else sum(share * c.share for share, c in zip(held[-1], concepts, strict=True))
-        signals.append(Signals(no, entry, start, end, key, terms, len(own), keywords, substance, question.asked))
-    ready = [at for at, row in enumerate(rows) if row.sentence is not None]
-    if encoded is None or not ready or not encoded.sentence.any():
-        return signals
-    import numpy as np
+class Shortlist(NamedTuple):
+    passages: list[int]
+    scorer: Scorer
+    catching_up: bool  # Whether passages remain that have no vector.
 
+
+def shortlist(cache: Cache, encoder: "Encoder | None", text: str, files: Files | None, depth: int) -> Shortlist:
+    """The `depth` best passages by keyword and the `depth` best by meaning, within the given files."""
+    question = read_question(cache, text, date.today(), encoder.knows if encoder else None)
+    numbers = _with_keywords(cache, question.concepts, files, depth)
+    if not encoder:
+        return Shortlist(numbers, Scorer(question, None), False)
     from memctl.cache import vectors
-    from memctl.encoder.model import unit
 
-    sentences = vectors.sentences([rows[at].sentence or b"" for at in ready])
-    centre = sentences.sum(axis=0) / (len(ready) + 10)
-    focus = unit(sentences - centre) @ unit(encoded.sentence - centre)
-    matched = np.array([held[at] for at in ready], np.float32) * 0.9
-    spoken = [at for at, concept in enumerate(concepts) if concept.word in encoded.words and not _is_label(concept)]
-    asked = encoded.word_vectors[[encoded.words.index(concepts[at].word) for at in spoken]]
-    similarities = vectors.word_similarities(asked, [rows[at].words or b"" for at in ready])
-    matched[:, spoken] = np.maximum(matched[:, spoken], similarities)
-    meanings = np.stack([sentences @ encoded.sentence, matched @ np.array(weights, np.float32), focus], axis=1)
-    for at, (sentence, words, focused) in zip(ready, meanings.tolist(), strict=True):
-        signals[at] = signals[at]._replace(sentence=sentence, words=words, focus=focused, readable=encoded.readable)
-    return signals
+    behind = vectors.missing(cache, encoder, _ENCODE_AT_ONCE + 1)
+    catching_up = len(behind) > _ENCODE_AT_ONCE
+    if catching_up:
+        vectors.encode(cache, encoder, numbers[:_ENCODE_BEST])
+    else:
+        vectors.encode(cache, encoder, behind)
+        vectors.seal(cache)
+    encoded = encoder.encode(question.text)
+    numbers += vectors.nearest(cache, encoded.sentence, depth, files)
+    return Shortlist(numbers, Scorer(question, encoded), catching_up)
+
+
+def _with_keywords(cache: Cache, concepts: Sequence[Concept], files: Files | None, depth: int) -> list[int]:
+    present = sorted((concept for concept in concepts if concept.frequency), key=lambda concept: concept.frequency)
+    groups = [concept.terms for concept in present]
+    rare, postings = [], 0
+    for concept in present:
+        postings += concept.frequency
+        if postings <= _MAX_POSTINGS:
+            rare.append(concept.terms)
+    found = passages.best_with_any(cache, rare, files, depth) if rare else []
+    for wanted in (groups, groups[:1]):
+        if len(rare) < len(groups) and len(found) < depth:
+            found += passages.last_with_all(cache, wanted, files, depth)
+    return found

@@ -6,7 +6,7 @@ from datetime import date
 from memctl.cache.cache import Cache
 from memctl.comparison.compare import compare, standing_out
 from memctl.comparison.suspicion import Bearing, Relation
-from memctl.search.relevance import candidates
+from memctl.search.candidates import candidates
 from memctl.search.signals import READABLE, Signals
 from memctl.store.entry import Entry, bare_name, is_lead, one_line, project_of
 from memctl.store.records import DECISIONS, KEEP_BOTH, REVIEW, Decisions, Kind
@@ -48,7 +48,7 @@ def renewed(known: Tags, given: Tags) -> Tags:
 
 def nearest(topics: Cache, new: Entry) -> Near:
     files = topics.files(lambda name: project_of(name) in ("", new.project))
-    return candidates(topics, new.text, files)[0]
+    return candidates(topics, new.text, files).found
 
 
 def relations(new: Entry, near: Near) -> Relations:

@@ -40,9 +40,9 @@ def test_each_work_tree_has_its_own_entries_and_shares_the_indexing(tmp_path, st
     assert texts(here.retrieve(QUESTION)) == [RULE]
     git(repo, "worktree", "add", "-q", tmp_path / "other", "-b", "other")
     write_rules(tmp_path / "other", "keys", weekly := "The payment keys are rotated weekly")
-    parsed, encoded, parse, encode = [], [], team_cache.parse_team_topic, vectors._pack
+    parsed, encoded, parse, encode = [], [], team_cache.parse_team_topic, vectors._packed
     monkeypatch.setattr(team_cache, "parse_team_topic", lambda path, text: parsed.append(path) or parse(path, text))
-    monkeypatch.setattr(vectors, "_pack", lambda vector: encoded.append(vector) or encode(vector))
+    monkeypatch.setattr(vectors, "_packed", lambda *given: encoded.append(given) or encode(*given))
     for _ in range(2):
         assert texts(Memory(store, cwd=tmp_path / "other").retrieve(QUESTION)) == [weekly]
         assert texts(Memory(store, cwd=repo).retrieve(QUESTION)) == [RULE]

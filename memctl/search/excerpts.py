@@ -1,0 +1,63 @@
+"""The part of a long entry that answers."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+
+from memctl.search.relevance import Ranked, relevance
+from memctl.store.entry import LIST_MARKER, is_lead
+
+# The answer is often in another of the entry's passages than its best. So such a passage costs the match only this much
+# of its score for each point by which it is less relevant, a third of the usual.
+_BEHIND_THE_BEST = 0.2
+_CUT = "…"
+
+
+def forms_of(ranked: Ranked) -> list[str]:
+    """The texts by which a match can be shown: its best passage, then with each next best one, then whole."""
+    text, best = ranked.entry.text, ranked.signals
+    spans = [(signals.start, signals.end) for signals in (best, *best.others)]
+    forms = [_joined(text, spans[:count]) for count in range(1, len(spans) + 1)]
+    return forms if forms[-1] == text else [*forms, text]
+
+
+def turns_of(matches: Sequence[Ranked]) -> list[int]:
+    """The order in which passages get a budget, as the number of each one's match."""
+    turns, score = [], math.inf
+    for at, match in enumerate(matches):
+        score = min(score, match.score)  # The matches keep their order, whatever decided it.
+        best = relevance(match.signals._replace(named=0))
+        turns.append((-score, at))
+        turns += [(_BEHIND_THE_BEST * (best - relevance(other)) - score, at) for other in match.signals.others]
+    return [at for _, at in sorted(turns)]
+
+
+def _joined(text: str, spans: list[tuple[int, int]]) -> str:
+    """The spans in their order, with a mark for what is left out."""
+    if sum(end - start for start, end in spans) == len(text):
+        return text
+    pieces, done = [], 0
+    for start, end in sorted([*spans, *_lead_ins(text, min(spans)[0])]):
+        if text[done:start].strip():
+            pieces.append(_CUT)
+        elif pieces:
+            pieces.append(" ")
+        pieces.append(re.sub(r"\s{2,}|\n", " ", text[start:end].strip()))
+        done = end
+    if text[done:].strip():
+        pieces.append(_CUT)
+    return "".join(pieces)
+
+
+def _lead_ins(text: str, start: int) -> Iterable[tuple[int, int]]:
+    """If a list's item starts here, the line that says what the list is about."""
+    if not re.match(LIST_MARKER, text[start:].lstrip()):
+        return []
+    end = start
+    for line in reversed(text[:start].splitlines(keepends=True)):
+        if is_lead(re.sub(f"^{LIST_MARKER}", "", line.strip())):
+            return [(end - len(line), end)]
+        if line.strip() and not line[0].isspace() and not re.match(LIST_MARKER, line):
+            break
+        end -= len(line)
+    return []

@@ -1,0 +1,35 @@
+import pytest
+
+from tests.helpers import unrelated_facts, write, write_topic
+
+FILLER = ". ".join(unrelated_facts(8))
+
+
+def test_a_second_passage_of_the_best_entry_comes_before_weaker_matches(memory, store):
+    first, second = "The signing key rotates on a schedule", "Rotation of that key is due every ninety days"
+    weaker = [f"The key to the {room} hangs by the sign. {FILLER[:150]}" for room in ("shed", "loft", "van", "safe")]
+    write_topic(store, "keys", f"{first}. {FILLER}. {FILLER}. {second}. {FILLER}.", *weaker)
+    matches = memory.retrieve("how often does the signing key rotate?")
+    assert first in matches[0].text and second in matches[0].text and matches[0].text.count("…") >= 2
+
+
+@pytest.mark.parametrize(
+    "lead", ["The foreman has told me this more than once. Apprentices:", "Apprentices, as I was told twice or more:"]
+)
+def test_a_lead_in_keeps_its_subject(memory, tmp_path, lead):
+    memory.import_(write(tmp_path / "n.md", f"# Rules\n\n{lead}\n- Cannot sign off inspections\n- Work by day\n"))
+    assert f"{lead} Cannot sign off" in memory.retrieve("who cannot sign off inspections?", limit=1).text
+
+
+def test_an_item_of_a_long_list_is_shown_with_what_the_list_is_about(memory):
+    items = [*unrelated_facts(20), "Cannot countersign invoices", *unrelated_facts(40)[20:]]
+    memory.add("Apprentices:\n" + "\n".join(f"- {item}" for item in items))
+    [match] = memory.retrieve("who cannot countersign invoices?", budget=90)
+    assert match.text.startswith("Apprentices:…") and "countersign" in match.text
+
+
+def test_of_two_like_entries_that_of_a_huge_file_comes_second(memory, store):
+    filling = [f"{fact}, says note {number}" for number in range(2) for fact in unrelated_facts(60)]
+    write_topic(store, "a", "Deploys need approval", *filling)
+    write_topic(store, "b", "Deploys need approval")
+    assert [match.topic for match in memory.retrieve("deploy approval")] == ["b", "a"]
