@@ -4,9 +4,10 @@ import re
 import tempfile
 from collections.abc import Iterator
 from datetime import date
-from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
+
+from rapidfuzz import fuzz, process
 
 from memctl import files
 from memctl.cache.cache import Cache
@@ -25,7 +26,7 @@ from memctl.workspace.team import team_to_write
 from memctl.workspace.workspace import open_workspace
 
 _MESSAGE_CHARS, _TAGS_CHARS = 300, 2000
-_MISSPELT = 0.85
+_MISSPELT = 85
 # The bracketed parts that end a line, of which the last may be unclosed.
 _LAST_BRACKETS = r"\[[^\[\]]*\]?\s*$"
 
@@ -106,7 +107,8 @@ def _taken_for_text(line: str) -> str:
     """What ends the line and was meant as a tag, but is unclosed, misspelt or followed by other brackets."""
     while found := re.search(_LAST_BRACKETS, line):
         name, colon, _ = found[0][1:].partition(":")
-        if colon and "`" not in found[0] and get_close_matches(name.strip().lower(), VALUE_TAGS, 1, _MISSPELT):
+        like_a_tag = process.extractOne(name.strip().lower(), VALUE_TAGS, scorer=fuzz.ratio, score_cutoff=_MISSPELT)
+        if colon and "`" not in found[0] and like_a_tag:
             return found[0].strip()
         line = line[: found.start()]
     return ""
