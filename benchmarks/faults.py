@@ -70,7 +70,8 @@ class Trial:
         self.memory.sync()
         for arguments in (["fsck", "--no-dangling"], ["status", "--porcelain"]):
             done = subprocess.run(["git", *arguments], cwd=self.memory.path, capture_output=True, text=True)
-            self.problems += [done.stdout + done.stderr] * bool(done.returncode or done.stdout)
+            if done.returncode or done.stdout:
+                self.problems.append(done.stdout + done.stderr)
         return self.problems
 
 
@@ -86,7 +87,8 @@ main()
 """
 
 
-def kills(folder, count, rng):
+def kills(folder, count, rng, orphans=0.5):
+    """`orphans` is the share of kills that spare memctl's git, which then races the next writer."""
     trial, killed, durations = Trial(folder, rng), 0, {}
     while killed < count:
         name = COMMANDS[killed % len(COMMANDS)]
@@ -98,8 +100,10 @@ def kills(folder, count, rng):
                 # The first run of each goes undisturbed, to learn how long it takes. Most of that is start-up.
                 process.wait(durations[name] * rng.uniform(0.6, 1) if name in durations else None)
             except subprocess.TimeoutExpired:
-                # Half of the time its git dies with it.
-                (os.killpg if rng.random() < 0.5 else os.kill)(process.pid, signal.SIGKILL)
+                if rng.random() < orphans:
+                    os.kill(process.pid, signal.SIGKILL)
+                else:
+                    os.killpg(process.pid, signal.SIGKILL)
             errors = process.stderr.read()
         if process.returncode == -signal.SIGKILL:
             killed += 1
@@ -143,11 +147,12 @@ def full_disk(folder, rng):
                     [MEMCTL, *arguments, "--store", trial.memory.path], capture_output=True, text=True
                 )
                 (disk / "filler").unlink()
-                refused += bool(done.returncode)
-                trial.facts.update(() if done.returncode else new)
-                trial.problems += [f"{name}: {done.stderr}"] * (
-                    done.returncode not in (0, 1) or "Traceback" in done.stderr
-                )
+                if done.returncode:
+                    refused += 1
+                else:
+                    trial.facts.update(new)
+                if done.returncode not in (0, 1) or "Traceback" in done.stderr:
+                    trial.problems.append(f"{name}: {done.stderr}")
                 trial.check(name)
         return refused, trial.finish()
     finally:
