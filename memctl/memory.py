@@ -380,6 +380,13 @@ class Memory:
         return assemble(self.workspace, messages, budget, measure_for(budget, in_bytes, max_chars), given)
 
     @_healing
+    def last_session(self) -> dict[str, Any] | None:
+        """What the hooks gave to this project's latest session on this machine, and why."""
+        from memctl.context.had import last_session
+
+        return last_session(self.workspace)
+
+    @_healing
     def inject(
         self, messages: Sequence[Any], budget: int = 2000, *, total_budget: int | None = None, role: str | None = None
     ) -> list[Any]:

@@ -12,6 +12,7 @@ class Moment(Enum):
     EMPTY = auto()  # It lacks the start context, which this client can keep only as part of the next prompt.
     REQUEST = auto()  # One model request lacks it. What is added to that is not kept, so the next prompt has it too.
     PROMPT = auto()
+    ACTION = auto()  # The agent reads or changes a file, or runs a command.
     SUBAGENT = auto()  # A sub-agent starts. The prompt is its task, if the client says.
     TASK = auto()  # A task is on its way to a sub-agent, which gets the start context by an event of its own.
     PERMISSION = auto()  # The client asks whether a command or tool may run.
@@ -24,6 +25,7 @@ class Event(NamedTuple):
     session: str
     folder: str | None
     prompt: str = ""
+    agent: str = ""  # The sub-agent whose event it is, if the client says.
     transcript: str | None = None  # Set when it is time to take it.
     messages: list[Json] | None = None  # In its place, from a client that has no transcript files.
     reads_instructions: bool = True  # Some sub-agents are not given the client's instruction files.

@@ -1,26 +1,31 @@
 """What an agent is given at each moment of a conversation, so that it has everything once."""
 
-from collections.abc import Callable
+from __future__ import annotations
 
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from memctl.agents.actions import conversation_key, read_action
 from memctl.agents.clients.base import Client
-from memctl.agents.events import Event, Moment
-from memctl.context.fitting import Context
+from memctl.agents.events import Event, Json, Moment
+from memctl.context.had import Had, note_as_latest, read_had
 from memctl.memory import Memory
+
+if TYPE_CHECKING:
+    from memctl.agents.lookout import Lookout
 
 _START_TOKENS = 2000
 # In bytes, since loading the token counter would add to every prompt.
 _PROMPT_BYTES = 1200
 # Claude Code swaps anything over 10,000 UTF-16 units for a preview, and the instructions may need room too.
 _MAX_UNITS = 8_500
-_REMEMBERED_IDS = 2000
-# Noted in place of the ids that a conversation has had, while it waits for the start context.
-_OWED = "owed"
 
 
 class Session:
     def __init__(self, memory: Memory, client: Client, event: Event, instructions: Callable[[], str]) -> None:
         self._memory, self._client, self._event, self._instructions = memory, client, event, instructions
-        self._notes, self._key = memory.workspace.caches.local, f"session {client.name} {event.session}"
+        self._notes = memory.workspace.caches.local
+        self._key = conversation_key(client.name, event.session, event.agent)
         self._prompt = event.prompt.strip()
 
     def handle(self) -> str:
@@ -28,53 +33,82 @@ class Session:
             from memctl.agents.handover import hand_over
 
             hand_over(self._memory, self._client.name, self._event)
-        given = self._notes.get(self._key)
+        had, text = read_had(self._notes, self._key), ""
         match self._event.moment:
             case Moment.START:
-                return self._begin()
-            case Moment.RESUME if given is None:
-                return self._begin()
-            case Moment.PROMPT if given == _OWED:
-                return self._begin()
+                text, had = self._opening()
+            case Moment.RESUME if had is None:
+                text, had = self._opening()
+            case Moment.PROMPT if had and had.is_owed_the_start:
+                text, had = self._opening()
             case Moment.PROMPT:
-                return self._recall(given or [])
-            case Moment.SUBAGENT:
+                text, had = self._recall(had or Had())
+            case Moment.SUBAGENT if self._event.agent:
+                text, had = self._opening()
+            case Moment.SUBAGENT:  # With no name of its own, its note would take the place of its parent's.
                 return self._opening()[0]
             case Moment.TASK:
-                return self._relevant(self._start_context().ids)[0]
+                return self._recall(self._start()[1])[0]
             case Moment.EMPTY:
-                self._notes.set(self._key, _OWED)
+                had = Had(is_owed_the_start=True)
             case Moment.REQUEST:
-                if text := self._opening()[0]:
-                    self._notes.set(self._key, _OWED)
-                return text
-        return ""
-
-    def _begin(self) -> str:
-        text, ids = self._opening()
-        self._notes.set(self._key, ids)
+                text, opened = self._opening()
+                if not text or (had and had.is_owed_the_start):
+                    return text
+                had = opened._replace(is_owed_the_start=True)
+            case _:
+                return ""
+        self._save(had)
         return text
 
-    def _recall(self, given: list[str]) -> str:
-        text, ids = self._relevant(given)
-        if ids:
-            self._notes.set(self._key, (given + ids)[-_REMEMBERED_IDS:])
-        return text
+    def act(self, arguments: Json, lookout: Lookout) -> str:
+        """Answer a tool call, and leave the lookout what it needs to answer the next ones."""
+        from memctl.agents import watching
+        from memctl.agents.lookout import signature
+        from memctl.context.action import about_action, hits, sources_of
 
-    def _opening(self) -> tuple[str, list[str]]:
-        """All that a conversation starts with, and the ids in it."""
-        start = self._start_context()
-        relevant, ids = self._relevant(start.ids)
+        workspace = self._memory.workspace
+        watching.watch_switch(lookout, workspace)
+        if workspace.caller.off:
+            lookout.leave_note()
+            return ""
+        folder, root = str(workspace.caller.folder), str(workspace.caller.checkout or workspace.caller.folder)
+        sources = sources_of(workspace)
+        watching.leave_note(lookout, workspace, sources)
+        if not (found := hits(sources, *read_action(arguments, folder, root))):
+            return ""
+        with self._notes.in_turn():  # Clients make several calls at once.
+            had = read_had(self._notes, self._key) or Had()
+            if (weighed := signature(hit.full_id for hit in found)) in had.weighed:
+                return ""
+            context = about_action(found, had)
+            why = {id: f"with a tool call, since {why}" for id, why in context.why.items()}
+            self._save(had.adding(why)._replace(weighed=[*had.weighed, weighed]))
+            self._notes.recalled(context.ids)
+        return context
+
+    def _save(self, had: Had) -> None:
+        with self._notes.in_turn():
+            self._notes.set(self._key, had._asdict())
+            if not self._event.agent and self._event.moment is not Moment.EMPTY:
+                note_as_latest(self._notes, self._memory.workspace.caller.here.name, self._client.name, self._key)
+
+    def _opening(self) -> tuple[str, Had]:
+        """All that a conversation starts with."""
+        start, had = self._start()
+        relevant, had = self._recall(had)
         texts = [text for text in (self._instructions().strip(), start, relevant) if text]
         if texts and self._client.start_mark:
             texts.append(self._client.start_mark)
-        return "\n".join(texts), start.ids + ids
+        return "\n".join(texts), had
 
-    def _start_context(self) -> Context:
-        return self._memory.context(None, _START_TOKENS, max_chars=_MAX_UNITS)
+    def _start(self) -> tuple[str, Had]:
+        context = self._memory.context(None, _START_TOKENS, max_chars=_MAX_UNITS)
+        return context, Had({id: f"at the start, since {why}" for id, why in context.why.items()}, context.tokens)
 
-    def _relevant(self, given: list[str]) -> tuple[str, list[str]]:
+    def _recall(self, had: Had) -> tuple[str, Had]:
         if not self._prompt:
-            return "", []
-        context = self._memory.context(self._prompt, _PROMPT_BYTES, given=set(given), in_bytes=True)
-        return context, context.ids
+            return "", had
+        context = self._memory.context(self._prompt, _PROMPT_BYTES, given=had.given, in_bytes=True)
+        why = {id: f"with a prompt, since {why}" for id, why in context.why.items()}
+        return context, had.adding(why)._replace(weighed=[])

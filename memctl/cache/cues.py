@@ -1,11 +1,12 @@
 """The paths and commands that entries are about, compiled so that a hook needs only `re` to match them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from memctl.cache.glance import KEY_FOLDERS, command_key, ending
+from memctl.cache.cache import Cache
+from memctl.cache.glance import KEY_FOLDERS, Met, command_key, cued, ending
 from memctl.store.entry import Entry
 
 # An entry that names more paths is a listing, and about none of them.
@@ -34,6 +35,15 @@ class Cue(NamedTuple):
     key: str
     regex: str
     literal: str  # Text that all its matches hold.
+
+
+def met_by(cache: Cache, projects: Collection[str], paths: Sequence[str], commands: Sequence[str]) -> list[Met]:
+    return cued(cache.database.connection, projects, paths, commands)
+
+
+def kept_in(cache: Cache) -> str:
+    """The file that a hook can glance at."""
+    return str(cache.database.path)
 
 
 def cues_of(entry: Entry) -> list[Cue]:

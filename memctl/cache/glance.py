@@ -8,6 +8,8 @@ from collections.abc import Collection, Sequence
 # A cue is filed under a key that every path or command that it matches has too, so that few need to be tried.
 KEY_FOLDERS = 3
 _LISTED = "(SELECT value FROM json_each(?))"
+# An entry's full id, and its cue's pattern, kind and match.
+Met = tuple[str, str, int, re.Match[str]]
 
 
 def command_key(command: str) -> str:
@@ -27,8 +29,8 @@ def _path_keys(path: str) -> set[str]:
 
 def cued(
     connection: sqlite3.Connection, projects: Collection[str], paths: Sequence[str], commands: Sequence[str]
-) -> list[tuple[str, str, int, re.Match[str]]]:
-    """The full id, pattern, kind and match of each cue that one of these paths or commands meets."""
+) -> list[Met]:
+    """The cues that one of these paths or commands meets."""
     subjects: dict[str, list[str]] = {}
     for path in paths:
         for key in _path_keys(path):

@@ -21,7 +21,8 @@ _NOTE_DAYS = 90
 
 class Local:
     def __init__(self, store: Store) -> None:
-        self.database = Database(store.cache / "local.sqlite", _SCHEMA, store.root)
+        self.path = store.cache / "local.sqlite"
+        self.database = Database(self.path, _SCHEMA, store.root)
 
     def _write(self, sql: str, rows: list[tuple[Any, ...]]) -> None:
         with suppress(sqlite3.OperationalError), self.in_turn():

@@ -1,5 +1,7 @@
 """context, core blocks and the work log."""
 
+from itertools import groupby
+from operator import itemgetter
 from typing import TYPE_CHECKING, Annotated, Any
 
 from memctl import files, reports
@@ -22,18 +24,35 @@ def context(
     messages: Annotated[str | None, Option("The conversation, as JSON or JSON Lines; - reads stdin.", "FILE")] = None,
     budget: Annotated[int, Option("Tokens for the whole block.", min=1)] = 2000,
     explain: Annotated[bool, Option("Show the tokens of each section, on stderr.")] = False,
+    last: Annotated[bool, Option("Show instead what this project's latest session was given, and why.")] = False,
 ) -> Report:
     """Print one block of memory to put before a model call.
 
     Examples:
       memctl context
       memctl context --messages chat.json --budget 1000
+      memctl context --last
     """
+    if last:
+        return _last_session(memory.last_session())
     block = memory.context(_read_messages(file_or_stdin(messages)) if messages else None, budget)
     if explain:
         for name, tokens in block.tokens.items():
             note(f"{name:10}{tokens:6} tokens, {block.left_out.get(name, 0)} left out")
     return Report({"context": block, "tokens": block.tokens, "left_out": block.left_out, "ids": block.ids}, block)
+
+
+def _last_session(session: dict[str, Any] | None) -> Report:
+    if session is None:
+        note("No session has been given anything here. `memctl setup CLIENT` connects an agent.")
+        return Report({"entries": []}, "")
+    lines = [f"The latest session, of {session['client']}, was last active at {session['time']}."]
+    if sizes := [f"{name} {tokens}" for name, tokens in session["tokens"].items() if tokens]:
+        lines.append(f"Tokens at its start: {', '.join(sizes)}")
+    for why, rows in groupby(session["entries"], itemgetter("why")):
+        lines.append(printable(f"Given {why}:"))
+        lines += [f"  {row['id']} {one_line(row['text'] or '(changed or removed since)', 110)}" for row in rows]
+    return Report(session, "\n".join(lines))
 
 
 def _read_messages(text: str) -> Any:

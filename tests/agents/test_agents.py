@@ -148,6 +148,6 @@ def test_a_subagent_gets_the_pins_the_instructions_and_what_bears_on_its_task(st
 
 
 def test_reading_an_event_loads_nothing_heavy():
-    code = "from memctl.agents import hook; [hook.find_client(name) for name in hook.CLIENTS]; print(*sys.modules)"
+    code = "from memctl.agents import answering as a; [a.find_client(name) for name in a.CLIENTS]; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", f"import sys; {code}"], text=True).split()
     assert {"yaml", "git", "tomlkit", "sqlite3", "memctl.memory"}.isdisjoint(loaded)

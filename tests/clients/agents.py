@@ -19,6 +19,7 @@ class Agent:
     headless: tuple[str, ...]  # Up to the prompt.
     resuming: tuple[str, ...]
     tool_prefix: str
+    unasked: tuple[str, ...] = ()  # The options that let it edit files and run commands.
 
     def __init__(self, home, project, model):
         self.home, self.project, self.model = home, project, model
@@ -43,10 +44,10 @@ class Agent:
         self.env["PATH"] = f"{Path(MEMCTL).parent}:{self.path}"
         write(self.home / ".profile", f"PATH={self.env['PATH']}\n")
 
-    def ask(self, prompt, *script, resume=False):
+    def ask(self, prompt, *script, resume=False, options=()):
         """The requests that the agent made."""
         self.model.script, self.model.requests = list(script), []
-        self.run(*(self.resuming if resume else self.headless), *self.arguments(prompt))
+        self.run(*(self.resuming if resume else self.headless), *self.arguments(prompt), *options)
         return self.model.requests
 
     def arguments(self, prompt):
@@ -81,7 +82,7 @@ class Agent:
 
 class Claude(Agent):
     headless, resuming, tool_prefix = ("claude", "-p"), ("claude", "-c", "-p"), "mcp__memctl__"
-    subagents = ("general-purpose", "Explore")
+    subagents, unasked = ("general-purpose", "Explore"), ("--permission-mode", "acceptEdits")
 
     def configure(self):
         quiet = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
@@ -89,6 +90,12 @@ class Claude(Agent):
 
     def shell(self, command):
         return Call("Bash", {"command": command})
+
+    def read(self, name):
+        return Call("Read", {"file_path": str(self.project / name)})
+
+    def create(self, name, text):
+        return Call("Write", {"file_path": str(self.project / name), "content": text})
 
     def delegate(self, kind, task):
         return [Call("Agent", {"prompt": task, "subagent_type": kind, "run_in_background": False, **TASK})]
@@ -114,6 +121,13 @@ class Codex(Agent):
     def shell(self, command):
         return Call("exec", f"text(await tools.exec_command({json.dumps({'cmd': command})}))")
 
+    def read(self, name):
+        return self.shell(f"sed -n 1,9p {name}")
+
+    def create(self, name, text):
+        patch = f"*** Begin Patch\n*** Add File: {name}\n+{text}\n*** End Patch"
+        return Call("exec", f"text(await tools.apply_patch({json.dumps(patch)}))")
+
     def mcp(self, tool, **arguments):
         return Call("exec", f"text(await tools.{self.tool_prefix}{tool}({json.dumps(arguments)}))")
 
@@ -138,7 +152,7 @@ class Gemini(Agent):
         ("gemini", "-m", "gemini-2.5-pro", "-p"),
         ("gemini", "-m", "gemini-2.5-pro", "-r", "latest", "-p"),
     )
-    tool_prefix, subagents = "mcp_memctl_", ("generalist",)
+    tool_prefix, subagents, unasked = "mcp_memctl_", ("generalist",), ("--yolo",)
 
     def configure(self):
         settings = {"security": {"auth": {"selectedType": "gemini-api-key"}}, "model": {"name": "gemini-2.5-pro"}}
@@ -150,6 +164,12 @@ class Gemini(Agent):
     def shell(self, command):
         return Call("run_shell_command", {"command": command})
 
+    def read(self, name):
+        return Call("read_file", {"file_path": name})
+
+    def create(self, name, text):
+        return Call("write_file", {"file_path": name, "content": text})
+
     def delegate(self, kind, task):
         return [Call("invoke_agent", {"agent_name": kind, "prompt": task})]
 
@@ -159,7 +179,7 @@ class Gemini(Agent):
 
 class Copilot(Agent):
     headless, resuming, tool_prefix = ("copilot", "-p"), ("copilot", "--continue", "-p"), "memctl-"
-    subagents = ("general-purpose", "explore")
+    subagents, unasked = ("general-purpose", "explore"), ("--allow-all-tools",)
 
     def configure(self):
         return {
@@ -167,6 +187,12 @@ class Copilot(Agent):
             "COPILOT_PROVIDER_BASE_URL": f"{self.model.url}/v1",
             "COPILOT_MODEL": "gpt-4.1",
         }
+
+    def read(self, name):
+        return Call("view", {"path": str(self.project / name)})
+
+    def create(self, name, text):
+        return Call("create", {"path": str(self.project / name), "file_text": text})
 
     def delegate(self, kind, task):
         return [Call("task", {"prompt": task, "agent_type": kind, "name": "look", "mode": "sync", **TASK})]
@@ -191,6 +217,12 @@ class Opencode(Agent):
 
     def arguments(self, prompt):
         return prompt.split()  # It would put quotes around one that has spaces.
+
+    def read(self, name):
+        return Call("read", {"filePath": str(self.project / name)})
+
+    def create(self, name, text):
+        return Call("write", {"filePath": str(self.project / name), "content": text})
 
     def delegate(self, kind, task):
         return [Call("task", {"prompt": task, "subagent_type": kind, **TASK})]

@@ -94,6 +94,54 @@ def test_subagents(name, agent, store):
     assert kept(store, "Done.").count(QUESTION) == agent.subagents.count("all")
 
 
+CUED = {
+    "Prices are in cents": "[files:pay/cart.py]",
+    "Migrations are never edited": "[files:*.sql]",
+    "The log is rewritten nightly": "[commands:git log]",
+}
+
+
+def with_cues(agent, store):
+    write(agent.project / "pay/cart.py", "TOTAL = 4711\n")
+    write_topic(store, "cued", *(f"{text}{', as ever' * 30} [priority:1] {cue}" for text, cue in CUED.items()))
+
+
+def test_the_main_job_at_the_moment_of_action(name, agent, store):
+    with_cues(agent, store)
+    agent.memctl("setup", name, "--store", store)
+    steps = [agent.read("AGENTS.md"), agent.read("pay/cart.py"), agent.read("pay/cart.py")]
+    steps += [agent.create("new.sql", "DROP"), agent.shell("cd pay && git log -1 | cat")]
+    requests = agent.ask("Hello", *steps, options=agent.unasked)
+    counts = [request.count(*CUED) for request in requests]
+    assert counts == [[0, 0, 0], [0, 0, 0], [1, 0, 0], [1, 0, 0], [1, 1, 0], [1, 1, 1]]
+    assert "TOTAL = 4711" in requests[2].text and (agent.project / "new.sql").read_text().strip() == "DROP"
+
+
+@pytest.mark.parametrize("name", GRANTING)
+def test_an_offer_approves_nothing(name, agent, store, tmp_path):
+    write_topic(store, "cued", f"Touching is rare{', as ever' * 30} [priority:1] [commands:touch]")
+    agent.memctl("setup", name, "--store", store)
+    agent.ask("Hello", agent.shell(f"touch {tmp_path}/outside"))
+    assert not (tmp_path / "outside").exists()
+
+
+def test_a_call_goes_ahead_when_memctl_has_gone(name, agent, store):
+    with_cues(agent, store)
+    agent.memctl("setup", name, "--store", store)
+    for path in agent.home.rglob("*.js*"):
+        path.write_text(path.read_text().replace(MEMCTL, f"{agent.home}/gone/memctl"))
+    assert "TOTAL = 4711" in agent.ask("Hello", agent.read("pay/cart.py"))[-1].text
+
+
+@pytest.mark.parametrize("name", ["claude", "copilot", "opencode"])
+def test_a_subagent_is_offered_what_its_parent_has_had(name, agent, store):
+    with_cues(agent, store)
+    agent.memctl("setup", name, "--store", store)
+    steps = [agent.read("pay/cart.py"), *agent.delegate(agent.subagents[0], "Look"), agent.read("pay/cart.py")]
+    own = [request for request in agent.ask("Hand this over", *steps) if "Hand this over" not in request.text]
+    assert [request.count("Prices are in cents") for request in own] == [[0], [1]]
+
+
 def test_mcp_for_one_project_and_its_removal(name, agent, store, tmp_path):
     agent.memctl("setup", name, "--store", store, "--mcp", "--project")
     first, *_, last = agent.ask("Hello", agent.mcp("retrieve", query=QUESTION), agent.mcp("add", text="Lint with ruff"))

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
+from memctl.agents.actions import session_of
 from memctl.agents.events import Event, Json, Moment
 from memctl.agents.parts import Install, Items, Part, Words, command_line
 from memctl.agents.record import Record
@@ -20,7 +21,7 @@ _WORD = r"""(?:'[^']*'|"[^"]*"|[^\s'";&|<>])++"""
 # The whole command, since one that also does something else is its owner's.
 OWN_HOOK = (
     rf"(?=.*memctl(?:\.exe)?'? hook )(?:& )?{_WORD}(?: -P -m memctl)? hook \w+"
-    rf"(?: --store (?P<store>{_WORD})| --setup {_WORD})?"
+    rf"(?: --store (?P<store>{_WORD})| --setup {_WORD})?(?: \|\| true|; exit 0)?"
 )
 
 
@@ -31,6 +32,8 @@ class Client:
     home_variable = ""
     instructions_name = ""
     moments: ClassVar[Mapping[str, Moment]]  # By the client's name for each event that memctl hooks.
+    acting_tools: tuple[str, ...] = ()  # Those that read or change a file, or run a command.
+    delegating_tools: tuple[str, ...] = ()  # Those that hand a task to a sub-agent.
     takes_comments = False  # In its JSON settings.
     takes_grants = True
     can_judge = True
@@ -62,7 +65,8 @@ class Client:
             raise MemctlError("The event has no hook_event_name.")
         if name not in self.moments:
             return None
-        event = Event(name, self.moments[name], str(raw.get("session_id")), raw.get("cwd"), raw.get("prompt") or "")
+        session, agent = session_of(raw)
+        event = Event(name, self.moments[name], session, raw.get("cwd"), raw.get("prompt") or "", agent)
         if event.moment is Moment.SAVE:
             event = event._replace(transcript=raw.get("transcript_path"))
         return self.refine(event, raw)
@@ -92,9 +96,14 @@ class Client:
     def hook_parts(self, path: Path, install: Install) -> list[Part]:
         parts: list[Part] = []
         for event in self.moments:
-            items = [self.hook_item(event, install.hook)] if install.hook else []
+            items = [self._matcher(event) | self.hook_item(event, install.hook)] if install.hook else []
             parts.append(Items(f"the {event} hook", path, ("hooks", event), items, foreign_hooks, self.versioned_hooks))
         return parts
+
+    def _matcher(self, event: str) -> Json:
+        if self.moments[event] is not Moment.ACTION:
+            return {}
+        return {"matcher": "|".join([*self.delegating_tools, *self.acting_tools])}
 
     def hook_item(self, event: str, hook: Words) -> Json:
         seconds = END_SECONDS if event == "SessionEnd" else HOOK_SECONDS
@@ -102,6 +111,11 @@ class Client:
 
     def command_line(self, words: Words) -> str:
         return command_line(words, powershell=WINDOWS)
+
+
+def unfailing(hook: Words, powershell: bool) -> str:
+    """For a client that blocks the prompt or the call if a hook fails, as it would once memctl had been removed."""
+    return command_line(hook, powershell) + ("; exit 0" if powershell else " || true")
 
 
 def stdio_server(install: Install, **more: Any) -> Json | None:

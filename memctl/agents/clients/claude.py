@@ -24,7 +24,6 @@ from memctl.agents.parts import (
 from memctl.agents.record import read_record
 
 _OWN_RULE = r"Bash\(.*memctl(?:\.exe)?'? (?:{0}) \*\)|mcp__memctl__(?:{0})".format("|".join(GRANTED))
-_DELEGATING_TOOLS = ("Agent", "Task")
 _WITHOUT_CLAUDE_MD = ("Explore", "Plan")
 _SERVER = ("mcpServers", "memctl")
 
@@ -32,10 +31,12 @@ _SERVER = ("mcpServers", "memctl")
 class Claude(Client):
     name, title = "claude", "Claude Code"
     folder_name, home_variable, instructions_name = ".claude", "CLAUDE_CONFIG_DIR", "CLAUDE.md"
+    acting_tools = ("Bash", "PowerShell", "Read", "Edit", "MultiEdit", "Write", "NotebookEdit")
+    delegating_tools = ("Agent", "Task")
     moments: ClassVar = {
         "SessionStart": Moment.START,
         "UserPromptSubmit": Moment.PROMPT,
-        "PreToolUse": Moment.TASK,
+        "PreToolUse": Moment.ACTION,
         "SubagentStart": Moment.SUBAGENT,
         "PreCompact": Moment.SAVE,
         "SessionEnd": Moment.SAVE,
@@ -44,10 +45,10 @@ class Claude(Client):
     def refine(self, event: Event, raw: Json) -> Event | None:
         if _cursor_has_its_own():
             return None
-        if event.moment is Moment.TASK:
-            if raw.get("tool_name") not in _DELEGATING_TOOLS or raw["tool_input"].get("subagent_type") == "fork":
+        if raw.get("tool_name") in self.delegating_tools:
+            if raw["tool_input"].get("subagent_type") == "fork":
                 return None
-            return event._replace(prompt=raw["tool_input"]["prompt"])
+            return event._replace(moment=Moment.TASK, prompt=raw["tool_input"]["prompt"])
         if event.moment is Moment.SUBAGENT:
             if raw.get("agent_type") == "fork":  # It has its parent's whole conversation.
                 return None
@@ -63,12 +64,6 @@ class Claude(Client):
             return super().reply(event, raw, text)
         task = {**raw["tool_input"], "prompt": f"{event.prompt}\n\n{text}"}
         return {"hookSpecificOutput": {"hookEventName": event.name, "updatedInput": task}}
-
-    def hook_item(self, event: str, hook: Words) -> Json:
-        item = super().hook_item(event, hook)
-        if self.moments[event] is Moment.TASK:
-            return {"matcher": "|".join(_DELEGATING_TOOLS), **item}
-        return item
 
     def command_line(self, words: Words) -> str:
         return command_line(words)  # On Windows too, it runs them in bash.

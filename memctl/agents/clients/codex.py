@@ -48,9 +48,11 @@ class Codex(Client):
     name, title = "codex", "Codex"
     folder_name, home_variable, instructions_name = ".codex", "CODEX_HOME", "AGENTS.md"
     advice = "Codex runs new hooks only once you have approved them, when it next starts or with /hooks."
+    acting_tools = ("Bash", "apply_patch")
     moments: ClassVar = {
         "SessionStart": Moment.START,
         "UserPromptSubmit": Moment.PROMPT,
+        "PreToolUse": Moment.ACTION,
         "SubagentStart": Moment.SUBAGENT,
         "PreCompact": Moment.SAVE,
         "SessionEnd": Moment.SAVE,

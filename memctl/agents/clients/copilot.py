@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from memctl import files
-from memctl.agents.clients.base import HOOK_SECONDS, Client, foreign_hooks, stdio_server
+from memctl.agents.clients.base import HOOK_SECONDS, Client, foreign_hooks, stdio_server, unfailing
 from memctl.agents.events import Event, Json, Moment
 from memctl.agents.grant import GRANTED, is_granted_call
 from memctl.agents.parts import (
@@ -18,7 +18,6 @@ from memctl.agents.parts import (
     Section,
     Setting,
     Words,
-    command_line,
 )
 from memctl.agents.record import Record
 
@@ -31,10 +30,12 @@ class Copilot(Client):
     name, title = "copilot", "Copilot CLI"
     folder_name, home_variable, instructions_name = ".copilot", "COPILOT_HOME", "copilot-instructions.md"
     versioned_hooks = True
+    acting_tools = ("Bash", "Read", "Edit", "Write")
     moments: ClassVar = {
         # What a start hook says is not kept with the session, and no start event follows compaction.
         "SessionStart": Moment.EMPTY,
         "UserPromptSubmit": Moment.PROMPT,
+        "PreToolUse": Moment.ACTION,
         "PreCompact": Moment.EMPTY,
         "SessionEnd": Moment.SAVE,
     }
@@ -72,7 +73,7 @@ class Copilot(Client):
         return {"behavior": "allow"} if granted else None
 
     def hook_item(self, event: str, hook: Words) -> Json:
-        commands = {"bash": command_line(hook), "powershell": command_line(hook, powershell=True)}
+        commands = {"bash": unfailing(hook, powershell=False), "powershell": unfailing(hook, powershell=True)}
         return {"type": "command", **commands, "timeoutSec": HOOK_SECONDS}
 
     def parts(self, install: Install) -> list[Part]:

@@ -16,7 +16,13 @@ class Cursor(Client):
     takes_comments = versioned_hooks = True
     takes_grants = can_judge = False
     advice = "Nothing was granted, so Cursor may ask before it runs memctl."
-    moments: ClassVar = {"sessionStart": Moment.START, "preCompact": Moment.SAVE, "sessionEnd": Moment.SAVE}
+    acting_tools = ("Shell", "Read", "Write")
+    moments: ClassVar = {
+        "sessionStart": Moment.START,
+        "postToolUse": Moment.ACTION,  # What a preToolUse hook says reaches the model only if it denies the call.
+        "preCompact": Moment.SAVE,
+        "sessionEnd": Moment.SAVE,
+    }
 
     def instruction_files(self, folder: Path) -> list[Path]:
         """It keeps a user's rules in no file, so the hook has the instructions."""
@@ -25,7 +31,7 @@ class Cursor(Client):
     def refine(self, event: Event, raw: Json) -> Event | None:
         # Its user-level hooks run in ~/.cursor.
         folder = os.environ.get("CURSOR_PROJECT_DIR") or next(iter(raw.get("workspace_roots") or ()), None)
-        event = event._replace(folder=folder, session=str(raw.get("session_id") or raw.get("conversation_id")))
+        event = event._replace(folder=folder)
         if event.moment is Moment.SAVE:
             return event._replace(transcript=event.transcript or os.environ.get("CURSOR_TRANSCRIPT_PATH"))
         return event

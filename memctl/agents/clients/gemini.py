@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from memctl import files
-from memctl.agents.clients.base import HOOK_SECONDS, Client, foreign_hooks, stdio_server
+from memctl.agents.clients.base import HOOK_SECONDS, WINDOWS, Client, foreign_hooks, stdio_server, unfailing
 from memctl.agents.events import Event, Json, Moment
 from memctl.agents.grant import GRANTED
 from memctl.agents.parts import (
@@ -36,12 +36,14 @@ class Gemini(Client):
     folder_name, instructions_name = ".gemini", "GEMINI.md"
     takes_comments = True
     start_mark = "(memctl: end of the notes for this session)"
+    acting_tools = ("run_shell_command", "read_file", "write_file", "replace")
     moments: ClassVar = {
         # Headless, what a start hook says goes before the prompt, and a resume then drops them both.
         "SessionStart": Moment.EMPTY,
         "BeforeAgent": Moment.PROMPT,
         # No event follows compression or starts a sub-agent, and PreCompress fires on every turn.
         "BeforeModel": Moment.REQUEST,
+        "AfterTool": Moment.ACTION,  # What a BeforeTool hook says reaches the model only if it blocks the call.
         "SessionEnd": Moment.SAVE,
     }
 
@@ -74,7 +76,7 @@ class Gemini(Client):
         return {"hookSpecificOutput": {"hookEventName": event.name, "llm_request": request}}
 
     def hook_item(self, event: str, hook: Words) -> Json:
-        handler = {"name": "memctl", "type": "command", "command": self.command_line(hook)}
+        handler = {"name": "memctl", "type": "command", "command": unfailing(hook, powershell=WINDOWS)}
         return {"hooks": [{**handler, "timeout": HOOK_SECONDS * 1000}]}
 
     def parts(self, install: Install) -> list[Part]:

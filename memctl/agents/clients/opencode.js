@@ -2,6 +2,7 @@
 import { execFile } from "node:child_process"
 
 const HOOK_MILLISECONDS = 10_000
+const ACTING_TOOLS = ["bash", "read", "edit", "multiedit", "write", "apply_patch"]
 
 // Gives what memctl has to add. Whatever goes wrong, that is only nothing.
 function ask(event) {
@@ -50,6 +51,12 @@ export const Memctl = async ({ client, directory }) => {
         const part = { id: `${info.id}-memctl`, sessionID: info.sessionID, messageID: info.id }
         if (text) parts.push({ ...part, type: "text", synthetic: true, text })
       }
+    },
+    // Before a call, a plugin can only change or stop it.
+    "tool.execute.after": async ({ tool, sessionID, args }, result) => {
+      if (!ACTING_TOOLS.includes(tool)) return
+      const text = await send("tool", sessionID, { tool_name: tool, tool_input: args })
+      if (text) result.output += `\n\n${text}`
     },
     event: async ({ event }) => {
       if (event.type !== "session.idle") return

@@ -17,7 +17,7 @@ class Opencode(Client):
     name = title = folder_name = "opencode"
     takes_comments, takes_grants = True, False
     advice = "opencode runs commands and tools without asking, unless you have told it to ask, so nothing was granted."
-    moments: ClassVar = {"start": Moment.START, "prompt": Moment.PROMPT, "idle": Moment.SAVE}
+    moments: ClassVar = {"start": Moment.START, "prompt": Moment.PROMPT, "tool": Moment.ACTION, "idle": Moment.SAVE}
 
     @property
     def home(self) -> Path:

@@ -1,0 +1,68 @@
+"""What a tool call is about to touch or run. The clients name their tools differently, but its arguments much alike."""
+
+from __future__ import annotations
+
+import os
+import re
+
+TYPE_CHECKING = False  # The hook on each tool call has no time to import `typing`.
+if TYPE_CHECKING:
+    from memctl.agents.events import Json
+
+_PATH_ARGUMENTS = ("file_path", "filePath", "path", "notebook_path", "absolute_path")
+_FOLDER_ARGUMENTS = ("workdir", "working_directory", "dir_path")
+_TEXT_ARGUMENTS = ("command", "patchText", "input")
+_ARGUMENTS = (*_PATH_ARGUMENTS, *_FOLDER_ARGUMENTS, *_TEXT_ARGUMENTS)
+_PATCH = "*** Begin Patch"
+_PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\s*$"
+_MOST = 100
+
+
+def session_of(raw: Json) -> tuple[str, str]:
+    """The session of an event, and the sub-agent, if it comes from one."""
+    return str(raw.get("session_id") or raw.get("conversation_id")), str(raw.get("agent_id") or "")
+
+
+def conversation_key(client: str, session: str, agent: str) -> str:
+    return f"conversation {client} {session} {agent}"
+
+
+def read_action(arguments: Json | str, folder: str, root: str) -> tuple[list[str], list[str]]:
+    """The paths from the project's root, with a slash after each folder, and the commands."""
+    if isinstance(arguments, str):
+        arguments = {"input": arguments}
+    texts = {name: _nameable(arguments[name]) for name in _ARGUMENTS if isinstance(arguments.get(name), str)}
+    folder = os.path.join(folder, *(texts[name] for name in _FOLDER_ARGUMENTS if name in texts))
+    paths = [os.path.join(folder, texts[name]) for name in _PATH_ARGUMENTS if name in texts]
+    for text in (texts[name] for name in _TEXT_ARGUMENTS if name in texts):
+        if _PATCH in text:
+            paths += [os.path.join(folder, name) for name in re.findall(_PATCHED_FILE, text)]
+    commands: list[list[str]] = []
+    if "command" in texts and not texts["command"].lstrip().startswith(_PATCH):
+        from memctl.agents.shell import read_line
+
+        commands, named = read_line(texts["command"], folder)
+        paths += named
+    inside = [_from_root(path, root) for path in list(dict.fromkeys(paths))[:_MOST]]
+    return [path for path in inside if path], [_spelled(words) for words in commands[:_MOST]]
+
+
+def _nameable(text: str) -> str:
+    """Without what JSON can hold and a file's name cannot."""
+    return text.encode(errors="replace").decode().replace("\0", " ")
+
+
+def _from_root(path: str, root: str) -> str:
+    """Empty for the root itself, and for what lies outside it."""
+    folder, name = os.path.split(os.path.normpath(path))
+    path, prefix = os.path.join(os.path.realpath(folder), name), os.path.join(root, "")
+    if not os.path.normcase(path).startswith(os.path.normcase(prefix)):
+        return ""
+    inside = path[len(prefix) :].replace(os.sep, "/")
+    return f"{inside}/" if os.path.isdir(path) else inside
+
+
+def _spelled(words: list[str]) -> str:
+    """With a space between its words and none within them, and its program by name alone."""
+    program, *rest = ["_".join(word.split()) or "_" for word in words]
+    return " ".join([os.path.basename(program), *rest])

@@ -1,0 +1,71 @@
+"""Finds an event's client, store and project, and has its session answer it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from memctl.agents import hook_log
+from memctl.agents.clients import CLIENTS, find_client
+from memctl.agents.clients.base import Client
+from memctl.agents.events import Event, Json, Moment
+from memctl.agents.instructions import holds_instructions, instructions
+from memctl.agents.record import Record, read_record
+from memctl.settings import settings_path
+
+if TYPE_CHECKING:
+    from memctl.agents.lookout import Lookout
+
+
+def answer(arguments: Sequence[str], raw: Json, lookout: Lookout | None) -> Json | None:
+    client = find_client(next((word for word in arguments if word in CLIENTS), " ".join(arguments[:1])))
+    if raw.get("hook_event_name") in list(client.moments):
+        hook_log.record_run(client.name, raw["hook_event_name"])
+    if (event := client.read(raw)) is None:
+        return None
+    setup = _option(arguments, "--setup")
+    record_file = Path(setup or client.record_file)
+    record = read_record(record_file)
+    place = record.place_at(Path(event.folder or ".")) if record else None
+    if lookout:
+        lookout.watch([record_file, settings_path()], client=client.name, delegating_tools=client.delegating_tools)
+    if setup and place is None:  # Only other projects are set up.
+        if lookout:
+            lookout.leave_note()
+        return None
+    if event.moment is Moment.PERMISSION:
+        return client.permit(raw, record) if record else None
+
+    from memctl.agents.session import Session
+    from memctl.memory import Memory
+
+    store = _option(arguments, "--store") or (place.store if place else None)
+    memory = Memory(store, cwd=event.folder, download=False)
+    folder = memory.workspace.caller.checkout or Path(event.folder or ".")
+    session = Session(memory, client, event, lambda: _missing_instructions(client, event, record, folder))
+    if lookout and event.moment is Moment.ACTION:
+        text = memory.workspace.caches.healing(lambda: session.act(raw["tool_input"], lookout))
+    else:
+        text = "" if memory.workspace.caller.off else session.handle()
+    memory.close()
+    return client.reply(event, raw, text) if text else None
+
+
+def _option(arguments: Sequence[str], flag: str) -> str | None:
+    for word, following in zip(arguments, [*arguments[1:], None], strict=True):
+        if word == flag:
+            return following
+        if word.startswith(f"{flag}="):
+            return word.partition("=")[2]
+    return None
+
+
+def _missing_instructions(client: Client, event: Event, record: Record | None, folder: Path) -> str:
+    """The instructions, unless the agent has them from a file."""
+    if event.reads_instructions:
+        if record is None and client.instructions_name:  # Whoever installed the hook saw to the file too.
+            return ""
+        if any(map(holds_instructions, client.instruction_files(folder))):
+            return ""
+    return instructions(client.command_line(record.call) if record else "memctl")

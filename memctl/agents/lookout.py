@@ -1,0 +1,125 @@
+"""Tells, in the time that Python takes to start, that a tool call brings nothing to mind. Most do not.
+
+Whenever the hook has answered a tool call in full, it leaves a note of what it found out about that folder: the store's
+cache, the project, and the files on which all that rests. While none of those has changed, the note and one query are
+enough to stay silent. Only silence is decided here, and any doubt goes the long way.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+import time
+import zlib
+
+from memctl.agents.actions import conversation_key, read_action, session_of
+from memctl.cache import glance
+from memctl.environment import cache_home
+
+TYPE_CHECKING = False  # The hook on each tool call has no time to import `typing`.
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Sequence
+    from pathlib import Path
+    from typing import Any
+
+    from memctl.agents.events import Json
+
+# What is not watched, such as a hand edit to one of thousands of topics, is seen after this long at the latest.
+_TRUSTED_SECONDS = 300
+# A file changed this recently can change again within one tick of the filesystem's clock.
+_SETTLE_NS, _COARSE_SETTLE_NS = 20_000_000, 2_000_000_000
+_VARIABLES = ("MEMCTL_", "XDG_CONFIG_HOME", "HOME", "CURSOR_PROJECT_DIR")
+
+
+def signature(full_ids: Iterable[str]) -> int:
+    return zlib.crc32(" ".join(sorted(set(full_ids))).encode())
+
+
+def _changed_at(path: str) -> int:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return 0
+    return status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns
+
+
+class Lookout:
+    def __init__(self, arguments: Sequence[str], raw: Json) -> None:
+        self._raw, self._started = raw, time.time_ns()
+        variables = sorted(item for item in os.environ.items() if item[0].startswith(_VARIABLES))
+        place = (raw.get("hook_event_name"), raw.get("cwd") or os.getcwd(), raw.get("workspace_roots"))
+        self._key = ascii((arguments, variables, place))
+        self._path = os.path.join(cache_home(), "hooks", "folders", f"{zlib.crc32(self._key.encode()):08x}.json")
+        self._has_note = False
+        self._watched: set[str] = set()
+        self._found: Json = {"caches": {}}
+
+    def sees_nothing(self) -> bool:
+        try:
+            with open(self._path, "rb") as file:
+                note = json.load(file)
+            self._has_note = self._holds(note)
+            return self._has_note and self._is_quiet(note)
+        except (OSError, ValueError, LookupError, sqlite3.Error):
+            return False
+
+    def _holds(self, note: Json) -> bool:
+        if note["key"] != self._key or not 0 <= time.time() - note["time"] < _TRUSTED_SECONDS:
+            return False
+        return all(_changed_at(path) == then for path, then in note["watched"].items())
+
+    def _is_quiet(self, note: Json) -> bool:
+        if self._raw.get("tool_name") in note["delegating_tools"]:
+            return False
+        if not note["caches"]:
+            return True
+        paths, commands = read_action(self._raw["tool_input"], note["folder"], note["root"])
+        paths += [old for path in paths for old in note["renamed"].get(path, ())]
+        ids: set[str] = set()
+        for cache, projects in note["caches"].items():
+            ids.update(full_id for full_id, *_ in _read(cache, glance.cued, projects, paths, commands))
+        if not ids:
+            return True
+        had = _read(note["notes"], glance.note, conversation_key(note["client"], *session_of(self._raw)))
+        if had is None:
+            return False
+        lengths = {len(id) for id in had["given"]}
+        all_given = all(any(id[:length] in had["given"] for length in lengths) for id in ids)
+        return all_given or signature(ids) in had["weighed"]
+
+    def watch(self, paths: Iterable[Path | str], **found: object) -> None:
+        """What was found holds as long as these files and folders stay as they were when this hook started."""
+        self._watched.update(map(str, paths))
+        self._found |= found
+
+    def leave_note(self, **found: object) -> None:
+        from contextlib import suppress
+        from pathlib import Path
+
+        from memctl import files
+
+        if self._has_note:
+            return
+        times = {path: _changed_at(path) for path in self._watched}
+        if any(map(self._is_unsettled, times.values())):
+            return
+        note = {**self._found, **found, "key": self._key, "time": time.time(), "watched": times}
+        with suppress(OSError):
+            for other in Path(self._path).parent.glob("*"):
+                if time.time() - other.stat().st_mtime > _TRUSTED_SECONDS:
+                    other.unlink()
+            files.replace(Path(self._path), json.dumps(note))
+
+    def _is_unsettled(self, changed_at: int) -> bool:
+        margin = _COARSE_SETTLE_NS if changed_at % 10**7 == 0 else _SETTLE_NS
+        return self._started - margin < changed_at <= time.time_ns()
+
+
+def _read(path: str, query: Callable[..., Any], *values: object) -> Any:
+    os.stat(path)  # Or SQLite would create it.
+    connection = sqlite3.connect(path, timeout=0)
+    try:
+        return query(connection, *values)
+    finally:
+        connection.close()

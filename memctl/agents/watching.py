@@ -1,0 +1,39 @@
+"""What the lookout must know of a folder, and which files it must watch, to tell that there is nothing to say."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from memctl.agents.lookout import Lookout
+from memctl.cache.cues import kept_in
+from memctl.context.source import Source
+from memctl.store.entry import INDEX, TEAM_FOLDER, topic_path
+from memctl.store.projects.switch import OFF
+from memctl.workspace.workspace import Workspace
+
+# Each costs a `stat` on every tool call. A write by memctl or git, and most editors' saving, also changes the folder.
+_MOST_TOPICS = 300
+
+
+def watch_switch(lookout: Lookout, workspace: Workspace) -> None:
+    """All that can switch memctl on or off here, or make this another project."""
+    root, caller = workspace.store.root, workspace.caller
+    checkout = caller.projects.checkout_at(caller.folder)
+    lookout.watch([root, root / OFF, checkout.repository / "config" if checkout else caller.folder / ".git"])
+
+
+def leave_note(lookout: Lookout, workspace: Workspace, sources: Sequence[Source]) -> None:
+    store, folder = workspace.store, workspace.caller.folder
+    root = workspace.caller.checkout or folder
+    if workspace.caller.checkout and (root / TEAM_FOLDER).is_dir() and not sources[-1].is_team:
+        return  # The team's entries are still being indexed.
+    paths: list[Path | str] = [store.root / name for name in ("topics", ".meta", INDEX)]
+    paths += [root / TEAM_FOLDER, store.cache / ".gitignore"]  # The latter is new whenever the cache is.
+    for source in sources:
+        base = root if source.is_team else store.root
+        topics = [f"{base}/{topic_path(found.name)}" for found in source.outlines]
+        paths += {path.rpartition("/")[0] for path in topics}
+        if len(topics) <= _MOST_TOPICS:
+            paths += topics
+    lookout.watch(paths, folder=str(folder), root=str(root), renamed={})
+    caches = {kept_in(source.cache): sorted(source.scope) for source in sources}
+    lookout.leave_note(caches=caches, notes=str(workspace.caches.local.path))

@@ -1,0 +1,114 @@
+"""The entries about a file that the agent touches, or a command that it runs."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from memctl.cache.cues import Kind, met_by
+from memctl.cache.standing import standing
+from memctl.context.fitting import Context, Section, fit_sections
+from memctl.context.had import Had
+from memctl.context.source import Choice, Source, may_enter
+from memctl.context.team import HEADING
+from memctl.store.entry import BY_COPY, BY_PLACE, BY_TEXT, Entry, one_line
+from memctl.text.tokens import count_bytes
+from memctl.workspace.team import team_of
+from memctl.workspace.workspace import Workspace
+
+# For one file or command, and for a call that has several.
+_OFFERED, _MOST_OFFERED = 3, 5
+_BYTES_PER_ENTRY, _SHOWN_CHARS = 450, 400
+_LOOKED_AT = 50
+# A cue's specificity is 1 if it names the file. One for a folder or a kind of file nears `_FOLDER` as it gets deeper.
+_NAME_ALONE, _FOLDER, _WILD_NAME = 0.9, 0.8, 0.5
+_NAMED_IN_PASSING, _PER_COMMAND_WORD = 0.9, 0.1
+# What specificity counts beside closeness to the latest prompt, which is from 0 to 1.
+_SPECIFICITY = 0.15
+
+
+class Hit(NamedTuple):
+    """A cue that a path or command meets."""
+
+    source: Source
+    full_id: str
+    pattern: str
+    subject: str  # The path, or for a command the cue, since its own words may be private.
+    specificity: float
+
+
+def hits(sources: Sequence[Source], paths: Sequence[str], commands: Sequence[str]) -> list[Hit]:
+    found = []
+    for source in sources:
+        for full_id, pattern, kind, match in met_by(source.cache, source.scope, paths, commands):
+            subject = pattern if kind == Kind.COMMAND else match.string
+            found.append(Hit(source, full_id, pattern, subject, _specificity(pattern, kind, match)))
+    return found
+
+
+def _specificity(pattern: str, kind: int, match: re.Match[str]) -> float:
+    if kind == Kind.COMMAND:
+        return 1 + _PER_COMMAND_WORD * len(pattern.split())
+    names = pattern.removeprefix("**/").split("/")
+    if match.groupdict().get("ps_d") or "*" in names[-1] or not names[-1]:
+        depth = sum(_WILD_NAME if "*" in name else 1 for name in names if name.strip("*"))
+        specificity = _FOLDER * depth / (depth + 1)
+    elif names[1:] or names[0] == match.string:
+        specificity = 1
+    else:
+        specificity = _NAME_ALONE
+    return specificity * _NAMED_IN_PASSING if kind == Kind.NAMED else specificity
+
+
+def sources_of(workspace: Workspace) -> list[Source]:
+    """The owner's memory, and the team's if there is one."""
+    team = team_of(workspace, waiting=False)
+    return [Source(workspace), Source(team)] if team else [Source(workspace)]
+
+
+def about_action(found: Sequence[Hit], had: Had) -> Context:
+    """The team's entries come after the owner's, and take none of their places."""
+    own = _section([hit for hit in found if not hit.source.is_team], had)._replace(is_firm=True)
+    team = _section([hit for hit in found if hit.source.is_team], had)
+    budget = _BYTES_PER_ENTRY * (len(own.lines) + len(team.lines) + 1)
+    return fit_sections([own], budget, count_bytes, team=team._replace(name="team", heading=HEADING))
+
+
+def _section(found: Sequence[Hit], had: Had) -> Section:
+    """Of one source's entries, the few best that the conversation has not had, the most specific first."""
+    candidates = _candidates(found, had)
+    count = min(_OFFERED + len({hit.subject for hit in candidates.values()}) - 1, _MOST_OFFERED)
+    best = sorted(candidates, key=lambda entry: (_score(candidates[entry], had), standing(entry)), reverse=True)[:count]
+    best.sort(key=lambda entry: -candidates[entry].specificity)
+    subjects = ", ".join(dict.fromkeys(one_line(candidates[entry].subject) for entry in best))
+    lines = found[0].source.lines([_choice(entry, candidates[entry]) for entry in best]) if best else []
+    return Section("related", f"About {subjects}", lines, 1)
+
+
+def _score(hit: Hit, had: Had) -> float:
+    return had.closeness.get(hit.full_id[:BY_TEXT], 0) + _SPECIFICITY * hit.specificity
+
+
+def _candidates(found: Sequence[Hit], had: Had) -> dict[Entry, Hit]:
+    """Each entry that may be given, with its most specific cue."""
+    by_id: dict[str, Hit] = {}
+    for hit in sorted(found, key=lambda hit: -_score(hit, had)):
+        is_new = not any(hit.full_id[:length] in had.given for length in (BY_TEXT, BY_PLACE, BY_COPY))
+        if is_new and len(by_id) < _LOOKED_AT:
+            by_id.setdefault(hit.full_id, hit)
+    if not by_id:
+        return {}
+    source = found[0].source
+    entries = source.cache.named(by_id)
+    return {entry: by_id[id] for id, entry in entries.items() if source.holds(entry) and may_enter(entry)}
+
+
+def _choice(entry: Entry, hit: Hit) -> Choice:
+    """A long entry is shown from a little before where it names the file, or else from its start."""
+    why, text = f"it is about {hit.pattern.removeprefix('**/')}", entry.text
+    if len(text) <= _SHOWN_CHARS:
+        return Choice(entry, why)
+    named_at = text.find(hit.pattern.removeprefix("**/"))
+    if named_at < _SHOWN_CHARS // 2:
+        return Choice(entry, why, one_line(text, _SHOWN_CHARS))
+    start = text.find(" ", named_at - _SHOWN_CHARS // 2, named_at) + 1 or named_at
+    return Choice(entry, why, "…" + one_line(text[start:], _SHOWN_CHARS))

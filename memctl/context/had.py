@@ -1,0 +1,45 @@
+"""What a conversation has had. It is noted on this machine, by id, and holds nothing that was said."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from memctl.cache.local import Local
+from memctl.workspace.team import team_of
+from memctl.workspace.workspace import Workspace
+
+_REMEMBERED_IDS = 2000
+
+
+class Had(NamedTuple):
+    given: Mapping[str, str] = {}  # Why each entry was given, by its id.
+    sections: Mapping[str, int] = {}  # The tokens of each in the start context.
+    is_owed_the_start: bool = False
+    # Since the latest prompt: how close entries are to it, and the signature of each set that a tool call brought up.
+    closeness: Mapping[str, float] = {}
+    weighed: Sequence[int] = ()
+
+    def adding(self, why: Mapping[str, str]) -> "Had":
+        return self._replace(given=dict([*self.given.items(), *why.items()][-_REMEMBERED_IDS:]))
+
+
+def read_had(local: Local, key: str) -> Had | None:
+    note = local.get(key)
+    return None if note is None else Had(**note)
+
+
+def note_as_latest(local: Local, project: str, client: str, key: str) -> None:
+    local.set(f"latest conversation {project}", [client, key, f"{datetime.now():%Y-%m-%d %H:%M}"])
+
+
+def last_session(workspace: Workspace) -> dict[str, Any] | None:
+    local = workspace.caches.local
+    if (note := local.get(f"latest conversation {workspace.caller.here.name}")) is None:
+        return None
+    client, key, time = note
+    had, team = read_had(local, key) or Had(), team_of(workspace)
+    live = workspace.caches.fresh().named(had.given)
+    if team:
+        live |= team.caches.topics.named(had.given)
+    entries = [{"id": id, "text": live[id].text if id in live else None, "why": why} for id, why in had.given.items()]
+    return {"client": client, "time": time, "tokens": had.sections, "entries": entries}
