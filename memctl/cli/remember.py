@@ -53,7 +53,9 @@ def read_cues(when: str | None, files: list[str] | None, commands: list[str] | N
 def add(
     memory: Memory,
     text: Annotated[str, Argument("The fact, or - to read it from stdin.")],
-    topic: Annotated[str | None, Option("Where to file it. By default, the closest topic or a new one.")] = None,
+    topic: Annotated[
+        str | None, Option("Where to file it. By default, a topic that it names, a theme or the inbox.")
+    ] = None,
     when: When = None,
     files: Files = None,
     commands: Commands = None,

@@ -17,12 +17,12 @@ from memctl.consolidation.questions import Item, items_of
 from memctl.encoder.model import Floats, unit
 from memctl.store.entry import Entry, bare_name, topic_name, topic_path
 from memctl.store.links import find_links
-from memctl.store.names import slug
+from memctl.store.names import THEME, slug
 from memctl.store.records import DECISIONS, LINKS, REVIEW, Decisions, Record
 from memctl.text.terms import terms
 from memctl.writing.draft import Draft
 from memctl.writing.placement import WORK_LOG
-from memctl.writing.refiling import THEME, can_be_joined
+from memctl.writing.refiling import can_be_joined
 
 # A topic with more entries is split, and one with fewer may be joined to another.
 MAX_ENTRIES, MIN_ENTRIES = 50, 5

@@ -7,8 +7,11 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memctl.errors import MemctlError
+from memctl.store.git import Git
 from memctl.store.index import is_index_path
 from memctl.store.layout import Store, is_tracked
+from memctl.store.migration import UPGRADED
+from memctl.store.names import BY_THEME
 
 if TYPE_CHECKING:
     import git
@@ -66,6 +69,28 @@ def order_of_adds(store: Store) -> dict[str, int]:
     subjects = store.git("log", "--reverse", "--format=%s", check=False) if store.git.folder.is_dir() else ""
     ids = re.findall(r"(?m)^(?:Add|Update|Replace \w+ with) (\w{8})\w* in ", subjects)
     return {id: number for number, id in enumerate(ids, 1)}
+
+
+class Add(NamedTuple):
+    text_id: str
+    topic: str
+    opening: str  # The start of the text.
+    by_theme: bool  # Whether memctl chose the topic. The first release did not say.
+    by_first_release: bool
+
+
+def adds(git: Git) -> list[Add]:
+    """What `add` has stored, oldest first."""
+    if not git.folder.is_dir():
+        return []
+    log = git("log", "--reverse", "-z", "--format=%B", "--grep=^Add ", f"--grep=^{UPGRADED}", check=False)
+    messages = [message.split("\n") for message in log.split("\0")]
+    upgrade = next((at for at, lines in enumerate(messages) if lines[0] == UPGRADED), 0)
+    found = []
+    for at, lines in enumerate(messages):
+        if add := re.fullmatch(r"Add (\w{8})\w* in (.+?): (.*)", lines[0]):
+            found.append(Add(add[1], add[2], add[3], BY_THEME in lines, at < upgrade))
+    return found
 
 
 def is_reverted(store: Store, commit: str) -> bool:

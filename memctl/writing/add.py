@@ -10,6 +10,7 @@ from memctl.errors import MemctlError
 from memctl.store import secrets
 from memctl.store.archive import Cause
 from memctl.store.entry import Entry, bare_name, clean_text, in_project, one_line, project_of
+from memctl.store.names import BY_THEME
 from memctl.store.records import DECISIONS, OVERRIDES, keep_both
 from memctl.store.tags import CUES, Tags
 from memctl.workspace.workspace import Workspace
@@ -66,9 +67,10 @@ def add(workspace: Workspace, text: str, tags: Tags, choices: Choices) -> Added:
     if choices.replace and choices.keep_both:
         raise MemctlError("--replace and --keep-both contradict each other. Give one.")
     project = "" if choices.global_ else workspace.caller.project
+    meant = None
     if choices.topic is not None:
-        workspace.caches.fresh()
-        project = project_of(placement.named_topic(workspace.caches.topics, choices.topic, project))
+        topic = placement.named_topic(workspace.caches.fresh(), choices.topic, project)
+        project, meant = project_of(topic), placement.near_miss(workspace.caches.topics, topic)
     if tags.temporal and project and not tags.branch:
         # A global entry has none, since it would show this project's branch in all the others.
         tags = tags._replace(branch=secrets.redact(workspace.caller.branch or "") or None)
@@ -86,6 +88,9 @@ def add(workspace: Workspace, text: str, tags: Tags, choices: Choices) -> Added:
     if here.is_plain and not choices.global_ and result.status == "added" and not project_of(result.topic or ""):
         workspace.warn(EVERYWHERE)
         result = result._replace(everywhere=True)
+    if meant and result.status == "added" and project in here.scope:
+        note = f"a new topic; if you meant {bare_name(meant)}: memctl move --from {result.topic} --topic {meant}"
+        result = result._replace(warning="; ".join(filter(None, (result.warning, note))))
     return result._replace(related=[_as_seen(related, here.scope) for related in result.related])
 
 
@@ -120,6 +125,7 @@ def _add(draft: Draft, given: Entry, project: str, choices: Choices) -> Added:
     elif conflicts and not (choices.keep_both or choices.force):
         return Added("conflict", None, conflicts[0][0].topic, _related(conflicts))
     else:
+        is_unnamed = not bare_name(new.topic)
         new = _filed(workspace.caches.topics, new, near, conflicts)
         if choices.keep_both:
             rivals = [entry for entry, relation in relations if relation.kind != Bearing.REWORDED]
@@ -128,7 +134,10 @@ def _add(draft: Draft, given: Entry, project: str, choices: Choices) -> Added:
         elif not conflicts:
             related = _similar(new, near, relations)
         draft.append(new)
-        commit(draft, f"Add {_described(new)}")
+        message = f"Add {_described(new)}"
+        if is_unnamed:
+            message += f"\n\n{BY_THEME}"
+        commit(draft, message)
     new = as_stored(workspace.caches, new)
     warning = _EXCEPTION if _is_exception(new, old) else _warning(new, given.tags, status)
     return Added(status, new.id, new.topic, related, None, warning)
@@ -152,8 +161,8 @@ def _placed(topics: Cache, new: Entry, old: Entry | None, project: str, choices:
 def _filed(topics: Cache, new: Entry, near: Near, conflicts: Relations) -> Entry:
     if bare_name(new.topic):
         return new
-    rival = next((entry.topic for entry, _ in conflicts if entry.project == new.project), None)
-    return new._replace(topic=rival or placement.best_topic(topics, new.text, new.project, near))
+    rivals = [entry for entry, _ in conflicts]
+    return new._replace(topic=placement.best_topic(topics, new, near, rivals))
 
 
 def _renew(draft: Draft, known: Entry, given: Tags, old: Entry | None) -> Entry:

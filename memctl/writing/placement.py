@@ -1,24 +1,30 @@
 """Chooses the topic for a new entry."""
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from memctl.cache.cache import Cache
-from memctl.cache.outline import looks_like_name, phrases
-from memctl.comparison import lexicon
+from memctl.cache.documents import Outline
+from memctl.encoder.lazy import LazyEncoder
 from memctl.errors import MemctlError
-from memctl.search.signals import Signals
+from memctl.search.signals import READABLE, Signals
 from memctl.store.entry import TEAM, Entry, bare_name, in_project, project_of
-from memctl.store.names import slug
-from memctl.store.secrets import REDACTED, redact
-from memctl.text.terms import HAN, KATAKANA, terms
+from memctl.store.names import THEME, slug
+from memctl.text.terms import fold, terms
+from memctl.writing import themes
+from memctl.writing.draft import INBOX
+from memctl.writing.themes import THEMES
 
 WORK_LOG = "work-log"
-_RESERVED = (WORK_LOG, "human", "persona", "context")
-_RELATED, _RELATED_TO_DOCUMENT = 0.3, 0.6
-_VERBS = lexicon.VERBS | lexicon.COMMANDS | lexicon.PERSONAL
-_PREFERENCE = r"(?i)\b(?:prefers?|preferred|preference|likes?|dislikes?|wants|favou?rite|hates?)\b"
+# Nothing is filed under these unasked, even before they exist.
+RESERVED = (WORK_LOG, "human", "persona", "context")
+# The cosine of a text with a topic's name, from which the name is more than a passing word in it.
+_ABOUT_THE_NAME = 0.3
+# The cosine, or share of keywords, from which an entry goes where its neighbour is.
+_BESIDE = 0.6
+_FITS_A_THEME = 0.25
+_NAMES_TRIED = 4
+_NEAR_MISS, _SHORTEST_START = 0.85, 4
 
 
 def named_topic(topics: Cache, name: str, project: str) -> str:
@@ -36,48 +42,97 @@ def named_topic(topics: Cache, name: str, project: str) -> str:
     return next(same, in_project(project, wanted))
 
 
-def best_topic(topics: Cache, text: str, project: str, near: Sequence[tuple[Entry, Signals]]) -> str:
-    """The topic whose name or entries are closest to the text, or else a new one."""
-    outlines = [found for found in topics.outlines() if project_of(found.name) == project]
-    reserved = {found.name for found in outlines if found.is_block} | {in_project(project, name) for name in _RESERVED}
-    votes: dict[str, float] = defaultdict(float)
-    for entry, signals in near[:8]:
-        closeness = signals.readable * signals.sentence + (1 - signals.readable) * signals.keywords * 1.5
-        # An imported document is about its own subject, so a loose likeness is not enough to join it.
-        margin = closeness - (_RELATED_TO_DOCUMENT if entry.is_from_document else _RELATED)
-        if entry.project == project and margin > 0:
-            votes[entry.topic] += margin**2
-    words = set(terms(text))
-    for found in outlines:
-        if (named := terms(bare_name(found.name).replace("-", " "))) and words.issuperset(named):
-            votes[found.name] += 0.1 * len(named)
-    if open_to_it := sorted(votes.keys() - reserved):
-        return max(open_to_it, key=votes.__getitem__)
-    name = named_topic(topics, new_name(redact(text).replace(REDACTED, "…")), project)
-    return f"{name}-notes" if name in reserved else name
+def near_miss(topics: Cache, new: str) -> str | None:
+    """An existing topic that the caller may have meant. It is only pointed out: `andre` is not `andres`."""
+    names = [name for name in topics.names() if project_of(name) == project_of(new)]
+    if new in names:
+        return None
+    from difflib import get_close_matches
+
+    wanted = slug(bare_name(new))
+    spellings = {slug(bare_name(name)): name for name in names}
+    # Numbers and dates are told apart on purpose.
+    rivals = [name for name in spellings if re.findall(r"\d+", name) == re.findall(r"\d+", wanted)]
+    close = [name for name in rivals if _share_a_root(name, wanted)] or get_close_matches(wanted, rivals, 1, _NEAR_MISS)
+    return spellings[close[0]] if close else None
 
 
-def new_name(text: str) -> str:
-    """A topic name from the text's subject, or from what it names if it has none."""
-    if re.search(_PREFERENCE, text[:60]):
-        return "preferences"
-    runs = []
-    for run in phrases(text):
-        lower = [word.lower() for word in run]
-        verb = next((at for at, word in enumerate(lower) if word in _VERBS), len(run))
-        subject = run[:verb] if lexicon.PERSONAL.isdisjoint(lower) else []
-        runs += [part for part in (subject, run[verb + 1 :]) if part]
-    if not runs:
-        return "notes"
-    run = runs[0]
-    # In "We use Clerk for auth" the theme is what it is for, and stays so when Clerk goes.
-    if purpose := re.match(r"(?i)(?:\w+ )?(?:use|uses|using) \S+(?: \S+)? (?:for|as) (.+)", text):
-        run = next(iter(phrases(purpose[1])), run)
-    words = [word for word in run[:2] if not word[0].isdigit()]
-    if len(words) == 2 and (looks_like_name(words[0]) or re.search("(?:[^s]s|ed)$", words[1])):
-        words = words[:1]
-    # Unspaced text has no words to pick, so its first run of one script stands in.
-    name = slug(
-        " ".join(found[0] if (found := re.match(f"[{KATAKANA}]{{2,}}|[{HAN}]{{2,4}}", w)) else w for w in words)
-    )
-    return (name[:32] if name.isascii() else name[:12]).strip("-") or "notes"
+def _share_a_root(first: str, second: str) -> bool:
+    shorter, longer = sorted((first, second), key=len)
+    if len(shorter) >= _SHORTEST_START and longer.startswith(shorter) and "-" not in longer:
+        return True
+    return _stems(first) == _stems(second)
+
+
+def _stems(name: str) -> set[str]:
+    return set(terms(slug(name).replace("-", " "))) or {name}
+
+
+def subject_of(topic: Outline) -> str:
+    """Its name, or if it was split off another topic, the name of that."""
+    if THEME in topic.title:
+        return slug(topic.title.partition(THEME)[0])
+    return slug(bare_name(topic.name))
+
+
+def theme_topics(outlines: Collection[Outline], project: str) -> dict[str, str]:
+    """Each theme's topic in a project, whose outlines these are. Someone's `tests` is the topic for `testing`."""
+    by_stems = {frozenset(_stems(bare_name(found.name))): found for found in sorted(outlines, key=lambda o: o.size)}
+    homes = {}
+    for theme in THEMES:
+        existing = by_stems.get(frozenset(_stems(theme)))
+        if not existing:
+            homes[theme] = in_project(project, theme)
+        elif not existing.is_block:
+            homes[theme] = existing.name
+    return homes
+
+
+def best_topic(topics: Cache, new: Entry, near: Sequence[tuple[Entry, Signals]], rivals: Sequence[Entry]) -> str:
+    """The topic that the text names, else the theme of its rivals or its own, else the inbox.
+
+    A topic such as `alice` is the subject of its entries. However alike they are, one that does not name it stays out.
+    """
+    outlines = [found for found in topics.outlines() if project_of(found.name) == new.project]
+    homes = theme_topics(outlines, new.project)
+    usable = [found for found in outlines if not found.is_block and bare_name(found.name) not in RESERVED]
+    general = {found.name for found in usable if subject_of(found) in (*THEMES, INBOX) or found.name in homes.values()}
+    named = _named(topics.encoder, new.text, [found.name for found in usable if found.name not in general])
+    # Only within one topic are two entries disputed, merged or replaced.
+    for entry in [*rivals, *(entry for entry, signals in near[:1] if _closeness(signals) >= _BESIDE)]:
+        if entry.topic in named or (entry.topic in general and (entry in rivals or not named)):
+            return entry.topic
+    if named:
+        return named[0]
+    theme = _best_theme(topics, new, homes)
+    return homes[theme] if theme else named_topic(topics, INBOX, new.project)
+
+
+def _closeness(signals: Signals) -> float:
+    return signals.sentence if signals.readable > READABLE else signals.keywords
+
+
+def _named(encoder: LazyEncoder, text: str, names: Sequence[str]) -> list[str]:
+    """The topics whose names the text holds and is about, the most specific first."""
+    stems = set(terms(text))
+    # A capitalised word may be a name, and then "Andres" is not `andre`.
+    inflected = set(terms(" ".join(word for word in text.split() if not word[:1].isupper())))
+    exact = set(re.findall(r"[^\W_]+", fold(text)))
+
+    def holds(name: str) -> bool:
+        words = fold(slug(bare_name(name))).split("-")
+        return _stems(bare_name(name)) <= stems and all(word in exact or _stems(word) <= inflected for word in words)
+
+    held = sorted(filter(holds, names), key=len, reverse=True)[:_NAMES_TRIED]
+    if not held or not (model := encoder.get()) or (encoded := model.encode(text)).readable <= READABLE:
+        return held
+    labels = {name: model.encode(bare_name(name).replace("-", " ")).sentence for name in held}
+    return [name for name in held if labels[name] @ encoded.sentence >= _ABOUT_THE_NAME]
+
+
+def _best_theme(topics: Cache, new: Entry, allowed: Collection[str]) -> str | None:
+    vectors, least = None, themes.KEYWORD
+    if (encoder := topics.encoder.get()) and (encoded := encoder.encode(new.text)).readable > READABLE:
+        vectors, least = encoded.sentence[None], _FITS_A_THEME
+    [fits] = themes.fits(topics, [new], vectors)
+    return max((theme for theme in allowed if fits[theme] >= least), key=fits.__getitem__, default=None)

@@ -41,14 +41,6 @@ def test_text_stays_text(memory):
     assert (entry.id, entry.text, entry.tags.pinned, entry.tags.expires) == (added["id"], text, False, None)
 
 
-def test_it_joins_the_closest_topic_or_starts_one(memory):
-    memory.add("The orders database runs on PostgreSQL 16", "databases")
-    memory.add("Kai leads the design team", "people")
-    assert memory.add("Nightly Postgres backups are kept for a month").topic == "databases"
-    assert memory.add("We use Clerk for auth").topic == "auth"
-    assert memory.add("The espresso machine needs descaling").topic == "espresso-machine"
-
-
 def test_a_new_entry_does_not_fall_under_a_heading(memory, store):
     write(store / "topics/ports.md", "# Ports\n\n## Staging\n\n- Listens on 8443\n")
     memory.add("Ask Kai before opening one", "ports")
@@ -131,7 +123,7 @@ def test_a_replacement_can_be_global(tmp_path, store):
     memory = Memory(store, cwd=checkout(tmp_path / "app"))
     assert (
         memory.add("We use Auth0 for auth", replace=memory.add("We use Clerk for auth").id, global_=True).topic
-        == "auth"
+        == "security"
     )
 
 
@@ -215,7 +207,7 @@ def test_projects_do_not_contradict_each_other(tmp_path, store):
     here.consolidate()
     assert len(here.entries()) == 5 and here.review() == []
     lines = here.retrieve("what do we use for auth?", all_projects=True).text.splitlines()
-    assert lines[0].startswith(f"{ours.id} auth ") and lines[1].startswith(f"{theirs.id} {theirs.topic} ")
+    assert lines[0].startswith(f"{ours.id} security ") and lines[1].startswith(f"{theirs.id} {theirs.topic} ")
 
 
 @pytest.mark.parametrize(

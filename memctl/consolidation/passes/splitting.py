@@ -10,9 +10,8 @@ from memctl.consolidation.changes import Part, Split
 from memctl.consolidation.survey import MAX_ENTRIES, Survey
 from memctl.encoder.model import Floats, unit
 from memctl.store.entry import Entry
-from memctl.store.names import slug
+from memctl.store.names import THEME, slug
 from memctl.text.terms import terms
-from memctl.writing.refiling import THEME
 
 
 def split_large(survey: Survey) -> Iterator[Split]:

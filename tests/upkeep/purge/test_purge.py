@@ -10,7 +10,19 @@ import pytest
 from memctl import MemctlError, Memory
 from memctl.store.entry import Entry
 from memctl.store.spots import line_mark
-from tests.helpers import TOKEN, ago, git, is_clean, run, run_json, subjects, texts, write, write_topic
+from tests.helpers import (
+    TOKEN,
+    ago,
+    first_release_store,
+    git,
+    is_clean,
+    run,
+    run_json,
+    subjects,
+    texts,
+    write,
+    write_topic,
+)
 from tests.upkeep.purge.traces import SECRET, holding
 
 
@@ -73,7 +85,7 @@ def test_it_shows_what_it_will_do_and_needs_a_yes(memory, store):
     assert run_json("purge", id, "--dry-run")["entries"][0]["id"] == id and git(store, "rev-parse", "HEAD") == head
     assert "No entry" in run("purge", id, "zzzzzzzz", "--yes", status=1).stderr and len(memory.entries()) == 2
     assert run("purge", id, "--yes").stdout == "purged 1 entry\n"
-    assert holding(store, "zebraf", "dana", "kowalski") == [], "its topic was named after it"
+    assert holding(store, "zebraf", "dana", "kowalski") == []
     assert run("purge", id, "--yes").stdout == "purged already\n"
 
 
@@ -146,9 +158,10 @@ def test_any_text_is_purged_from_a_file_as_people_save_it(memory, store, text):
 
 
 def test_a_made_up_topic_name_goes_but_a_chosen_one_stays(memory, store):
-    made_up = memory.add("Zebrafever runs in the Kowalski family")
-    memory.add("The Kowalski family lives in Oslo", made_up.topic)
-    chosen = memory.add("Alice has okapipox", "alice")
+    first = "Zebrafever runs in the Kowalski family"
+    first_release_store(store, ("zebrafever", first), ("zebrafever", "The Kowalski family lives in Oslo"))
+    made_up = Entry(first, topic="zebrafever")
+    chosen = memory.add("Alice has okapipox from peanuts", "alice")
     memory.add("Allergic to peanuts", "alice")
     result = memory.purge(made_up.id, chosen.id)
     assert (result.topics_renamed, result.topics_kept) == ([made_up.topic], ["alice"])

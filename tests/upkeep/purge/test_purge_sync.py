@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from memctl import MemctlError, Memory
+from memctl.store.migration import UPGRADED
 from memctl.store.remote import Remote
 from tests.helpers import git, is_clean, subjects, texts, unrelated_facts, write
 from tests.upkeep.purge.traces import SECRET, holding
@@ -76,8 +77,9 @@ def test_what_was_pushed_before_the_purge_arrived_is_kept(machines, remote):
 def test_both_machines_purge_while_a_third_is_away(machines, remote, tmp_path):
     a, b = machines
     away = Memory(tmp_path / "c")
-    b.add("Okapipox runs in the Jansen family")
+    b.add("Okapipox runs in the Jansen family", "okapipox")
     b.add("The Jansen family lives in Oslo", "okapipox")
+    git(b.path, "commit", "--allow-empty", "-m", UPGRADED)  # So the first release made up that name.
     for memory in (b, a, away):
         memory.sync(remote)
     away.add("The Jansen family has a boat", "okapipox")
