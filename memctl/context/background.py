@@ -13,6 +13,8 @@ from memctl.transcripts.summaries import Summary, covers, load_summaries
 
 _MOST_NAMES, _NAMES_AT_A_TIME = 60, 5
 _FEWEST_TOKENS_PER_POINTER = 10
+# A block at least this many times as long as a notice of it is never missing without one.
+_NOTICES_PER_BLOCK = 4
 
 
 def summary_line(summary: Summary) -> str:
@@ -27,7 +29,11 @@ def summary_line(summary: Summary) -> str:
 def block_line(topics: Cache, found: Outline) -> Line:
     text = "\n".join(entry.text for entry in topics.in_file(topic_path(found.name)))
     rows = [row.rstrip() for row in printable(text).splitlines() if row.strip()]
-    return Line(["\n ".join([f"{bare_name(found.name)}:", *rows]) + "\n"])
+    whole = "\n ".join([f"{bare_name(found.name)}:", *rows]) + "\n"
+    notice = f"{bare_name(found.name)}: too long to be given here. `memctl show {topic_path(found.name)}` prints it.\n"
+    if len(whole) < _NOTICES_PER_BLOCK * len(notice):
+        return Line([whole])
+    return Line([notice, whole], has_stand_in=True)
 
 
 def conversation_section(store: Store, folders: Collection[str], share: float) -> Section:

@@ -20,6 +20,7 @@ class Line(NamedTuple):
     forms: Sequence[str]  # The shortest first. Each is one or more whole rows.
     entry: Entry | None = None
     why: str = ""  # For which reason the entry is given.
+    has_stand_in: bool = False  # Its first form only says that it is missing.
 
 
 class Section(NamedTuple):
@@ -97,7 +98,7 @@ def _share_out(sections: Sequence[Section], room: int, prices: Prices) -> list[F
 
 
 def _safe(section: Section) -> Section:
-    lines = [Line([_defused(form) for form in line.forms], line.entry, line.why) for line in section.lines]
+    lines = [line._replace(forms=[_defused(form) for form in line.forms]) for line in section.lines]
     heading = _defused(f"## {section.heading}\n") if lines else ""
     return section._replace(heading=heading, lines=lines)
 
@@ -161,7 +162,8 @@ def _render(sections: Sequence[Section], fits: Sequence[Fit], apart: bool) -> Co
                 rows += line.forms[form]
         if rows:
             body += section.heading + rows
-        if count := len(section.lines) + section.more - len(found.forms):
+        given = [at for at, form in found.forms.items() if form or not section.lines[at].has_stand_in]
+        if count := len(section.lines) + section.more - len(given):
             left_out[section.name] = count
     body = placed.pop("first", "") + body
     if "last" in placed:

@@ -21,7 +21,7 @@ from memctl.store.records import IMPORTS, REVIEW, Kind, Record
 from memctl.store.secrets import excerpt
 from memctl.workspace.workspace import Workspace
 from memctl.writing import testing
-from memctl.writing.blocks import DEFAULT_LIMIT
+from memctl.writing.blocks import DEFAULT_LIMIT, read_blocks
 from memctl.writing.draft import Draft, block_text
 from memctl.writing.transaction import commit, writing
 
@@ -91,7 +91,16 @@ def import_path(
         if commit(draft, _subject(report, path)):
             report = report._replace(commit=store.git.head())
     caches.topics.refresh()
+    if any(prepared.is_block(entry.topic) for entry in fresh):
+        _warn_of_long_blocks(workspace)
     return report
+
+
+def _warn_of_long_blocks(workspace: Workspace) -> None:
+    blocks = read_blocks(workspace, None)
+    if sum(block.tokens for block in blocks) > _CONTEXT_TOKENS:
+        sizes = ", ".join(f"{block.name} {block.tokens}" for block in blocks)
+        workspace.warn(f"The blocks have too many tokens for hooks to give them all: {sizes}. See `memctl block`.")
 
 
 def _about_rivals(plan: Plan, asked: list[Record]) -> list[Record]:
@@ -141,10 +150,6 @@ def _file(draft: Draft, prepared: Prepared, fresh: list[Entry]) -> None:
             # A block arrives whole, so its limit makes room for it.
             size = count_tokens(block_text(topic))
             header = {**header, "limit": max(topic.limit or DEFAULT_LIMIT, size * 5 // 4)}
-            if size > _CONTEXT_TOKENS:
-                draft.workspace.warn(
-                    f"Block {name} has {size} tokens, too many for hooks. Shorten it with `memctl block`."
-                )
         if header and (is_new or "limit" in header):
             topic = topic.with_header(header)
         draft.write(topic_path(name), topic.text)

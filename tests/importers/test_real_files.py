@@ -3,6 +3,7 @@
 import base64
 import json
 import random
+import re
 import struct
 import zlib
 
@@ -11,7 +12,7 @@ import pytest
 from memctl import MemctlError
 from memctl.importers.markup import with_sections_as_items, without_logseq_markup
 from memctl.importers.sources import read_source
-from tests.helpers import ago, texts, write
+from tests.helpers import ago, run, texts, write
 
 BLOCK_ID = "64f8a1c9-8e3e-4a57-a0f7-cb3619102244"
 
@@ -213,3 +214,16 @@ def test_a_transcript_may_be_utf_16(memory, tmp_path):
     path.write_bytes("".join(f"{json.dumps(row, ensure_ascii=False)}\r\n" for row in rows).encode("utf-16") + b"{")
     assert memory.add_transcripts(path).new_messages == 2
     assert "café" in memory.retrieve("café", transcripts=True)[0].text
+
+
+@pytest.mark.parametrize("sizes", [{"persona": 300}, {"human": 120, "persona": 120}], ids=["alone", "together"])
+def test_a_persona_that_does_not_fit_the_context_is_named_there(memory, tmp_path, sizes):
+    blocks = [
+        {"label": label, "value": "I am one who hums whenever it rains. " * size} for label, size in sizes.items()
+    ]
+    imported = run("import", write(tmp_path / "agent.af", json.dumps({"blocks": blocks})))
+    assert "persona" in imported.stderr and "too many" in imported.stderr
+    context = memory.context()
+    [command] = re.findall(r"`memctl (show \S+persona.md)`", context)
+    assert context.left_out == {"blocks": 1} and "hums" in run(*command.split()).stdout
+    assert "too long" not in memory.context(budget=5000)
