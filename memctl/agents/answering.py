@@ -48,6 +48,10 @@ def answer(arguments: Sequence[str], raw: Json, lookout: Lookout | None) -> Json
         text = memory.workspace.caches.healing(lambda: session.act(raw["tool_input"], lookout))
     else:
         text = "" if memory.workspace.caller.off else session.handle()
+    if place and place.follow and event.name == "SessionEnd":
+        from memctl.agents.claude_memory import refresh_later
+
+        refresh_later(memory)
     memory.close()
     return client.reply(event, raw, text) if text else None
 

@@ -15,6 +15,7 @@ EVERYWHERE = "*"
 class Place(NamedTuple):
     store: str | None = None  # None leaves it to the settings.
     mcp: bool = False
+    follow: bool = False  # The client's own memory is imported when a conversation ends.
 
 
 class Record(NamedTuple):

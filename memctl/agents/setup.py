@@ -38,12 +38,14 @@ class Wishes(NamedTuple):
     mcp: bool
     grant: bool
     judge: bool
+    follow: bool = False
 
 
 class Plan(NamedTuple):
     edits: Edits
     record: Record
     store: Path
+    follows: bool
 
 
 def plan_setup(client: Client, wishes: Wishes) -> Plan:
@@ -56,7 +58,7 @@ def plan_setup(client: Client, wishes: Wishes) -> Plan:
     place = places.get(key) or earlier_setup(client, wishes.project) or places.get(EVERYWHERE, Place())
     if wishes.store:
         place = place._replace(store=str(wishes.store))
-    places[key] = place._replace(mcp=place.mcp or wishes.mcp)
+    places[key] = place._replace(mcp=place.mcp or wishes.mcp, follow=place.follow or wishes.follow)
     program = _program()
     record = Record(program, _call(program), wishes.grant and client.takes_grants, places)
     stores = {key: Path(place.store or load_settings().store).expanduser().resolve() for key, place in places.items()}
@@ -68,7 +70,7 @@ def plan_setup(client: Client, wishes: Wishes) -> Plan:
         parts = [part for part in parts if part.what != SERVER_PART]
     if wishes.judge:
         parts.append(OwnFile("the judge", settings_path(), with_judge(_read(settings_path()), judge_command(client))))
-    return Plan(_edits(client, parts), record, stores[key])
+    return Plan(_edits(client, parts), record, stores[key], places[key].follow)
 
 
 def plan_removal(client: Client, project: Path | None) -> Edits:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from memctl import files
-from memctl.cli.command import Argument, Option, Report, note
+from memctl.cli.command import Argument, Option, Report, UsageError, agrees, at_terminal, note
 from memctl.memory import Memory
 from memctl.settings import Settings
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 ClientName = Annotated[str, Argument("claude, codex, gemini, copilot, opencode or cursor.")]
 RecordFile = Annotated[str | None, Option("Keep to the projects and stores in this record, from `setup`.", "FILE")]
+_OFFER = "Claude Code also keeps a memory of its own for each project. Import it whenever a conversation ends?"
 
 
 def setup(
@@ -23,6 +24,7 @@ def setup(
     project: Annotated[bool, Option("For this project only. By default, for all of yours.")] = False,
     mcp: Annotated[bool, Option("Also register the MCP server.")] = False,
     judge: Annotated[bool, Option("Also make this client the model command, which is sent your entries.")] = False,
+    follow: Annotated[bool, Option("Also import Claude Code's own memory, whenever a conversation ends.")] = False,
     no_grant: Annotated[bool, Option("Grant no permission, so that the client asks as usual.")] = False,
     remove: Annotated[bool, Option("Take out all that setup put in.")] = False,
     dry_run: Annotated[bool, Option("Print the diff and change nothing.")] = False,
@@ -33,25 +35,45 @@ def setup(
       memctl setup claude
       memctl setup codex --project --mcp --dry-run
     """
+    from memctl.agents import claude_memory
     from memctl.agents.clients import find_client
     from memctl.agents.setup import Wishes, apply_setup, plan_removal, plan_setup, setup_problems
 
     chosen, here = find_client(client), memory.workspace.caller.checkout or memory.workspace.caller.folder
+    has_own_memory = chosen.name == claude_memory.CLIENT
+    if follow and not has_own_memory:
+        raise UsageError("--follow is for Claude Code. Bring in any other memory with `memctl import`.")
     if remove:
         edits = plan_removal(chosen, here if project else None)
         if not dry_run:
             apply_setup(chosen, edits)
             _note_remaining(chosen)
         return _report(edits, dry_run)
-    wishes = Wishes(here if project else None, _chosen_store(memory), mcp, not no_grant, judge)
+    wishes = Wishes(here if project else None, _chosen_store(memory), mcp, not no_grant, judge, follow)
     plan = plan_setup(chosen, wishes)
     if dry_run:
         return _report(plan.edits, dry_run)
+    if has_own_memory and not plan.follows and at_terminal() and agrees(_OFFER):
+        plan = plan_setup(chosen, wishes._replace(follow=True))
     _prepare(Memory(plan.store))
     apply_setup(chosen, plan.edits)
     for problem in setup_problems(chosen, here):
         note(problem)
-    return _report(plan.edits, dry_run, *_consequences(chosen, wishes, plan))
+    notes = _consequences(chosen, wishes, plan)
+    if has_own_memory:
+        notes.append(_start_following(plan))
+    return _report(plan.edits, dry_run, *notes)
+
+
+def _start_following(plan: "Plan") -> str:
+    from memctl.agents import claude_memory
+
+    if not plan.follows:
+        return "Claude Code also keeps a memory of its own. Add --follow to import it whenever a conversation ends."
+    if moved := claude_memory.moved_folder():
+        return f"{moved} holds Claude Code's memory of all projects, so it is not followed. `memctl import` takes it."
+    count = claude_memory.refresh(Memory(plan.store))
+    return f"Claude Code's own memory of a project is imported whenever a conversation ends there. New here: {count}."
 
 
 def _note_remaining(client: "Client") -> None:
