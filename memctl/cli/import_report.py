@@ -8,7 +8,7 @@ from memctl.store.entry import one_line, printable
 _SHOWN, _FIELDS_SHOWN = 20, 40
 
 
-def in_words(result: Imported, dry_run: bool) -> str:
+def in_words(result: Imported, dry_run: bool, team: bool = False) -> str:
     def did(past: str, verb: str) -> str:
         return f"would {verb}" if dry_run else past
 
@@ -32,7 +32,8 @@ def in_words(result: Imported, dry_run: bool) -> str:
     if result.unused_fields:
         lines.append(f"fields with no effect in memctl: {', '.join(result.unused_fields[:_FIELDS_SHOWN])}")
     if result.to_review:
-        lines.append(f"{plural(result.to_review, 'possible conflict')} for `memctl review`")
+        command = "doctor --team" if team else "review"
+        lines.append(f"{plural(result.to_review, 'possible conflict')} for `memctl {command}`")
     if result.commit:
         lines.append(f"To undo it: memctl undo {result.commit[:8]}")
     return printable("\n".join(lines))

@@ -15,7 +15,7 @@ from memctl.importers.origins import save_origins
 from memctl.importers.preparing import Prepared, prepare
 from memctl.importers.revising import drop_emptied, revise
 from memctl.store import tests_file
-from memctl.store.entry import BY_TEXT, Entry, topic_path
+from memctl.store.entry import BY_TEXT, TEAM, Entry, topic_path
 from memctl.store.layout import TESTS
 from memctl.store.records import IMPORTS, REVIEW, Kind, Record
 from memctl.store.secrets import excerpt
@@ -84,11 +84,11 @@ def import_path(
             conflicts = [questions.about_a_pair(*pair).record for pair in pairs if pair[2].kind.opposes]
             conflicts += _about_rivals(plan, conflicts)
             draft.add_records(REVIEW, conflicts)
-            if is_new:
+            if is_new and project != TEAM:
                 _seed_tests(draft, fresh, {key[:BY_TEXT] for record in conflicts for key in record[2:]})
             report = report._replace(to_review=len(conflicts))
         save_origins(store, (file.origin for file in prepared.files))
-        if commit(draft, _subject(report, path)):
+        if commit(draft, _subject(report, path)) and project != TEAM:
             report = report._replace(commit=store.git.head())
     caches.topics.refresh()
     if any(prepared.is_block(entry.topic) for entry in fresh):

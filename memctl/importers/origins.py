@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import Generic, NamedTuple, TypeVar
 
 from memctl import files
-from memctl.store.entry import Entry, project_key
+from memctl.store.entry import TEAM, Entry, project_key
 from memctl.store.keys import key_of
 from memctl.store.layout import Store
 from memctl.store.projects.project import Projects
@@ -87,8 +87,9 @@ class Origins:
     def new(self, path: Path, label: PurePosixPath) -> Origin:
         shown = redact(str(label))
         # work/notes/todo.md and home/notes/todo.md are two files, so the later one is called home:notes/todo.md.
+        # A team is not told this machine's folders.
         for folder in reversed(path.parts[: -len(label.parts)]):
-            if not self._is_taken(shown, path):
+            if self._project == TEAM or not self._is_taken(shown, path):
                 break
             shown = f"{redact(files.storable(folder))}:{shown}"
         origin = Origin(files.storable(str(path)), self._project, self._topic, key_of(os.urandom(8)), shown)

@@ -21,6 +21,8 @@ from memctl.store.names import slug
 from memctl.store.purged import Fingerprints, load_fingerprints
 from memctl.store.secrets import redact
 from memctl.store.tags import read_tags
+from memctl.store.team.folder import TeamFolder
+from memctl.store.team.screening import as_shared
 from memctl.writing.blocks import GLOBAL_BLOCKS
 from memctl.writing.placement import named_topic
 
@@ -78,7 +80,11 @@ def prepare(topics: Cache, path: Path, topic: str | None, project: str, followed
     prepared, store = Prepared(project, bool(topic)), topics.store
     chosen = named_topic(topics, topic, project) if topic else ""
     origins, purged = Origins(store, followed, project, chosen), load_fingerprints(store)
-    sources, homes = Walk(path, store.root, prepared.skip).sources(), _Homes(topics, project)
+    if isinstance(store, TeamFolder):
+        sources = [_for_team(found, store.checkout) for found in Walk(path, store.owner.root, prepared.skip).sources()]
+    else:
+        sources = Walk(path, store.root, prepared.skip).sources()
+    homes = _Homes(topics, project)
     names = _topic_names([source.label for source in sources], path.is_dir())
     for source in sources:
         known = origins.known(source.path)
@@ -96,6 +102,17 @@ def prepare(topics: Cache, path: Path, topic: str | None, project: str, followed
     if not (sources or prepared.files or prepared.skipped):
         raise MemctlError(f"{path} holds nothing to import. Give a file, or a folder of notes.")
     return prepared
+
+
+def _for_team(source: Source, checkout: Path) -> Source:
+    """Without the name of any folder that is only this machine's, and without frontmatter, such as a block's."""
+    if source.batch.format is Format.EXPORT:
+        raise MemctlError(f"{source.path} is an export, which may hold any project's entries. Use `move --team`.")
+    source.batch.headers.clear()
+    source.batch.entries[:] = [entry.retagged(source=()) for entry in source.batch.entries]
+    _, *below = source.label.parts
+    is_in_checkout = checkout in source.path.parents[len(below) - 1].parents
+    return source if is_in_checkout or not below else source._replace(label=PurePosixPath(*below))
 
 
 class _Homes:
@@ -137,6 +154,8 @@ def _prepare_file(prepared: Prepared, source: Source, origin: Origin, homes: _Ho
     for entry in batch.entries:
         try:
             entry = _safe(entry._replace(topic=topics[entry.topic], text=clean_text(entry.text)), prepared)
+            if entry.is_team:
+                entry = as_shared(entry)
         except MemctlError as error:
             prepared.skip(f"{source.label}:{entry.line}", str(error))
             file.is_damaged = True
