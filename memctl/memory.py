@@ -5,19 +5,17 @@ Imports are deferred, because a process that only retrieves must not pay for the
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date
-from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any
 
-from memctl.errors import MemctlError, explain, log_warning
+from memctl.safeguards import healing, recording
 from memctl.settings import load_settings
 from memctl.store.layout import Store
-from memctl.store.reflog import unchecked_reverts
 from memctl.store.tags import make_tags
 from memctl.workspace.team import holder_of, team_to_write
-from memctl.workspace.workspace import Workspace, open_workspace
+from memctl.workspace.workspace import open_workspace
 
 if TYPE_CHECKING:
     from memctl.cache.documents import Document
@@ -40,53 +38,6 @@ if TYPE_CHECKING:
     from memctl.writing.blocks import Block
     from memctl.writing.projects import Identity
     from memctl.writing.testing import Outcome
-
-P = ParamSpec("P")
-T = TypeVar("T")
-
-
-def _healing(method: Callable[Concatenate[Memory, P], T]) -> Callable[Concatenate[Memory, P], T]:
-    """For a method that uses the caches. It first sees to a `git revert`, and survives a damaged cache."""
-
-    @wraps(method)
-    def run(memory: Memory, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        def work() -> T:
-            _correct_reverts(memory.workspace)
-            return method(memory, *args, **kwargs)
-
-        return memory.workspace.caches.healing(work)
-
-    return run
-
-
-def _correct_reverts(workspace: Workspace) -> None:
-    if unchecked_reverts(workspace.store) or workspace.store.git.unmerged():
-        from memctl.writing.undo import correct_reverts
-
-        try:
-            correct_reverts(workspace)
-        except (MemctlError, OSError) as error:  # Reading must work where writing does not.
-            workspace.warn(f"The last `git revert` could not be checked: {explain(error)}")
-
-
-def _recording(method: Callable[Concatenate[Memory, P], T]) -> Callable[Concatenate[Memory, P], T]:
-    """For a method that stores the caller's words. It refuses where memctl is off, and is given no private text."""
-
-    @wraps(method)
-    def run(memory: Memory, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        from memctl.store.private import public_data
-
-        if reason := memory.workspace.caller.off:
-            raise MemctlError(f"Nothing was stored: memctl is off here, since {reason}. Go on without it.")
-        public_args, public_kwargs = public_data(args), public_data(kwargs)
-        for given, public in zip((*args, *kwargs.values()), (*public_args, *public_kwargs.values()), strict=True):
-            if isinstance(given, str) and public != given:
-                if not public.strip():
-                    raise MemctlError("Nothing was stored: the text is all within <private> tags. Give other text.")
-                log_warning("What stands within <private> tags was left out.")
-        return method(memory, *public_args, **public_kwargs)
-
-    return run
 
 
 def _parse_transcript(path: str, text: str) -> Document:
@@ -113,15 +64,15 @@ class Memory:
         """Close this thread's cache files. The next call opens them again."""
         self.workspace.caches.close()
 
-    @_healing
+    @healing
     def init(self) -> list[str]:
         """Create the store, fetch the model and finish the vectors. Returns what could not be fetched."""
         from memctl.upkeep.first_run import set_up
 
         return set_up(self.workspace)
 
-    @_recording
-    @_healing
+    @recording
+    @healing
     def add(
         self,
         /,
@@ -144,7 +95,7 @@ class Memory:
         given = make_tags({"temporal": date.today() if temporal is True else temporal, "pinned": pin, **tags})
         return add_to_either(self.workspace, text, given, Choices(topic, global_, replace, keep_both, force), team)
 
-    @_healing
+    @healing
     def retrieve(
         self,
         query: str,
@@ -171,7 +122,7 @@ class Memory:
             return retrieve_excerpts(self.workspace, request)
         return retrieve(self.workspace, request)
 
-    @_healing
+    @healing
     def entries(
         self, topic: str | None = None, *, archived: bool = False, limit: int = 0, offset: int = 0
     ) -> list[Entry]:
@@ -180,35 +131,35 @@ class Memory:
 
         return list_entries(self.workspace, topic, archived, limit, offset)
 
-    @_healing
+    @healing
     def topics(self) -> dict[str, Any]:
         """Each topic's name, title, summary and size, and the see-also links."""
         from memctl.workspace.listing import list_topics
 
         return list_topics(self.workspace)
 
-    @_healing
+    @healing
     def index(self) -> str:
         """The index, of this project and the global topics."""
         from memctl.workspace.listing import visible_index
 
         return visible_index(self.workspace)
 
-    @_healing
+    @healing
     def show(self, reference: str) -> list[Entry]:
         """An entry in full, by id or PATH:LINE, or all the entries of a topic."""
         from memctl.workspace.listing import look_up
 
         return look_up(self.workspace, reference)
 
-    @_recording
-    @_healing
+    @recording
+    @healing
     def edit(self, /, id: str, text: str | None = None, **tags: Any) -> Entry:
         from memctl.writing.changes import edit
 
         return edit(holder_of(self.workspace, id), id, text, tags)
 
-    @_healing
+    @healing
     def forget(
         self, *ids: str, topic: str | None = None, everything: bool = False, dry_run: bool = False
     ) -> list[Entry]:
@@ -221,7 +172,7 @@ class Memory:
             withdraw_proposals(self.workspace.store, {entry.text for entry in entries})
         return entries
 
-    @_healing
+    @healing
     def move(
         self, *ids: str, topic: str | None = None, global_: bool = False, from_: str | None = None, team: bool = False
     ) -> list[Entry]:
@@ -231,39 +182,39 @@ class Memory:
 
         return move_in_either(self.workspace, ids, from_, Destination(topic, global_), team)
 
-    @_healing
+    @healing
     def holders(self, entries: Sequence[Entry]) -> Holders:
         """The live entries and the transcripts that have these entries' text."""
         from memctl.upkeep.purge.traces import still_holding
 
         return still_holding(self.workspace.caches, entries)
 
-    @_healing
+    @healing
     def purge(self, *ids: str, dry_run: bool = False) -> Purge:
         """Erase live or archived entries for good, history included. A dry run says what would go, and what stays."""
         from memctl.upkeep.purge.command import purge
 
         return purge(self.workspace, ids, dry_run)
 
-    @_healing
+    @healing
     def restore(self, id: str) -> Entry:
         from memctl.writing.restoring import restore
 
         return restore(holder_of(self.workspace, id), id)
 
-    @_healing
+    @healing
     def confirm(self, id: str) -> Entry:
         from memctl.writing.changes import confirm
 
         return confirm(holder_of(self.workspace, id), id)
 
-    @_healing
+    @healing
     def pin(self, id: str, pinned: bool = True) -> Entry:
         from memctl.writing.changes import pin
 
         return pin(holder_of(self.workspace, id), id, pinned)
 
-    @_healing
+    @healing
     def consolidate(self, dry_run: bool = False, *, team: bool = False) -> Consolidation:
         from memctl.consolidation.run import consolidate
         from memctl.consolidation.team import tidy_team
@@ -272,7 +223,7 @@ class Memory:
             return tidy_team(team_to_write(self.workspace), dry_run)
         return consolidate(self.workspace, dry_run)
 
-    @_healing
+    @healing
     def review(self, all_projects: bool | None = None) -> list[Item]:
         """The open questions about this project and the global topics, or about all.
 
@@ -292,8 +243,8 @@ class Memory:
         scope = self.workspace.caller.here.scope
         return [item for item in items if all(entry.project in scope for entry in item.entries)]
 
-    @_recording
-    @_healing
+    @recording
+    @healing
     def resolve(self, verdicts: Sequence[Mapping[str, Any]]) -> list[Verdict]:
         """Answer review items with `{"id", "verdict"}`, and `"text"` or `"keep"` where they apply."""
         from memctl.consolidation.review import read_verdict, resolve
@@ -311,41 +262,41 @@ class Memory:
 
         return describe_change(self.workspace.store, commit)
 
-    @_healing
+    @healing
     def undo(self, commit: str | None = None) -> Commit:
         """Undo the last consolidation, or the named change, and keep what came after."""
         from memctl.writing.undo import undo
 
         return undo(self.workspace, commit)
 
-    @_healing
+    @healing
     def test(self) -> list[Outcome]:
         from memctl.writing.testing import run_tests
 
         return run_tests(self.workspace)
 
-    @_recording
-    @_healing
+    @recording
+    @healing
     def add_test(self, query: str, topics: Sequence[str] = (), keywords: Sequence[str] = ()) -> Outcome:
         from memctl.store.tests_file import RetrievalTest
         from memctl.writing.testing import add_test
 
         return add_test(self.workspace, RetrievalTest(query, tuple(topics), tuple(keywords)))
 
-    @_healing
+    @healing
     def status(self, recalls: bool = False) -> dict[str, Any]:
         from memctl.upkeep.status import status
 
         return status(self.workspace, recalls)
 
-    @_healing
+    @healing
     def doctor(self, fix: bool = False) -> list[Finding]:
         from memctl.upkeep.doctor import examine, repair
 
         return repair(self.workspace) if fix else examine(self.workspace)
 
-    @_recording
-    @_healing
+    @recording
+    @healing
     def import_(
         self,
         path: str | Path,
@@ -363,7 +314,7 @@ class Memory:
         project = caller.here.name if local else caller.project
         return import_path(self.workspace, Path(path), topic, "" if global_ else project, dry_run, prune)
 
-    @_healing
+    @healing
     def context(
         self,
         messages: Sequence[object] | str | None = None,
@@ -379,14 +330,14 @@ class Memory:
 
         return assemble(self.workspace, messages, budget, measure_for(budget, in_bytes, max_chars), given)
 
-    @_healing
+    @healing
     def last_session(self) -> dict[str, Any] | None:
         """What the hooks gave to this project's latest session on this machine, and why."""
         from memctl.context.had import last_session
 
         return last_session(self.workspace)
 
-    @_healing
+    @healing
     def inject(
         self, messages: Sequence[Any], budget: int = 2000, *, total_budget: int | None = None, role: str | None = None
     ) -> list[Any]:
@@ -395,14 +346,14 @@ class Memory:
 
         return inject(self.workspace, messages, budget, total_budget, role)
 
-    @_healing
+    @healing
     def blocks(self, name: str | None = None) -> list[Block]:
         from memctl.writing.blocks import read_blocks
 
         return read_blocks(self.workspace, name)
 
-    @_recording
-    @_healing
+    @recording
+    @healing
     def write_block(
         self,
         name: str,
@@ -418,20 +369,20 @@ class Memory:
 
         return write_block(self.workspace, name, text, old, whole, limit, global_)
 
-    @_healing
+    @healing
     def work(self) -> list[Entry]:
         from memctl.writing.work import open_work
 
         return open_work(self.workspace)
 
-    @_recording
-    @_healing
+    @recording
+    @healing
     def note_work(self, text: str) -> Added:
         from memctl.writing.work import note_work
 
         return note_work(self.workspace, text)
 
-    @_healing
+    @healing
     def finish_work(self, item: str) -> Entry:
         from memctl.writing.work import finish_work
 
@@ -443,21 +394,21 @@ class Memory:
 
         return identify(self.workspace.caller)
 
-    @_healing
+    @healing
     def use_project(self, name: str, *, new: bool = False) -> Identity:
         """Merge this folder's project into the named one, or with `new`, give this checkout an empty one."""
         from memctl.writing.projects import start_anew, use
 
         return start_anew(self.workspace, name) if new else use(self.workspace, name)
 
-    @_healing
+    @healing
     def switch(self, on: bool) -> Identity:
         """Switch recording and injection on or off for this project or folder."""
         from memctl.writing.projects import switch_off, switch_on
 
         return switch_on(self.workspace) if on else switch_off(self.workspace)
 
-    @_healing
+    @healing
     def add_transcripts(self, *paths: str | Path) -> Taken:
         from memctl.transcripts.keeping import add_transcripts
 
@@ -474,7 +425,7 @@ class Memory:
 
         return load_summaries(self.workspace.store, find_transcript(self.workspace.store, transcript))
 
-    @_healing
+    @healing
     def remove_transcripts(self, *ids: str) -> list[Transcript]:
         from memctl.transcripts.capture import settle
         from memctl.transcripts.keeping import remove_transcripts
@@ -482,7 +433,7 @@ class Memory:
         settle(self.workspace.store, removed=(removed := remove_transcripts(self.workspace.caches, ids)))
         return removed
 
-    @_healing
+    @healing
     def capture(self, *paths: str | Path) -> list[Item]:
         """Propose memories from these transcripts, or from all, as review items.
 
@@ -494,13 +445,13 @@ class Memory:
         items = proposal_items(capture(self.workspace, paths))
         return items if paths else self._own(items)
 
-    @_healing
+    @healing
     def export(self) -> str:
         from memctl.importers.export import export_lines
 
         return "".join(export_lines(self.workspace.caches))
 
-    @_healing
+    @healing
     def sync(self, remote: str | None = None) -> Synced:
         """Exchange changes with a git remote, which is recorded the first time."""
         from memctl.upkeep.sync import sync

@@ -1,0 +1,62 @@
+"""What surrounds the methods of `Memory`, so that no way in can leave it out."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Concatenate, ParamSpec, Protocol, TypeVar
+
+from memctl.errors import MemctlError, explain, log_warning
+from memctl.store.reflog import unchecked_reverts
+from memctl.workspace.workspace import Workspace
+
+
+class Opened(Protocol):
+    workspace: Workspace
+
+
+M = TypeVar("M", bound=Opened)
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def healing(method: Callable[Concatenate[M, P], T]) -> Callable[Concatenate[M, P], T]:
+    """For a method that uses the caches. It first sees to a `git revert`, and survives a damaged cache."""
+
+    @wraps(method)
+    def run(memory: M, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        def work() -> T:
+            _correct_reverts(memory.workspace)
+            return method(memory, *args, **kwargs)
+
+        return memory.workspace.caches.healing(work)
+
+    return run
+
+
+def _correct_reverts(workspace: Workspace) -> None:
+    if unchecked_reverts(workspace.store) or workspace.store.git.unmerged():
+        from memctl.writing.undo import correct_reverts
+
+        try:
+            correct_reverts(workspace)
+        except (MemctlError, OSError) as error:  # Reading must work where writing does not.
+            workspace.warn(f"The last `git revert` could not be checked: {explain(error)}")
+
+
+def recording(method: Callable[Concatenate[M, P], T]) -> Callable[Concatenate[M, P], T]:
+    """For a method that stores the caller's words. It refuses where memctl is off, and is given no private text."""
+
+    @wraps(method)
+    def run(memory: M, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        from memctl.store.private import public_data
+
+        if reason := memory.workspace.caller.off:
+            raise MemctlError(f"Nothing was stored: memctl is off here, since {reason}. Go on without it.")
+        public_args, public_kwargs = public_data(args), public_data(kwargs)
+        for given, public in zip((*args, *kwargs.values()), (*public_args, *public_kwargs.values()), strict=True):
+            if isinstance(given, str) and public != given:
+                if not public.strip():
+                    raise MemctlError("Nothing was stored: the text is all within <private> tags. Give other text.")
+                log_warning("What stands within <private> tags was left out.")
+        return method(memory, *public_args, **public_kwargs)
+
+    return run
