@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from memctl import files
+from memctl.agents.clients import CLIENTS
 from memctl.cli.command import Argument, Option, Report, UsageError, agrees, at_terminal, note
 from memctl.memory import Memory
 from memctl.settings import Settings
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from memctl.agents.clients.base import Client
     from memctl.agents.setup import Edits, Plan, Wishes
 
-ClientName = Annotated[str, Argument("claude, codex, gemini, copilot, opencode or cursor.")]
+ClientName = Annotated[str, Argument(f"One of: {', '.join(CLIENTS)}.")]
 RecordFile = Annotated[str | None, Option("Keep to the projects and stores in this record, from `setup`.", "FILE")]
 _OFFER = "Claude Code also keeps a memory of its own for each project. Import it whenever a conversation ends?"
 
@@ -80,7 +81,9 @@ def _note_remaining(client: "Client") -> None:
     from memctl.agents.record import EVERYWHERE, read_record
 
     record = read_record(client.record_file)
-    for key in record.places if record else ():
+    if not record:
+        return
+    for key in record.places:
         if key == EVERYWHERE:
             note(f"{client.title} is still set up for all projects. --remove without --project takes that out.")
         else:

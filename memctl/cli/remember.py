@@ -94,11 +94,10 @@ def add(
             result = memory.add(fact, **{"force": force, **choice}, **options)
     if result.status == "conflict":
         again = shlex.join([own_command(), "add", *_without_command(sys.argv[1:], text, fact)])
-        ways = (
-            [f"{again} --replace {result.related[0].id}", f"{again} --keep-both"]
-            if result.related
-            else [f"{again} --force"]
-        )
+        if result.related:
+            ways = [f"{again} --replace {result.related[0].id}", f"{again} --keep-both"]
+        else:
+            ways = [f"{again} --force"]
         return Report(
             result.to_json(),
             "\n".join([reports.not_added(result), "Run one of:" if result.related else "To store it anyway:", *ways]),
@@ -144,11 +143,12 @@ def retrieve(
     matches = memory.retrieve(
         text_or_stdin(query), limit, budget, transcripts, topic=topic, archived=archived, all_projects=all_projects
     )
-    for match in matches if explain else ():
-        note(
-            f"{match.id} score {match.score:.3f}: "
-            + ", ".join(f"{name} {value:g}" for name, value in match.why.items())
-        )
+    if explain:
+        for match in matches:
+            note(
+                f"{match.id} score {match.score:.3f}: "
+                + ", ".join(f"{name} {value:g}" for name, value in match.why.items())
+            )
     if matches.elsewhere:
         count = reports.plural(matches.elsewhere, "match", "matches")
         note(f"No match here, and {count} in other projects. `--all-projects` shows them.")

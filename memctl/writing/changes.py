@@ -19,6 +19,8 @@ from memctl.writing import checks, cues
 from memctl.writing.draft import Draft
 from memctl.writing.transaction import commit, writing
 
+_MOST_NAMED = 4  # In a commit's subject.
+
 
 def _revise(workspace: Workspace, reference: str, verb: str, change: Callable[[Entry], Entry]) -> Entry:
     live_entry(workspace.caches.fresh(), reference)  # A wrong id must not create a store.
@@ -115,7 +117,8 @@ def _one_topic_or_project(topics: Cache, reference: str) -> list[str]:
 def forget(
     workspace: Workspace, references: Sequence[str], topic: str | None, everything: bool, dry_run: bool
 ) -> list[Entry]:
-    if bool(references) + (topic is not None) + everything != 1:
+    ways_given = [bool(references), topic is not None, everything]
+    if ways_given.count(True) != 1:
         raise MemctlError("Say what to forget: ids, or --topic NAME, or --all.")
 
     def select() -> list[Entry]:
@@ -128,12 +131,15 @@ def forget(
         entries = select()
         for entry in entries:
             draft.archive(entry, Cause.FORGOTTEN)
-        for name in () if references else {entry.topic for entry in entries}:
-            if not draft.topic(name).entries:
-                draft.write(topic_path(name), None)
+        if not references:
+            for name in {entry.topic for entry in entries}:
+                if not draft.topic(name).entries:
+                    draft.write(topic_path(name), None)
         withdraw_seeded_tests(draft, entries)
-        what = ", ".join(entry.id for entry in entries) if 0 < len(entries) < 5 else f"{len(entries)} entries"
-        commit(draft, f"Forget {what}" + (f" in {topic}" if topic else ""))
+        what = f"{len(entries)} entries"
+        if 0 < len(entries) <= _MOST_NAMED:
+            what = ", ".join(entry.id for entry in entries)
+        commit(draft, f"Forget {what} in {topic}" if topic else f"Forget {what}")
     workspace.caches.topics.refresh()
     return entries
 
