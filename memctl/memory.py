@@ -252,9 +252,9 @@ class Memory:
         return resolve(self.workspace, [read_verdict(verdict) for verdict in verdicts])
 
     def log(self, limit: int = 20, consolidations: bool = False) -> list[Commit]:
-        from memctl.store.history import POST, commits
+        from memctl.store.history import commits
 
-        return commits(self.workspace.store, limit, f"^{POST}" if consolidations else "")
+        return commits(self.workspace.store, limit, runs_only=consolidations)
 
     def change(self, commit: str) -> dict[str, Any]:
         """One change from the log, with the lines that it added and removed."""

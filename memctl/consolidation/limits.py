@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from memctl.consolidation.account import keys_in
 from memctl.consolidation.changes import Edit, Proposal, Questions, Revision, pair_key
+from memctl.store import messages
 from memctl.store.entry import Entry, topic_path
-from memctl.store.history import POST
 from memctl.store.layout import LOG
 from memctl.store.records import DECISIONS, KEEP, KEEP_BOTH, Decisions
 from memctl.writing.draft import Draft
@@ -57,5 +57,5 @@ def _vetoed_keys(draft: Draft) -> set[str]:
     """The changes that a run made and a revert took back, which also took them out of the log."""
     if not draft.store.exists():
         return set()
-    made = draft.store.git("log", "--format=%b", f"--grep=^{POST}", check=False)
+    made = draft.store.git("log", "--format=%b", f"--grep=^{messages.RUN}", check=False)
     return keys_in(made) - keys_in(draft.read(LOG) or "")

@@ -2,7 +2,7 @@
 
 import re
 
-from memctl.store import journal
+from memctl.store import journal, messages
 from memctl.store.layout import Store, is_tracked
 
 _CONFLICT = r"(?ms)^<{7} [^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\r?\n(.*?)^>{7} [^\n]*\n?"
@@ -33,12 +33,7 @@ def keep_both_sides(store: Store) -> None:
     message, edited = "Remove conflict markers, keeping both sides", list(texts)
     if stopped:
         target, subject = store.git("log", "-1", "--format=%H%n%s", "REVERT_HEAD").splitlines()
-        message, edited = revert_message(target, subject), store.uncommitted()
+        message, edited = messages.revert(target, subject), store.uncommitted()
     store.git("merge", "--quit", check=False)
     store.git("revert", "--quit", check=False)
     journal.apply(store, {path: (text, _without_markers(text)) for path, text in texts.items()}, message, also=edited)
-
-
-def revert_message(commit: str, subject: str) -> str:
-    """As git words it, so that a revert is known by one sign whoever made it."""
-    return f'Revert "{subject}"\n\nThis reverts commit {commit}.'

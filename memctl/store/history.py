@@ -7,16 +7,15 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memctl.errors import MemctlError
+from memctl.store import messages
 from memctl.store.git import Git
 from memctl.store.index import is_index_path
 from memctl.store.layout import Store, is_tracked
-from memctl.store.migration import UPGRADED
-from memctl.store.names import BY_THEME
 
 if TYPE_CHECKING:
     import git
 
-POST = "post-consolidation"
+POST = messages.RUN
 _DIFF_LINES, _DIFF_LINE_CHARS = 1500, 2000
 _FILE_HEADER = "diff --git "
 
@@ -49,11 +48,12 @@ def _record(commit: "git.Commit") -> Commit:
     return Commit(commit.hexsha, commit.committed_datetime.isoformat(timespec="minutes"), subject, body.strip())
 
 
-def commits(store: Store, limit: int, grep: str = "") -> list[Commit]:
+def commits(store: Store, limit: int, runs_only: bool = False) -> list[Commit]:
     if not store.git.folder.is_dir():
         return []
+    grep = f"^{messages.RUN}" if runs_only else None
     with _repository(store) as repo:
-        return [_record(commit) for commit in repo.iter_commits("HEAD", max_count=limit, grep=grep or None)]
+        return [_record(commit) for commit in repo.iter_commits("HEAD", max_count=limit, grep=grep)]
 
 
 def find_commit(store: Store, name: str) -> Commit:
@@ -67,34 +67,19 @@ def find_commit(store: Store, name: str) -> Commit:
 def order_of_adds(store: Store) -> dict[str, int]:
     """When `add` last stated each text, as a count from 1. A date alone does not order the statements of one day."""
     subjects = store.git("log", "--reverse", "--format=%s", check=False) if store.git.folder.is_dir() else ""
-    ids = re.findall(r"(?m)^(?:Add|Update|Replace \w+ with) (\w{8})\w* in ", subjects)
-    return {id: number for number, id in enumerate(ids, 1)}
+    return {id: number for number, id in enumerate(messages.stated_ids(subjects), 1)}
 
 
-class Add(NamedTuple):
-    text_id: str
-    topic: str
-    opening: str  # The start of the text.
-    by_theme: bool  # Whether memctl chose the topic. The first release did not say.
-    by_first_release: bool
-
-
-def adds(git: Git) -> list[Add]:
+def adds(git: Git) -> list[messages.Add]:
     """What `add` has stored, oldest first."""
     if not git.folder.is_dir():
         return []
-    log = git("log", "--reverse", "-z", "--format=%B", "--grep=^Add ", f"--grep=^{UPGRADED}", check=False)
-    messages = [message.split("\n") for message in log.split("\0")]
-    upgrade = next((at for at, lines in enumerate(messages) if lines[0] == UPGRADED), 0)
-    found = []
-    for at, lines in enumerate(messages):
-        if add := re.fullmatch(r"Add (\w{8})\w* in (.+?): (.*)", lines[0]):
-            found.append(Add(add[1], add[2], add[3], BY_THEME in lines, at < upgrade))
-    return found
+    log = git("log", "--reverse", "-z", "--format=%B", "--grep=^Add ", f"--grep=^{messages.UPGRADED}", check=False)
+    return messages.read_adds(log.split("\0"))
 
 
 def is_reverted(store: Store, commit: str) -> bool:
-    reverts = store.git("rev-list", "-1", f"--grep=^This reverts commit {commit}", f"{commit}..HEAD").strip()
+    reverts = store.git("rev-list", "-1", f"--grep=^{messages.REVERTS} {commit}", f"{commit}..HEAD").strip()
     return bool(reverts) and not is_reverted(store, reverts)
 
 

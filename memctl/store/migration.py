@@ -3,11 +3,10 @@
 import re
 
 from memctl.errors import MemctlError
-from memctl.store import journal
+from memctl.store import journal, messages
 from memctl.store.entry import LIST_MARKER
 from memctl.store.layout import ARCHIVE, FORMAT, FORMAT_FILE, Store
 
-UPGRADED = "Upgrade the store's format"
 # Format 1 took these for text, and wrote its own tags after them, starting with a date.
 _ENDS_LIKE_A_NEW_TAG = re.compile(
     rf"(?mi)^({LIST_MARKER})(.*\[ *(?:(?:when|files|commands|branch) *:[^\[\]\n]*|not-secret *)\])"
@@ -25,7 +24,7 @@ def upgrade(store: Store) -> None:
             continue  # Reading the store says what is wrong with it.
         if (new := _ENDS_LIKE_A_NEW_TAG.sub(_with_tags_apart, old)) != old:
             changes[path] = (old, new)
-    journal.apply(store, changes, UPGRADED, also=[path for path in store.uncommitted() if path in changes])
+    journal.apply(store, changes, messages.UPGRADED, also=[path for path in store.uncommitted() if path in changes])
 
 
 def _with_tags_apart(found: re.Match[str]) -> str:

@@ -5,8 +5,6 @@ import unicodedata
 
 # In the title of a topic that was split off, between the old title and what sets this part apart.
 THEME = " · "
-# In the commit message of an add whose caller named no topic.
-BY_THEME = "Topic-chosen-by: memctl"
 
 _LONGEST_BYTES = 100
 _RESERVED_ON_WINDOWS = r"con|prn|aux|nul|com\d|lpt\d"

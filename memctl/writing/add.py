@@ -7,10 +7,9 @@ from memctl.cache.cache import Cache
 from memctl.cache.lookup import live_entry
 from memctl.comparison.suspicion import Bearing, Relation
 from memctl.errors import MemctlError
-from memctl.store import secrets
+from memctl.store import messages, secrets
 from memctl.store.archive import Cause
 from memctl.store.entry import Entry, bare_name, clean_text, in_project, one_line, project_of
-from memctl.store.names import BY_THEME
 from memctl.store.records import DECISIONS, OVERRIDES, keep_both
 from memctl.store.tags import CUES, Tags
 from memctl.workspace.workspace import Workspace
@@ -134,10 +133,7 @@ def _add(draft: Draft, given: Entry, project: str, choices: Choices) -> Added:
         elif not conflicts:
             related = _similar(new, near, relations)
         draft.append(new)
-        message = f"Add {_described(new)}"
-        if is_unnamed:
-            message += f"\n\n{BY_THEME}"
-        commit(draft, message)
+        commit(draft, messages.added(new, by_theme=is_unnamed))
     new = as_stored(workspace.caches, new)
     warning = _EXCEPTION if _is_exception(new, old) else _warning(new, given.tags, status)
     return Added(status, new.id, new.topic, related, None, warning)
@@ -173,9 +169,9 @@ def _renew(draft: Draft, known: Entry, given: Tags, old: Entry | None) -> Entry:
     if new != known:
         draft.replace(known, new)
     if old:
-        commit(draft, f"Replace {old.id} with {_described(new)}")
+        commit(draft, messages.replaced(old, new))
     elif new != known:
-        commit(draft, f"Update {_described(new)}")
+        commit(draft, messages.updated(new))
     return new
 
 
@@ -186,7 +182,7 @@ def _replace(draft: Draft, old: Entry, new: Entry) -> Entry:
     else:
         _retire(draft, old, new)
         draft.append(new)
-    commit(draft, f"Replace {old.id} with {_described(new)}")
+    commit(draft, messages.replaced(old, new))
     return new
 
 
@@ -205,10 +201,6 @@ def _retire(draft: Draft, old: Entry, new: Entry) -> None:
 def _inheriting(new: Entry, old: Entry) -> Entry:
     unset = [name for name in _INHERITED if not getattr(new.tags, name)]
     return new.retagged(**{name: getattr(old.tags, name) for name in unset})
-
-
-def _described(entry: Entry) -> str:
-    return f"{entry.id} in {entry.topic}: {secrets.excerpt(entry.text)}"
 
 
 def _warning(stored: Entry, given: Tags, status: str) -> str:

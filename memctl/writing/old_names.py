@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from memctl.cache.outline import looks_like_name, phrases
 from memctl.comparison import lexicon
 from memctl.store.entry import bare_name
-from memctl.store.history import Add
+from memctl.store.messages import Add
 from memctl.store.names import slug
 from memctl.text.terms import HAN, KATAKANA
 

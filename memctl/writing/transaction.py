@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from memctl.errors import MemctlError
-from memctl.store import journal, secrets
+from memctl.store import journal, messages, secrets
 from memctl.store.entry import is_topic_path, topic_name
 from memctl.store.layout import Store
 from memctl.store.opening import open_for_writing
@@ -16,8 +16,6 @@ from memctl.store.topic import new_topic, read_topic
 from memctl.workspace.workspace import Workspace
 from memctl.writing import health
 from memctl.writing.draft import Draft
-
-NOTES_MOVED = "Move notes from the index to a topic"
 
 
 @contextmanager
@@ -34,7 +32,7 @@ def writing(workspace: Workspace) -> Iterator[Draft]:
         draft = Draft(workspace, workspace.store.uncommitted())
         if draft.adopt_index_notes():
             # In a commit of their own, so that the write can change them, and undoing it does not lose them.
-            commit(draft, NOTES_MOVED)
+            commit(draft, messages.NOTES_MOVED)
             workspace.caches.fresh()
             draft = Draft(workspace, workspace.store.uncommitted())
         if strays := Registry(workspace.store.root).strays():
@@ -105,7 +103,7 @@ def commit_after_snapshot(draft: Draft, message: str, edited: list[str]) -> bool
     started = {path: _empty_version(path, new) for path, (old, new) in changes.items() if old is None and new}
     if REVIEW in changes:
         started[REVIEW] = render_records(parse_records("\n".join(text or "" for text in changes[REVIEW])))
-    subject = "pre-consolidation: snapshot"
+    subject = f"{messages.BEFORE_RUN}: snapshot"
     if edited:
         subject += f" with hand edits to {len(edited)} files"
     journal.apply(draft.store, {path: (changes[path][0], text) for path, text in started.items()}, subject, also=edited)

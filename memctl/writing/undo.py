@@ -1,16 +1,13 @@
 """Undoes one commit and keeps all that was written since, and corrects what `git revert` makes of that job."""
 
-import re
-
 from memctl.errors import MemctlError
-from memctl.store import conflicts, history, reflog
+from memctl.store import conflicts, history, messages, reflog
 from memctl.store.archive import Cause
 from memctl.store.entry import BY_COPY, Entry
 from memctl.store.history import Commit
 from memctl.store.layout import FORMAT_FILE
 from memctl.store.merge.fates import IN_PLACE, Survey, follow
 from memctl.store.merge.trees import entries_of
-from memctl.store.migration import UPGRADED
 from memctl.store.opening import locked
 from memctl.store.secrets import refuse_secret
 from memctl.text.repeats import on_two_dates, plain_words
@@ -18,7 +15,7 @@ from memctl.workspace.workspace import Workspace
 from memctl.writing import checks
 from memctl.writing.draft import Draft
 from memctl.writing.replay import merge_commits, plan_merge
-from memctl.writing.transaction import NOTES_MOVED, commit, writing
+from memctl.writing.transaction import commit, writing
 
 # If more entries than this come back, looking for their contradictions is left to consolidation.
 _CHECKED_AT_ONCE = 50
@@ -30,11 +27,11 @@ def undo(workspace: Workspace, name: str | None) -> Commit:
     with writing(workspace) as draft:
         target = _target(draft, name)
         survey = merge_commits(draft, target.id, f"{target.id}^").survey
-        if not target.subject.startswith(history.POST):  # A run can always be undone.
+        if not target.subject.startswith(messages.RUN):  # A run can always be undone.
             for entry in survey.their_new:
                 refuse_secret(entry.text, entry.tags.not_secret)
         _check_returning(draft, survey)
-        if not commit(draft, conflicts.revert_message(target.id, target.subject)):
+        if not commit(draft, messages.revert(target.id, target.subject)):
             raise MemctlError(f"Nothing of {target.id[:8]} is left to undo. Name another change from `memctl log`.")
         reflog.mark_checked(store)
     workspace.caches.refresh_vectors()
@@ -43,7 +40,7 @@ def undo(workspace: Workspace, name: str | None) -> Commit:
 
 def _target(draft: Draft, name: str | None) -> Commit:
     store = draft.store
-    found = [history.find_commit(store, name)] if name else history.commits(store, 1, f"^{history.POST}")
+    found = [history.find_commit(store, name)] if name else history.commits(store, 1, runs_only=True)
     if not found:
         raise MemctlError("No consolidation has changed anything yet. Name a change from `memctl log`.")
     target = found[0]
@@ -51,9 +48,9 @@ def _target(draft: Draft, name: str | None) -> Commit:
         raise MemctlError(f"{target.id[:8]} has been undone already. Name another change from `memctl log`.")
     if not store.git("cat-file", "-t", f"{target.id}^:{FORMAT_FILE}", check=False):
         raise MemctlError("The store's creation cannot be undone. Delete its folder instead.")
-    if target.subject == UPGRADED:
+    if target.subject == messages.UPGRADED:
         raise MemctlError("The upgrade of the store's format cannot be undone. Name another change from `memctl log`.")
-    if target.subject == NOTES_MOVED:
+    if target.subject == messages.NOTES_MOVED:
         raise MemctlError("The index is generated, so notes cannot go back into it. Forget or edit them instead.")
     return target
 
@@ -97,9 +94,9 @@ def correct_reverts(workspace: Workspace) -> None:
     with writing(workspace) as draft:
         for revert in reflog.unchecked_reverts(store):
             message = store.git("log", "-1", "--format=%B", revert, check=False)
-            target = re.search(r"This reverts commit (\w+)", message)
-            if target and store.git("cat-file", "-t", f"{target[1]}^", check=False):  # A rebase may have dropped it.
-                _correct(draft, revert, target[1])
+            target = messages.reverted_commit(message)
+            if target and store.git("cat-file", "-t", f"{target}^", check=False):  # A rebase may have dropped it.
+                _correct(draft, revert, target)
         if draft.has_changes():
             commit(draft, "Keep the later changes that a revert overwrote")
         reflog.mark_checked(store)

@@ -13,6 +13,7 @@ from memctl.store.archive import archived_entries
 from memctl.store.entry import BY_TEXT, Entry, is_topic_path, one_line, render, topic_name, topic_path
 from memctl.store.layout import ARCHIVE, LOG, TESTS
 from memctl.store.markdown import SEE_ALSO_END
+from memctl.store.messages import REVERTS
 from memctl.store.names import default_title
 from memctl.store.purged import WORD, Fingerprints, words
 from memctl.store.records import DECISIONS, IMPORTS, LINKS, REVIEW
@@ -152,7 +153,7 @@ class Erasure:
             if renamed != said and not self.dropped.isdisjoint(re.split(r"[\s:]", said)):
                 return ""
             return kind + self._blanked(renamed) + key
-        return line if line.startswith(("This reverts commit", "#")) else self._blanked(line)
+        return line if line.startswith((REVERTS, "#")) else self._blanked(line)
 
     def _record(self, line: str) -> str:
         if any(self._named_ids(line)) or any(f'"{topic}"' in line for topic in self.dropped):

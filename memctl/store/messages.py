@@ -1,0 +1,68 @@
+"""The commit messages that memctl reads back. Old stores hold them, so their wording is part of the format."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from memctl.store.entry import BY_TEXT, Entry
+from memctl.store.secrets import excerpt
+
+# How the subjects of a consolidation's two commits start.
+BEFORE_RUN, RUN = "pre-consolidation", "post-consolidation"
+UPGRADED = "Upgrade the store's format"
+NOTES_MOVED = "Move notes from the index to a topic"
+# A line in the message of an add whose caller named no topic.
+_BY_THEME = "Topic-chosen-by: memctl"
+# As git words it, so that a revert is known by one sign whoever made it.
+REVERTS = "This reverts commit"
+_TEXT_ID = rf"(\w{{{BY_TEXT}}})\w*"
+
+
+class Add(NamedTuple):
+    text_id: str
+    topic: str
+    opening: str  # The start of the text.
+    by_theme: bool  # Whether memctl chose the topic. The first release did not say.
+    by_first_release: bool
+
+
+def added(entry: Entry, by_theme: bool) -> str:
+    subject = f"Add {_described(entry)}"
+    return f"{subject}\n\n{_BY_THEME}" if by_theme else subject
+
+
+def read_adds(messages: Sequence[str]) -> list[Add]:
+    """The adds among these messages, which are in the order of their commits."""
+    split = [message.split("\n") for message in messages]
+    upgrade = next((at for at, lines in enumerate(split) if lines[0] == UPGRADED), 0)
+    found = []
+    for at, lines in enumerate(split):
+        if add := re.fullmatch(rf"Add {_TEXT_ID} in (.+?): (.*)", lines[0]):
+            found.append(Add(add[1], add[2], add[3], by_theme=_BY_THEME in lines, by_first_release=at < upgrade))
+    return found
+
+
+def updated(entry: Entry) -> str:
+    return f"Update {_described(entry)}"
+
+
+def replaced(old: Entry, new: Entry) -> str:
+    return f"Replace {old.id} with {_described(new)}"
+
+
+def _described(entry: Entry) -> str:
+    return f"{entry.id} in {entry.topic}: {excerpt(entry.text)}"
+
+
+def stated_ids(subjects: str) -> list[str]:
+    """The text id of each entry that one of these lines has added, updated or put in another's place."""
+    return re.findall(rf"(?m)^(?:Add|Update|Replace \w+ with) {_TEXT_ID} in ", subjects)
+
+
+def revert(commit: str, subject: str) -> str:
+    return f'Revert "{subject}"\n\n{REVERTS} {commit}.'
+
+
+def reverted_commit(message: str) -> str | None:
+    found = re.search(rf"{REVERTS} (\w+)", message)
+    return found[1] if found else None
