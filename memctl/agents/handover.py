@@ -5,15 +5,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from memctl import files
 from memctl.agents.events import Event
 from memctl.memory import Memory
 from memctl.processes import detach
-from memctl.store.lock import try_lock
 from memctl.store.names import slug
 from memctl.writing.health import consolidate_if_due
-
-_WAIT_SECONDS = 600
 
 
 def hand_over(memory: Memory, client: str, event: Event) -> None:
@@ -32,15 +28,13 @@ def hand_over(memory: Memory, client: str, event: Event) -> None:
     consolidate_if_due(workspace)
 
 
-def _capture_stdin(store: str, source: Path) -> None:
-    """The file names the conversation from one turn to the next. It holds unredacted text, so it must not stay."""
-    text = sys.stdin.read()
-    with try_lock(source.with_name("handover.lock"), _WAIT_SECONDS):
-        try:
-            files.replace(source, text)
-            Memory(store).capture(source)
-        finally:
-            source.unlink(missing_ok=True)
+def _capture_stdin(store: str, name: Path) -> None:
+    """The text is not yet redacted, so it goes to no file that a kill could leave behind."""
+    from memctl.transcripts.capture import capture
+    from memctl.transcripts.reader import Reader
+
+    workspace, text = Memory(store).workspace, sys.stdin.read()
+    workspace.caches.healing(lambda: capture(workspace, Reader(name, text)))
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ from memctl.text.wording import wording
 from memctl.transcripts import shelf
 from memctl.transcripts.keeping import add_transcripts, shelf_lock
 from memctl.transcripts.messages import Message
+from memctl.transcripts.reader import Reader
 from memctl.transcripts.shelf import Transcript
 from memctl.workspace.workspace import Workspace
 
@@ -155,7 +156,7 @@ def _is_off(workspace: Workspace, transcript: Transcript) -> bool:
     return bool(why_off(workspace.caller.projects, Path(transcript.folder or transcript.source)))
 
 
-def capture(workspace: Workspace, paths: Sequence[str | Path]) -> list[tuple[Entry, str]]:
+def capture(workspace: Workspace, paths: Sequence[str | Path] | Reader) -> list[tuple[Entry, str]]:
     """Propose what is new in these transcripts, or in all that are stored."""
     store = workspace.store
     if paths:

@@ -15,7 +15,7 @@ from memctl.environment import off_by_variable
 from memctl.errors import MemctlError, explain
 from memctl.store import secrets
 from memctl.store.entry import MAX_ENTRY_CHARS, one_line, short_hash
-from memctl.store.layout import Store, stamp
+from memctl.store.layout import Store
 from memctl.store.lock import try_lock
 from memctl.store.opening import open_for_writing
 from memctl.store.private import split_private, without_private
@@ -89,21 +89,22 @@ def _sources(paths: Sequence[str | Path], store: Path) -> list[Path]:
     return sorted({path for path in found if path.is_file()}, key=lambda path: (path.stat().st_mtime_ns, path))
 
 
-def add_transcripts(workspace: Workspace, paths: Sequence[str | Path]) -> Taken:
-    store, sources = workspace.store, _sources(paths, workspace.store.root)
+def add_transcripts(workspace: Workspace, paths: Sequence[str | Path] | Reader) -> Taken:
+    store = workspace.store
+    readers = [paths] if isinstance(paths, Reader) else map(Reader, _sources(paths, store.root))
     store.check_format()
     if off_by_variable():
         return Taken([], 0, [f"memctl is off, since {workspace.caller.off}."])
     transcripts, skipped, new_messages = [], [], 0
     with shelf_lock(workspace.store):
         write = model_writer(workspace)
-        for source in sources:
-            id = short_hash(ascii(str(source).removesuffix(".zst")))
+        for reader in readers:
+            id = short_hash(ascii(str(reader.path).removesuffix(".zst")))
             old = next(shelf.load_transcripts(store, id), None)
             # Release 0.1 kept the conversations of all folders outside git together. Added again, each gets its own.
             unfiled = old if old and not old.project else None
             try:
-                new = _take(workspace, source, id, None if unfiled else old, write)
+                new = _take(workspace, reader, id, None if unfiled else old, write)
                 transcripts.append(new)
                 if unfiled:
                     shelf.delete_transcript(store, unfiled)
@@ -163,12 +164,13 @@ def _parts(messages: Iterable[Message], saved: date) -> Iterator[list[Message]]:
         yield part
 
 
-def _take(workspace: Workspace, source: Path, id: str, old: Transcript | None, write: Writer | None) -> Transcript:
-    store, status, reader = workspace.store, source.stat(), Reader(source)
-    if old and old.stamp == stamp(status):
+def _take(workspace: Workspace, reader: Reader, id: str, old: Transcript | None, write: Writer | None) -> Transcript:
+    store, source = workspace.store, reader.path
+    stamp, changed_on = reader.last_change()
+    if old and old.stamp == stamp:
         return old
     transcript, digests, count = old, [], 0
-    saved = date.fromisoformat(old.started) if old and old.started else date.fromtimestamp(status.st_mtime)
+    saved = date.fromisoformat(old.started) if old and old.started else changed_on
     days = []
     purged = load_fingerprints(store)
 
@@ -196,7 +198,7 @@ def _take(workspace: Workspace, source: Path, id: str, old: Transcript | None, w
         raise MemctlError(f"{source} holds no messages that memctl can read. Is it a transcript?")
     for number in range(len(digests), len(transcript.parts)):
         transcript.file(store, f"{number}.jsonl").unlink(missing_ok=True)
-    transcript = transcript._replace(source=str(source), stamp=stamp(status), messages=count, parts=tuple(digests))
+    transcript = transcript._replace(source=str(source), stamp=stamp, messages=count, parts=tuple(digests))
     transcript = transcript._replace(started=days[0], ended=days[-1])
     update_summaries(store, transcript, shelf.read_messages(store, transcript), write)
     shelf.save_transcript(store, transcript)

@@ -1,15 +1,19 @@
 """Streams the messages of a transcript file, whichever client wrote it."""
 
+import io
 import json
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import date
 from pathlib import Path
 from typing import IO, Any
 
 from memctl import files
 from memctl.errors import MemctlError
+from memctl.store.keys import short_hash
+from memctl.store.layout import stamp
 from memctl.transcripts import dialects
 from memctl.transcripts.messages import Message, read_message
 
@@ -25,8 +29,9 @@ _LIST_START = r'\s*(?:\{.*?"messages"\s*:\s*)?\[(?=\s*\{)'
 
 
 class Reader:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, text: str | None = None) -> None:
+        """With its `text`, the conversation is in no file, and the path only names it."""
+        self.path, self._text = path, text
         self.cwd = self._folder_noted_nearby()  # Where the conversation took place. A record may say so instead.
         self.latest_cwd: str | None = None  # Where it had moved to by the last message that was read.
         self.garbled: list[int] = []  # Lines of messages that are not UTF-8.
@@ -68,7 +73,16 @@ class Reader:
                 return self.path.parent.with_name(".project_root").read_text("utf-8").strip()
         return None
 
+    def last_change(self) -> tuple[str, date]:
+        """A stamp that changes with the conversation, and the day of that change."""
+        if self._text is not None:
+            return short_hash(self._text), date.today()
+        status = self.path.stat()
+        return stamp(status), date.fromtimestamp(status.st_mtime)
+
     def _open(self) -> IO[str]:
+        if self._text is not None:
+            return io.StringIO(self._text)
         opener: Any = zstd.open if self.path.suffix.lower() == ".zst" else open
         with opener(self.path, "rb") as raw:
             encoding = files.encoding_of(raw.read(2))

@@ -9,7 +9,8 @@ from memctl import Memory
 from memctl.cache.vocabulary import count_tokens, vocabulary
 from memctl.environment import GUARD
 from memctl.store.opening import locked
-from tests.helpers import MEMCTL, ago, checkout, run, run_json, texts, unrelated_facts, write, write_topic
+from memctl.transcripts.keeping import shelf_lock
+from tests.helpers import MEMCTL, TOKEN, ago, checkout, run, run_json, texts, unrelated_facts, write, write_topic
 
 
 def answer(name, client="claude", *arguments, env=None, **fields):
@@ -103,6 +104,24 @@ def test_the_end_of_a_session_hands_over_and_catches_up(memory, store, tmp_path)
     assert texts(memory.review()[0].entries) == ["Kai plays the oboe"] and memory.status()["consolidation"]["ok"]
     memory.resolve([{"id": memory.review()[0].id, "verdict": "accept"}])
     assert "oboe" in event("BeforeAgent", "gemini", prompt="what does Kai play?") and str(path) in run("doctor").stdout
+
+
+def test_a_conversation_that_is_handed_over_is_in_no_file_until_it_is_redacted(memory, store, tmp_path):
+    memory.add("Uses uv")
+    said = [{"role": "user", "content": f"Deploy with {TOKEN} <private>zq7hidden</private> today"}]
+
+    def leaks():
+        held = [path.read_bytes() for path in tmp_path.rglob("*.json*")]
+        return [data for data in held if TOKEN.encode() in data or b"zq7hidden" in data]
+
+    with shelf_lock(memory.workspace.store):  # The capture gets as far as this lock, where it could be killed.
+        assert answer("idle", "opencode", messages=said, env={"MEMCTL_MODEL": "none"}) == {}
+        time.sleep(1.5)
+        assert not leaks()
+    deadline = time.monotonic() + 60
+    while not any(found.messages for found in memory.transcripts()) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert "Deploy with" in memory.retrieve("deploy", transcripts=True).text and not leaks()
 
 
 def test_a_resumed_conversation_gets_the_context_only_if_it_never_had_it(store):
