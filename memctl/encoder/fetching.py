@@ -16,13 +16,16 @@ from memctl.store.entry import short_hash
 Download = Literal["never", "if-needed", "now"]
 
 _GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+# The files of each form in which a model is published, the quickest form first.
+_FORMS = [*((graph, "tokenizer.json") for graph in _GRAPHS), ("model.safetensors", "tokenizer.json", "config.json")]
 _PROBE_SECONDS = {"if-needed": 2.0, "now": 30.0}
 _RETRY_SECONDS = 900
+_NOT_FOUND = 404
 
 
 def prepared_folder(model: str) -> Path:
     local = Path(model).expanduser()
-    stamps = [str(path.stat().st_mtime_ns) for name in _GRAPHS if (path := local / name).is_file()]
+    stamps = [str(path.stat().st_mtime_ns) for name, *_ in _FORMS if (path := local / name).is_file()]
     return cache_folder() / "models" / f"{local.name}-{short_hash(model, *stamps)}"
 
 
@@ -38,7 +41,7 @@ def find_model(model: str, download: Download, also_fetch: Callable[[], None] = 
         return None
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        _prepare(*_locate(model, download, also_fetch), folder)
+        _prepare(_locate(model, download, also_fetch), folder)
     except Exception as error:  # The hub client and the runtime each have many error types; none may stop a command.
         if download == "now":
             reason = explain(error).partition("\n")[0][:200]
@@ -49,40 +52,62 @@ def find_model(model: str, download: Download, also_fetch: Callable[[], None] = 
     return folder
 
 
-def _locate(model: str, download: Download, also_fetch: Callable[[], None]) -> tuple[Path, Path]:
-    """The graph and the tokenizer: from a folder, the hub's cache, or the hub."""
+def _locate(model: str, download: Download, also_fetch: Callable[[], None]) -> list[Path]:
+    """The files of the model's first form that is to be had: in a folder, in the hub's cache, or on the hub."""
     if (local := Path(model).expanduser()).is_dir():
-        if graph := next((local / name for name in _GRAPHS if (local / name).is_file()), None):
-            return graph, local / "tokenizer.json"
-        raise MemctlError(f"{local} has no model.onnx")
+        for form in _FORMS:
+            if (local / form[0]).is_file():
+                return [local / name for name in form]
+        raise MemctlError(f"{local} has no model.onnx or model.safetensors")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     import huggingface_hub as hub
 
-    cached = [hub.try_to_load_from_cache(model, name) for name in ("tokenizer.json", *_GRAPHS)]
-    if isinstance(cached[0], str) and (graphs := [path for path in cached[1:] if isinstance(path, str)]):
-        return Path(graphs[0]), Path(cached[0])
+    for form in _FORMS:
+        cached = [hub.try_to_load_from_cache(model, name) for name in form]
+        if all(isinstance(path, str) for path in cached):
+            return [Path(str(path)) for path in cached]
     if download == "never":
         raise MemctlError("it has not been downloaded")
     # In the background, because not every network call takes a timeout, and name lookup never does.
-    probe = in_background(lambda: next((name for name in _GRAPHS if hub.file_exists(model, name)), None))
+    probe = in_background(lambda: next((form for form in _FORMS if _is_on_hub(model, form[0])), None))
     offered = probe(_PROBE_SECONDS[download])
     if offered is None:
-        raise MemctlError("the hub has no ONNX model of that name")
+        raise MemctlError("the hub has no ONNX graph or safetensors weights under that name")
     log_warning(f"Fetching {model}, once, to search by meaning.")
-    paths = [Path(str(hub.hf_hub_download(model, name))) for name in (offered, "tokenizer.json")]
+    paths = [Path(str(hub.hf_hub_download(model, name))) for name in offered]
     also_fetch()
-    return paths[0], paths[1]
+    return paths
 
 
-def _prepare(graph: Path, tokenizer: Path, folder: Path) -> None:
+def _is_on_hub(model: str, name: str) -> bool:
+    import huggingface_hub as hub
+    from huggingface_hub.errors import HfHubHTTPError
+
+    try:
+        return hub.file_exists(model, name)
+    except HfHubHTTPError as error:
+        # A mirror answers without the header by which the client knows a missing file.
+        if error.response.status_code != _NOT_FOUND:
+            raise
+        return False
+
+
+def _prepare(paths: list[Path], folder: Path) -> None:
+    from memctl.encoder.bert import Bert
     from memctl.encoder.model import save_optimised
 
+    weights, *others = paths
     staged = folder.with_name(f".{folder.name}-{os.urandom(4).hex()}")
     staged.mkdir()
     try:
-        shutil.copyfile(tokenizer, staged / "tokenizer.json")
-        save_optimised(graph, staged)
+        for path in others:
+            shutil.copyfile(path, staged / path.name)
+        if weights.suffix == ".onnx":
+            save_optimised(weights, staged)
+        else:
+            shutil.copyfile(weights, staged / weights.name)
+            Bert(staged)  # It refuses another kind of model.
         with suppress(OSError):  # Another process got there first.
             staged.rename(folder)
     finally:

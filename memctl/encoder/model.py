@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +20,8 @@ from memctl.text.terms import STOP, fold, is_foreign
 Floats = NDArray[np.float32]
 # English encoders have about 30,000 tokens, and multilingual ones over 100,000.
 _MULTILINGUAL_TOKENS = 100_000
+# Measured with paraphrase-multilingual-MiniLM-L12-v2.
+_MULTILINGUAL_RAISED_BY = 0.1
 _NOT_LATIN = r"[^\x00-\u036f\u1e00-\u1eff\u2000-\u206f]+"
 
 
@@ -27,6 +30,11 @@ class Encoded(NamedTuple):
     words: list[str]
     word_vectors: Floats
     readable: float
+    raised_by: float  # How much closer this model finds unrelated texts than the default one does.
+
+    def on_usual_scale(self, cosines: Floats) -> Floats:
+        """Cosines as the default model would have them, so that one set of marks serves."""
+        return (cosines - self.raised_by) / (1 - self.raised_by)
 
 
 def _options() -> onnxruntime.SessionOptions:
@@ -51,14 +59,30 @@ def unit(vectors: Floats) -> Floats:
     return scaled
 
 
+def _runner(folder: Path) -> Callable[[list[int]], Floats]:
+    """What turns a text's tokens into a vector each."""
+    if not (folder / "model.onnx").exists():
+        from memctl.encoder.bert import Bert
+
+        return Bert(folder)
+    options = _options()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    session = onnxruntime.InferenceSession(str(folder / "model.onnx"), options, providers=["CPUExecutionProvider"])
+    inputs = [given.name for given in session.get_inputs()]
+
+    def run(ids: list[int]) -> Floats:
+        tokens = np.array([ids], dtype=np.int64)
+        feed = {"input_ids": tokens, "attention_mask": np.ones_like(tokens), "token_type_ids": np.zeros_like(tokens)}
+        states: Floats = session.run(None, {name: feed[name] for name in inputs})[0][0]
+        return states
+
+    return run
+
+
 class Encoder:
     def __init__(self, folder: Path, tokenizer: CompiledTokenizer) -> None:
         self.name = folder.name
-        options = _options()
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        path = str(folder / "model.onnx")
-        self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-        self._inputs = [given.name for given in self._session.get_inputs()]
+        self._run = _runner(folder)
         self._tokenizer = tokenizer
         self._multilingual = self._tokenizer.get_vocab_size() > _MULTILINGUAL_TOKENS
         # One question may be put to the owner's memory and to the team's.
@@ -81,14 +105,13 @@ class Encoder:
 
     def _encode(self, text: str) -> Encoded:
         ids = self._tokenizer.encode(self._legible(text)).ids
-        tokens = np.array([ids], dtype=np.int64)
-        feed = {"input_ids": tokens, "attention_mask": np.ones_like(tokens), "token_type_ids": np.zeros_like(tokens)}
-        states: Floats = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
+        states = self._run(ids)
         words, starts = _group(self._tokenizer.decode_tokens(ids))
         kept = [at for at, word in enumerate(words) if word.isalnum() and word not in STOP]
         sentence = unit(states.mean(axis=0)) if any(map(str.isalnum, words)) else np.zeros_like(states[0])
         word_vectors = unit(np.add.reduceat(states, starts)[kept])
-        return Encoded(sentence, [words[at] for at in kept], word_vectors, self.readable(text))
+        raised_by = _MULTILINGUAL_RAISED_BY if self._multilingual else 0.0
+        return Encoded(sentence, [words[at] for at in kept], word_vectors, self.readable(text), raised_by)
 
 
 def _letters(text: str) -> int:

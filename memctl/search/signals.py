@@ -95,10 +95,10 @@ class Scorer:
         asked = encoded.word_vectors[[encoded.words.index(concepts[at].word) for at in read]]
         similarities = vectors.word_similarities(asked, [row.words or b"" for row in rows])
         matched = np.array(held, np.float32) * _SAME_WORD
-        matched[:, read] = np.maximum(matched[:, read], similarities)
+        matched[:, read] = np.maximum(matched[:, read], encoded.on_usual_scale(similarities))
         words = matched @ np.array(self._weights, np.float32)
-        columns = [plain @ encoded.sentence, cued @ encoded.sentence, words, focus]
-        meanings: list[list[float]] = np.stack(columns, axis=1).tolist()
+        cosines = [encoded.on_usual_scale(sentences @ encoded.sentence) for sentences in (plain, cued)]
+        meanings: list[list[float]] = np.stack([*cosines, words, focus], axis=1).tolist()
         return meanings
 
 
