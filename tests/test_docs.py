@@ -105,6 +105,12 @@ def test_a_wheel_works_outside_the_checkout(tmp_path, store):
     assert {".gitignore", ".gitattributes", ".meta/format"} <= set(git(store, "ls-files").split())
 
 
+def test_the_architecture_names_files_that_exist():
+    named = re.findall(r"`([\w/]+(?:\.py|/))`", PAGES["architecture"])
+    paths = [*ROOT.glob("memctl/**/*"), *ROOT.glob("tests/**/*"), ROOT / "tests"]
+    assert named and [name for name in named if not any(path.match(name) for path in paths)] == []
+
+
 def test_imports_point_down_the_architectures_table():
     rows = [
         re.findall(r"`(\w+)(?:/|\.py)`", row.split("|")[1])
