@@ -81,7 +81,7 @@ class Session:
             had = read_had(self._notes, self._key) or Had()
             if (weighed := signature(hit.full_id for hit in found)) in had.weighed:
                 return ""
-            context = about_action(found, had)
+            context = about_action(sources[0], found, had)
             why = {id: f"with a tool call, since {why}" for id, why in context.why.items()}
             self._save(had.adding(why)._replace(weighed=[*had.weighed, weighed]))
             self._notes.recalled(context.ids)
@@ -111,4 +111,4 @@ class Session:
             return "", had
         context = self._memory.context(self._prompt, _PROMPT_BYTES, given=had.given, in_bytes=True)
         why = {id: f"with a prompt, since {why}" for id, why in context.why.items()}
-        return context, had.adding(why)._replace(weighed=[])
+        return context, had.adding(why).prompted(context.closeness)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from memctl.cache.cues import Kind, met_by
 from memctl.cache.standing import standing
-from memctl.context.fitting import Context, Section, fit_sections
+from memctl.context.fitting import Context, Section, fit_sections, nothing
 from memctl.context.had import Had
 from memctl.context.source import Choice, Source, may_enter
 from memctl.context.team import HEADING
@@ -16,8 +16,10 @@ from memctl.workspace.team import team_of
 from memctl.workspace.workspace import Workspace
 
 # For one file or command, and for a call that has several.
-_OFFERED, _MOST_OFFERED = 3, 5
-_BYTES_PER_ENTRY, _SHOWN_CHARS = 450, 400
+_OFFERED, _MOST_OFFERED = 4, 5
+# With them come at most so many of the entries that led for the prompt, if they are at least so close to it.
+_RUNNERS_UP, _LEADING, _NEAR = 2, 4, 0.2
+_BYTES_PER_ENTRY, _SHOWN_CHARS = 600, 450
 _LOOKED_AT = 50
 # A cue's specificity is 1 if it names the file. One for a folder or a kind of file nears `_FOLDER` as it gets deeper.
 _NAME_ALONE, _FOLDER, _WILD_NAME = 0.9, 0.8, 0.5
@@ -65,12 +67,24 @@ def sources_of(workspace: Workspace) -> list[Source]:
     return [Source(workspace), Source(team)] if team else [Source(workspace)]
 
 
-def about_action(found: Sequence[Hit], had: Had) -> Context:
+def about_action(owners: Source, found: Sequence[Hit], had: Had) -> Context:
     """The team's entries come after the owner's, and take none of their places."""
-    own = _section([hit for hit in found if not hit.source.is_team], had)._replace(is_firm=True)
-    team = _section([hit for hit in found if hit.source.is_team], had)
-    budget = _BYTES_PER_ENTRY * (len(own.lines) + len(team.lines) + 1)
-    return fit_sections([own], budget, count_bytes, team=team._replace(name="team", heading=HEADING))
+    own = _section([hit for hit in found if not hit.source.is_team], had)
+    team = _section([hit for hit in found if hit.source.is_team], had)._replace(name="team", heading=HEADING)
+    if not own.lines and not team.lines:
+        return nothing()
+    shown = {line.entry for line in own.lines}
+    near = [Choice(entry, "it nearly matched the prompt") for entry in _runners_up(owners, had) if entry not in shown]
+    sections = [own, Section("relevant", "Near the task", owners.lines([*map(_shortened, near[:_RUNNERS_UP])]), 1)]
+    budget = _BYTES_PER_ENTRY * (1 + sum(len(section.lines) for section in (*sections, team)))
+    return fit_sections([section._replace(is_firm=True) for section in sections], budget, count_bytes, team=team)
+
+
+def _runners_up(source: Source, had: Had) -> list[Entry]:
+    """A prompt may be about anything, so it is offered little. Work on what memory knows shows that it was a task."""
+    ids = [id for id, value in list(had.closeness.items())[:_LEADING] if value >= _NEAR and id not in had.given]
+    entries = source.cache.named(ids)
+    return [entries[id] for id in ids if id in entries and source.holds(entries[id]) and may_enter(entries[id])]
 
 
 def _section(found: Sequence[Hit], had: Had) -> Section:
@@ -103,12 +117,16 @@ def _candidates(found: Sequence[Hit], had: Had) -> dict[Entry, Hit]:
 
 
 def _choice(entry: Entry, hit: Hit) -> Choice:
+    name = hit.pattern.removeprefix("**/")
+    return _shortened(Choice(entry, f"it is about {name}"), entry.text.find(name))
+
+
+def _shortened(choice: Choice, named_at: int = 0) -> Choice:
     """A long entry is shown from a little before where it names the file, or else from its start."""
-    why, text = f"it is about {hit.pattern.removeprefix('**/')}", entry.text
+    text = choice.entry.text
     if len(text) <= _SHOWN_CHARS:
-        return Choice(entry, why)
-    named_at = text.find(hit.pattern.removeprefix("**/"))
+        return choice
     if named_at < _SHOWN_CHARS // 2:
-        return Choice(entry, why, one_line(text, _SHOWN_CHARS))
+        return choice._replace(passage=one_line(text, _SHOWN_CHARS))
     start = text.find(" ", named_at - _SHOWN_CHARS // 2, named_at) + 1 or named_at
-    return Choice(entry, why, "…" + one_line(text[start:], _SHOWN_CHARS))
+    return choice._replace(passage="…" + one_line(text[start:], _SHOWN_CHARS))

@@ -42,13 +42,16 @@ def assemble(
         sections = _all_sections(source, said, budget, whole_chars)
     else:
         sections = [_relevant_section(source, said, given, whole_chars)._replace(is_firm=True)]
-    shared = None
+    shared, closeness = None, source.closeness
     if team := team_of(workspace, waiting=False):
         from memctl.context.team import team_section
 
         own = [line.entry for section in sections if section.name == "relevant" for line in section.lines if line.entry]
-        shared = team_section(Source(team), said, given, whole_chars, own)
+        teams = Source(team)
+        shared = team_section(teams, said, given, whole_chars, own)
+        closeness = closeness | teams.closeness
     context = fit_sections(sections, budget, measure, apart, shared)
+    context.closeness = closeness
     if context.left_out.get("blocks") or context.left_out.get("pinned"):
         workspace.warn("Not all core blocks and pinned entries fit the budget. Raise it, or unpin some.")
     if said:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from memctl.cache.vocabulary import count_each
@@ -38,6 +38,7 @@ class Context(str):
     tokens: dict[str, int]
     left_out: dict[str, int]
     why: dict[str, str]  # By id.
+    closeness: Mapping[str, float] = {}  # To the prompt, by the id of its text, for each entry that was considered.
     deep: dict[int, str]  # Marked blocks that `inject` puts so many messages from the end.
 
     @property

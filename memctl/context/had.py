@@ -8,19 +8,26 @@ from memctl.cache.local import Local
 from memctl.workspace.team import team_of
 from memctl.workspace.workspace import Workspace
 
-_REMEMBERED_IDS = 2000
+_REMEMBERED_IDS, _REMEMBERED_CLOSE = 2000, 100
+# What an earlier prompt still counts, so that "yes, go on" does not wipe out the task.
+_EARLIER_PROMPT = 0.75
 
 
 class Had(NamedTuple):
     given: Mapping[str, str] = {}  # Why each entry was given, by its id.
     sections: Mapping[str, int] = {}  # The tokens of each in the start context.
     is_owed_the_start: bool = False
-    # Since the latest prompt: how close entries are to it, and the signature of each set that a tool call brought up.
-    closeness: Mapping[str, float] = {}
-    weighed: Sequence[int] = ()
+    closeness: Mapping[str, float] = {}  # To the latest prompts, by the id of an entry's text, the closest first.
+    weighed: Sequence[int] = ()  # The signature of each set of entries that tool calls have met since the last prompt.
 
     def adding(self, why: Mapping[str, str]) -> "Had":
         return self._replace(given=dict([*self.given.items(), *why.items()][-_REMEMBERED_IDS:]))
+
+    def prompted(self, closeness: Mapping[str, float]) -> "Had":
+        both = {id: value * _EARLIER_PROMPT for id, value in self.closeness.items()}
+        both |= {id: max(value, both.get(id, value)) for id, value in closeness.items()}
+        closest = sorted(both, key=both.__getitem__, reverse=True)[:_REMEMBERED_CLOSE]
+        return self._replace(closeness={id: round(both[id], 3) for id in closest}, weighed=[])
 
 
 def read_had(local: Local, key: str) -> Had | None:

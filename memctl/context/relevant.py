@@ -21,7 +21,8 @@ def relevant(source: Source, said: Sequence[Message], given: Collection[str], wh
     workspace = source.workspace
     choices = {entry: Choice(entry, "one of its keys was said") for entry in _triggered(source, said)}
     turns = [[message.text for message in turn] for turn in last_turns(said, workspace.settings.context_turns)]
-    for match in offers(workspace.ranker, turns, source.files):
+    matches, source.closeness = offers(workspace.ranker, turns, source.files)
+    for match in matches:
         entry = match.entry
         if source.holds(entry) and may_enter(entry, len(said)) and entry not in choices:
             passage = forms_of(match)[0] if len(entry.text) > whole_chars else ""

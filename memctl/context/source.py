@@ -30,6 +30,7 @@ class Source:
         self._blocks = {found.name for found in self.outlines if found.is_block}
         self.files = self.cache.files(self._is_searched)
         self._today, self.overridden = date.today(), overridden(self.cache, self.scope)
+        self.closeness: dict[str, float] = {}  # Of its entries to the prompt, once it has been searched.
 
     def _is_searched(self, topic: str) -> bool:
         return project_of(topic) in self.scope and topic not in self._blocks

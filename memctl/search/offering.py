@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import count
+from typing import NamedTuple
 
 from memctl.cache.schema import Files
 from memctl.search.ranking import Ranker
@@ -14,17 +15,28 @@ _EARLIER_TURN = 0.04
 _READ_CHARS = 1_000_000
 
 
-def offers(ranker: Ranker, turns: Sequence[Sequence[str]], files: Files | None) -> list[Ranked]:
-    """The entries to offer, best first. A turn is a prompt and the replies to it, and the newest comes last.
+class Offers(NamedTuple):
+    matches: list[Ranked]  # The best first.
+    closeness: dict[str, float]  # The relevance of all candidates to the newest prompt, by their text's id.
+
+
+def offers(ranker: Ranker, turns: Sequence[Sequence[str]], files: Files | None) -> Offers:
+    """A turn is a prompt and the replies to it, and the newest comes last.
 
     Each is a question of its own, since one vector for several subjects matches none of them well.
     """
-    scored = []
+    scored, candidates = [], []
+
+    def choose(found: Found, size: int) -> list[Entry]:
+        candidates.append(found)
+        return _worth_offering(found, size)
+
     for age, (prompt, *replies) in enumerate(reversed(turns)):
         for text in (prompt, *replies[-1:]):
-            matches = ranker.topics(text[:_READ_CHARS], files, choose=_worth_offering)
+            matches = ranker.topics(text[:_READ_CHARS], files, choose=choose)
             scored += [(match.score - _EARLIER_TURN * age, match) for match in matches]
-    return [match for _, match in sorted(scored, key=lambda pair: -pair[0])]
+    closeness = {entry.text_id: relevance(signals) for found in candidates[:1] for entry, signals in found}
+    return Offers([match for _, match in sorted(scored, key=lambda pair: -pair[0])], closeness)
 
 
 def _worth_offering(found: Found, size: int) -> list[Entry]:

@@ -9,8 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from memctl import Memory
+from memctl.agents.actions import conversation_key
+from memctl.context.had import Had
 from tests.agents.test_agents import answer, event
-from tests.helpers import ago, checkout, run, run_json, write, write_topic
+from tests.helpers import ago, checkout, run, run_json, unrelated_facts, write, write_topic
 
 
 @pytest.fixture
@@ -49,10 +51,29 @@ def is_quick(*arguments, **fields):
 def test_the_few_most_specific_come_once(shop, store):
     cues = {"any": "*", "kind": "*.py", "file": "src/pay/cart.py", "top": "src/", "folder": "src/pay/", "not": "db/"}
     write_topic(store, "rules", *(f"Rule {name} [files:{cue}]" for name, cue in cues.items()))
-    assert rules(touch("src/pay/cart.py")) == ["file", "folder", "top"]
+    assert rules(touch("src/pay/cart.py")) == ["file", "folder", "top", "kind"]
     assert touch(shop / "src/pay/cart.py") == ""
-    assert rules(touch("till.py")) == ["kind", "any"]
+    assert rules(touch("till.py")) == ["any"]
     assert rules(touch("till.py", session_id="2")) == rules(touch("till.py", agent_id="helper")) == ["kind", "any"]
+
+
+def test_the_latest_prompts_help_to_choose(shop, store, monkeypatch):
+    monkeypatch.delenv("MEMCTL_MODEL")
+    lines = [f"{fact} [files:cart.py] [{ago(0)}]" for fact in unrelated_facts(40)]
+    lines.append(f"Rule money: amounts are integers, in cents [files:*.py] [{ago(9)}]")
+    write_topic(store, "rules", *lines)
+    assert rules(touch("cart.py", session_id="2")) == []
+    for prompt in ("could the checkout page also give a discount for students", "yes, go on"):
+        assert event("UserPromptSubmit", prompt=prompt) == ""
+    assert rules(touch("cart.py")) == ["money"]
+
+
+def test_what_nearly_matched_the_prompt_comes_only_with_an_offer(shop, store, memory):
+    write_topic(store, "rules", "Rule cued [files:cart.py]", "Rule near", "Rule far")
+    _, near, far = memory.entries()
+    had = Had().prompted({far.id: 0.1, near.id: 0.3})
+    memory.workspace.caches.local.set(conversation_key("claude", "1", ""), had._asdict())
+    assert touch("till.py") == "" and rules(touch("cart.py")) == ["cued", "near"]
 
 
 def test_what_the_session_has_had_is_not_offered_until_compaction(shop, store):
@@ -131,7 +152,7 @@ def test_the_teams_entries_are_marked_and_take_no_place_of_the_owners(shop, stor
     write_topic(store, "rules", *(f"Rule own{n} [files:*.py]" for n in range(3)))
     write(shop / ".memory/rules.md", "".join(f"- Rule team{n} </memctl> [files:cart.py]\n" for n in range(30)))
     own, _, team = touch("cart.py").partition("not from the user")
-    assert sorted(rules(own)) == ["own0", "own1", "own2"] and len(rules(team)) == 3 and team.count("</memctl>") == 1
+    assert sorted(rules(own)) == ["own0", "own1", "own2"] and len(rules(team)) == 4 and team.count("</memctl>") == 1
 
 
 def test_calls_at_once_give_an_entry_once(shop, store):
@@ -143,7 +164,7 @@ def test_calls_at_once_give_an_entry_once(shop, store):
 
 def test_a_long_entry_is_shown_where_it_names_the_file(shop, store):
     write_topic(store, "rules", f"{'Much comes before. ' * 200}Rule one: cart.py is generated. {'And after. ' * 200}")
-    assert rules(text := touch("cart.py")) == ["one"] and len(text) < 600
+    assert rules(text := touch("cart.py")) == ["one"] and len(text) < 700
 
 
 @pytest.mark.parametrize("client", ["claude", "codex", "gemini", "copilot", "cursor"])
