@@ -59,15 +59,10 @@ def _matching(cache: Cache, match: str, files: Files | None, order: str, limit: 
     return [no for (no,) in cache.database.query(sql, match, limit)]
 
 
-def read_passages(cache: Cache, numbers: Iterable[int], entries: Iterable[int] | None = None) -> list[Passage]:
-    """The passages of these numbers, or those of them that belong to the entries."""
+def read_passages(cache: Cache, numbers: Iterable[int]) -> list[Passage]:
     sql = f"""SELECT no, entry, start, end, key, terms, around, sentence, words, cue
         FROM passages LEFT JOIN vectors USING (key) WHERE no IN {LISTED}"""
-    if entries is None:
-        rows = cache.database.query(sql, set(numbers))
-    else:
-        rows = cache.database.query(f"{sql} AND entry IN {LISTED}", set(numbers), set(entries))
-    return [Passage(*row) for row in rows]
+    return [Passage(*row) for row in cache.database.query(sql, set(numbers))]
 
 
 def count_in(cache: Cache, files: Files | None) -> int:

@@ -12,8 +12,6 @@ from memctl.search.signals import Signals, shortlist
 
 DEPTH = 64
 _ENTRIES_OF_DEPTH = 0.75
-# The answer is often beside the passage that has the question's words, so the first entries are read around it.
-_READ_AROUND, _REACH = 8, 4
 # So many of an entry's other passages may be shown with its best, if they have this share of its relevance.
 _OTHER_PASSAGES, _SHARE_OF_BEST = 3, 0.3
 
@@ -31,13 +29,9 @@ def candidates(cache: Cache, text: str, files: Files | None, depth: int = DEPTH,
         numbers, scorer, catching_up = shortlist(cache, encoder, text, files, depth)
         if spoken:
             numbers += [no + step for no in numbers for step in (-1, 1)]
-        scored = scorer.score(passages.read_passages(cache, numbers))
-        best = _best_of_each(scored)
+        best = _best_of_each(scorer.score(passages.read_passages(cache, numbers)))
         if not spoken:
-            first = best[:_READ_AROUND]
-            around = {found.passage + step for found in first for step in range(-_REACH, _REACH + 1)}
-            scored += scorer.score(passages.read_passages(cache, around - {*numbers}, [found.entry for found in first]))
-            best = _best_of_each(scored)[: int(depth * _ENTRIES_OF_DEPTH)]
+            best = best[: int(depth * _ENTRIES_OF_DEPTH)]
         used = [(part.passage, part.entry, part.key) for found in best for part in (found, *found.others)]
         # Another process may have renumbered the passages meanwhile.
         if (entries := passages.entries_of(cache, used, version)) is not None:

@@ -11,7 +11,7 @@ from memctl.cache.schema import Files
 from memctl.search.question import Concept, Question, read_question
 
 if TYPE_CHECKING:
-    from memctl.encoder.model import Encoded, Encoder, Floats
+    from memctl.encoder.model import Encoded, Encoder
 
 # Up to this many new passages are encoded on the spot. Beyond it, only the question's best keyword matches are.
 _ENCODE_AT_ONCE, _ENCODE_BEST = 200, 24
@@ -49,7 +49,6 @@ class Scorer:
 
     def __init__(self, question: Question, encoded: "Encoded | None") -> None:
         self._question, self._encoded = question, encoded
-        self._centre: Floats | None = None  # Of the first passages that it scores.
         self._is_one_word = len(question.concepts) < 2 and len(question.text.split()) < 2
         total = sum(concept.weight for concept in question.concepts) or 1.0
         if question.concepts and not self._is_one_word:
@@ -86,9 +85,8 @@ class Scorer:
 
         plain = vectors.sentences([row.sentence or b"" for row in rows])
         cued = vectors.with_cues(plain, [row.cue for row in rows])
-        if self._centre is None:
-            self._centre = cued.sum(axis=0) / (len(rows) + _UNSEEN_CANDIDATES)
-        focus = unit(cued - self._centre) @ unit(encoded.sentence - self._centre)
+        centre = cued.sum(axis=0) / (len(rows) + _UNSEEN_CANDIDATES)
+        focus = unit(cued - centre) @ unit(encoded.sentence - centre)
 
         concepts = self._question.concepts
         read = [at for at, concept in enumerate(concepts) if concept.word in encoded.words and not _is_label(concept)]
