@@ -56,20 +56,23 @@ def notes(data, scratch, peers):
     if peers:
         peers.index(data / "notes")
         systems |= {name: lambda query, name=name: peers.search(name, query) for name in peers.commands}
-    queries, results = rows(data / "notes-queries.jsonl"), {}
-    for name, search in systems.items():
-        outputs = [(row["expect"], search(row["query"])) for row in queries]
-        asked = [(expect, output) for expect, output in outputs if expect]
-        results[name] = (
-            mean(expect in " ".join(first_tokens(output, 200).split()) for expect, output in asked),
-            mean(not output for expect, output in outputs if not expect),
-            round(mean(count_tokens(output) for _, output in asked)),
-        )
-    return results
+    return systems
+
+
+def answered(search, path):
+    outputs = [(row["expect"], search(row["query"])) for row in rows(path)]
+    asked = [(expect, output) for expect, output in outputs if expect]
+    return (
+        mean(expect in " ".join(first_tokens(output, 200).split()) for expect, output in asked),
+        mean(not output for expect, output in outputs if not expect),
+        round(mean(count_tokens(output) for _, output in asked)),
+    )
 
 
 def run(data, scratch, peers):
-    hits, answers = facts(data, scratch, peers), notes(data, scratch, peers)
+    hits, systems = facts(data, scratch, peers), notes(data, scratch, peers)
     yield "System", "Facts hit@3", "Notes: answer in 200 tokens", "Silent when unrelated", "Tokens printed"
     for name in hits:
-        yield name, hits[name], *answers[name]
+        yield name, hits[name], *answered(systems[name], data / "notes-queries.jsonl")
+    for path in sorted(data.glob("notes-queries-*.jsonl")):
+        yield f"memctl, {path.stem}", "", *answered(systems["memctl"], path)
