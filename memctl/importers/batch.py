@@ -46,6 +46,7 @@ class Batch:
         """Take one record's values, whatever their types turn out to be. A bad tag never costs the fact."""
         if not isinstance(text, str) or not text.strip():
             self.skip(record, "it has no text")
+            self.is_damaged |= not isinstance(text, str)
             return
         readable = {}
         for name, value in tags.items():

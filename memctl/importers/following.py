@@ -6,14 +6,13 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from memctl.cache.caches import Caches
-from memctl.importers.known import is_within_reach, known_as, not_restored
+from memctl.importers.known import is_within_reach, known_as, not_restored, settled_in
 from memctl.importers.ledger import Line, State, line_of, marks_of, with_cues, with_new_tags
 from memctl.importers.origins import has_label, same_file
 from memctl.importers.preparing import Prepared
 from memctl.importers.sparing import DOUBTS, Holds, Spared, ends_midway, is_too_many
 from memctl.importers.successors import likeliest_pairs
 from memctl.importers.whereabouts import headings_added, labelled, locate
-from memctl.store.archive import cause_of
 from memctl.store.entry import BY_TEXT, Entry, as_headings
 from memctl.store.merge.fates import paired
 from memctl.store.tags import Tags
@@ -117,11 +116,9 @@ class _Comparison:
         incoming = {self._said[line]: line for line in new}
         texts = [entry.text for entry in incoming]
         live = caches.topics.with_words(*texts)
-        # Archived entries count as known, or an import would bring back what was merged or forgotten.
-        archived = [record for record in caches.archive.with_words(*texts) if not cause_of(record).by_an_import]
         accounted_for = {line.entry for line in self._before}
         accounted_for |= {entry.full_id for entry in (*self._live.values(), *updated.values())}
-        stored = [updated.get(entry, entry) for entry in live] + archived
+        stored = [updated.get(entry, entry) for entry in live] + settled_in(caches.archive, texts)
         known = known_as(list(incoming), stored, accounted_for, self._prepared.topic_chosen)
         imported = {line.entry for line in (*self._plan.ledger, *self._before) if line.state != State.OWN}
         fresh, untouched = {}, set(live)
@@ -199,14 +196,8 @@ class _Comparison:
     def _incomplete(self, gone: Sequence[Line], carried: Sequence[Line], successors: dict[Line, Line]) -> set[str]:
         """The files that may have been cut short or overwritten, rather than edited."""
         kept = Counter(old.file for old in (*carried, *successors))
-        lost = Counter(
-            old.file
-            for old in gone
-            if old in self._live
-            and old not in successors
-            and not old.in_doubt
-            and not self._holds.reason(old, self._live[old])
-        )
+        leaving = [old for old in gone if old in self._live and old not in successors and not old.in_doubt]
+        lost = Counter(old.file for old in leaving if not self._holds.reason(old, self._live[old]))
         deleted = {key for key in lost if self._files[key].is_deleted}
         found = {key for key in lost.keys() - deleted if not kept[key] or is_too_many(lost[key], kept[key])}
         for old, line in successors.items():

@@ -4,8 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from posixpath import basename
 
+from memctl.cache.cache import Cache
 from memctl.importers.origins import has_label
-from memctl.store.entry import Entry, Place
+from memctl.store.archive import cause_of
+from memctl.store.entry import BY_TEXT, Entry, Place
 from memctl.store.merge.fates import follow
 from memctl.text.repeats import on_two_dates, plain_words
 
@@ -23,6 +25,14 @@ def not_restored(exported: Sequence[Entry], stored: Sequence[Entry]) -> list[Ent
         else:
             fresh.append(entry)
     return fresh
+
+
+def settled_in(archive: Cache, texts: Sequence[str]) -> list[Entry]:
+    """What an import must not bring back. What only left with its source may return, as may what was merged into it."""
+    records = [record for record in archive.with_words(*texts) if not cause_of(record).by_an_import]
+    merged_into = {record: (record.tags.by or "")[:BY_TEXT] for record in records if cause_of(record).merges}
+    left = {kept.text_id for kept in archive.with_text_ids(merged_into.values()) if cause_of(kept).by_an_import}
+    return [record for record in records if merged_into.get(record) not in left]
 
 
 def known_as(

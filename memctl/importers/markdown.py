@@ -23,7 +23,7 @@ _MEMORY_TYPES = ("user", "feedback", "project", "reference")
 # Agents also grow such files into whole documents, whose entries are better kept apart.
 _ONE_MEMORY_CHARS = 6000
 _BASIC_SECTIONS = (("Observations",), ("Relations",))
-_OBSERVATION = re.compile(r"\[([^\W\d][\w -]+)\] +(.+)", re.S)
+_OBSERVATION = re.compile(r"\[([^\W\d][\w -]+)\][ \xa0]+(.+)", re.S)
 _RELATION = re.compile(r'(\w+|"[^"]+") (\[\[.+)')
 
 

@@ -12,9 +12,10 @@ _PROPERTY = (
     r"(?:id|collapsed|heading|background[-_]color|(?:created|updated|last[-_]modified)[-_]at|icon|public|filters"
     r"|exclude-from-graph-view|ls-type|(?:logseq\.|card-|query-|hl-|template-)[\w.-]+)::(?: .*)?$"
 )
+_DRAWER = r':LOGBOOK:|:END:|CLOCK: \[.*|\* State ".*\]'
 _BLOCK_ID = r"\(\([0-9a-f-]{36}\)\)"
 _LOGSEQ = re.compile(
-    rf"{CODE}|^[ \t]*(?:{_PROPERTY}|:LOGBOOK:|:END:|CLOCK: \[.*|\* State \".*\]|#\+(?:BEGIN|END)_[A-Z]+)$\n?"
+    rf"{CODE}|^[ \t]*(?:{_PROPERTY}|{_DRAWER}|#\+(?:BEGIN|END)_[A-Z]+)[ \t]*$\n?"
     rf"|(?<=- )(?:{_PROPERTY}|#\+BEGIN_[A-Z]+$)| ?(?:\{{\{{embed {_BLOCK_ID}\}}\}}|(?<!\]\(){_BLOCK_ID})"
     r"|\{\{(?:query|renderer) [^{}\n]*\}\}|\{:height \d+,? :width \d+\}",
     re.M,

@@ -4,6 +4,7 @@ A path means something on one machine only, so each machine keeps its own list, 
 for each project and each `--topic` that it is imported into.
 """
 
+import json
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -15,7 +16,7 @@ from memctl.store.entry import TEAM, Entry, project_key
 from memctl.store.keys import key_of
 from memctl.store.layout import Store
 from memctl.store.projects.project import Projects
-from memctl.store.records import parse_records, render_records
+from memctl.store.records import parse_records
 from memctl.store.secrets import redact
 
 T = TypeVar("T")
@@ -69,7 +70,8 @@ def _load(store: Store) -> list[Origin]:
 def save_origins(store: Store, origins: Iterable[Origin]) -> None:
     """Needs the lock."""
     listed = {(origin.path, origin.project, origin.chosen_topic): origin for origin in (*_load(store), *origins)}
-    files.replace(_list_file(store), render_records(listed.values()))
+    # In ASCII, since a path may hold bytes that are not text.
+    files.replace(_list_file(store), "".join(f"{json.dumps(origin)}\n" for origin in listed.values()))
 
 
 class Origins:
@@ -92,7 +94,7 @@ class Origins:
             if self._project == TEAM or not self._is_taken(shown, path):
                 break
             shown = f"{redact(files.storable(folder))}:{shown}"
-        origin = Origin(files.storable(str(path)), self._project, self._topic, key_of(os.urandom(8)), shown)
+        origin = Origin(str(path), self._project, self._topic, key_of(os.urandom(8)), shown)
         self._paths.add(origin.label, origin.path)
         return origin
 
@@ -102,7 +104,7 @@ class Origins:
         return [o for o in known if o.folder and Path(o.path).is_relative_to(folder) and _is_deleted(Path(o.path))]
 
     def known(self, path: str | Path) -> Origin | None:
-        origins = self._by_path.get(files.storable(str(path)), [])
+        origins = self._by_path.get(str(path), [])
         if not self._topic and len(origins) == 1:
             return origins[0]  # It stays in the topic that was chosen for it.
         return next((origin for origin in origins if origin.chosen_topic == self._topic), None)
@@ -127,6 +129,5 @@ def _is_deleted(path: Path) -> bool:
     try:
         path.lstat()
     except OSError as error:
-        # A name that had to be stored with a stand-in is never found.
-        return isinstance(error, FileNotFoundError | NotADirectoryError) and "?" not in str(path)
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
     return False

@@ -40,6 +40,7 @@ def read_letta(data: dict[str, Any]) -> Batch:
         batch.note_unused(block, ("label", "value", "id"))
     for id in sorted(missing_ids):
         batch.skip(id, f"the agent {owners[id][0]} has this block, but the file does not hold it")
+        batch.is_damaged = True
     batch.note_unused(data, ("blocks", "corememory", "createdat"))
     return batch
 
@@ -105,5 +106,6 @@ def read_graph(records: list[Any]) -> Batch:
             batch.add(number, f"{row['from']} {relation} {row['to']}", topic, kind="relation")
         else:
             batch.skip(f"record {number}", "it is neither an entity nor a relation")
+            batch.is_damaged = True
         batch.note_unused(row, ("type", "name", "entitytype", "observations", "from", "to", "relationtype"))
     return batch

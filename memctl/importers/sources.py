@@ -79,7 +79,7 @@ def _read_json(text: str, name: str) -> Batch:
     if (batch := _recognise(public_data(data))) is None:
         raise MemctlError(_UNKNOWN.format(name))
     batch.skipped += broken
-    batch.is_damaged = bool(broken)
+    batch.is_damaged |= bool(broken)
     return batch
 
 

@@ -183,6 +183,16 @@ def test_an_entry_that_another_was_merged_into_stays_while_that_one_is_true(memo
     assert spared(memory.import_(notes(house, BOILER, "Use uv"))) == {BINS: Spared.CHANGED} and BINS in live(memory)
 
 
+def test_a_merged_line_comes_back_once_what_it_was_merged_into_has_gone(memory, house):
+    flat = notes(house.with_name("flat.md"), BINS, PORTER)
+    memory.import_(notes(house, BINS, BOILER, "Use uv").parent)
+    memory.consolidate()
+    run("review", next(item.id for item in memory.review() if item.kind == "repeats"), "same")
+    notes(flat, PORTER)
+    assert len(memory.import_(notes(house, BOILER, "Use uv").parent).archived) == 1
+    assert memory.import_(notes(flat, BINS, PORTER)).imported == 1
+
+
 def test_an_entry_of_two_files_goes_when_both_have_dropped_it(memory, house):
     flat = house.with_name("flat.md")
     memory.import_(notes(house, BINS, BOILER), "home")
@@ -278,7 +288,7 @@ def test_only_a_file_that_was_deleted_from_its_folder_is_gone(memory, tmp_path):
     folder, facts = tmp_path / "notes", unrelated_facts(6)
     memory.import_(notes(folder / "alone.md", facts[0]))
     (folder / "alone.md").unlink()
-    for name, fact in zip(("sub/deleted", "unreadable", "linked", "stays", "../beside/other"), facts[1:], strict=True):
+    for name, fact in zip(("sub/why?", "unreadable", "linked", "stays", "../beside/other"), facts[1:], strict=True):
         notes(folder / f"{name}.md", fact)
     memory.import_(folder)
     memory.import_(tmp_path / "beside")
@@ -294,10 +304,12 @@ def test_only_a_file_that_was_deleted_from_its_folder_is_gone(memory, tmp_path):
     assert len(memory.import_(folder).spared) == 3 and len(live(memory)) == 5
 
 
-def test_a_broken_record_is_not_a_deleted_one(memory, tmp_path):
+@pytest.mark.parametrize("broken", ['{"entityType": "ho', '{"entityType": "host"}'])
+def test_a_broken_record_is_not_a_deleted_one(memory, tmp_path, broken):
     rows = [json.dumps({"entityType": "host", "name": name, "observations": ["is up"]}) for name in "abc"]
     memory.import_(write(tmp_path / "graph.jsonl", "\n".join(rows)))
-    assert spared(memory.import_(write(tmp_path / "graph.jsonl", "\n".join(rows)[:-9]))) == {"c: is up": Spared.CUT}
+    report = memory.import_(write(tmp_path / "graph.jsonl", "\n".join([*rows[:2], broken])))
+    assert spared(report) == {"c: is up": Spared.CUT}
 
 
 def test_an_older_export_removes_nothing(memory, tmp_path):

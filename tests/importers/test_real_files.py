@@ -121,7 +121,7 @@ def test_section_signs_divide_entries(tmp_path):
 def test_a_logseq_graph_comes_without_its_backups_and_markup(memory, tmp_path):
     page = (
         f"title:: The house\nid:: {BLOCK_ID}\n\n- DONE Service the boiler\n  collapsed:: true\n  owner:: Kim\n"
-        "  :LOGBOOK:\n  CLOCK: [2024-02-01 Thu 09:00:00]\n  :END:\n"
+        "  :LOGBOOK: \n  CLOCK: [2024-02-01 Thu 09:00:00]\n  :END:\n"
         f"\t- Paid (({BLOCK_ID}))\n\t  logseq.order-list-type:: number\n"
         f"-\n- {{{{embed (({BLOCK_ID}))}}}}\n- collapsed:: true\n- Type `id:: 5` to set one\n"
     )
