@@ -1,5 +1,6 @@
 """The paths and commands that entries are about, compiled so that a hook needs only `re` to match them."""
 
+import math
 import re
 from collections.abc import Collection, Iterator, Sequence
 from enum import IntEnum
@@ -39,6 +40,11 @@ class Cue(NamedTuple):
 
 def met_by(cache: Cache, projects: Collection[str], paths: Sequence[str], commands: Sequence[str]) -> list[Met]:
     return cued(cache.database.connection, projects, paths, commands)
+
+
+def matching_any(cache: Cache, project: str, paths: Sequence[str]) -> set[str]:
+    """The patterns that one of these paths meets, however long it takes."""
+    return {pattern for _, pattern, *_ in cued(cache.database.connection, [project], paths, [], math.inf)}
 
 
 def kept_in(cache: Cache) -> str:

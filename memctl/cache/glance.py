@@ -7,6 +7,8 @@ from collections.abc import Collection, Sequence
 
 # A cue is filed under a key that every path or command that it matches has too, so that few need to be tried.
 KEY_FOLDERS = 3
+# A repository can hold thousands of patterns that no key tells apart, and compiling each takes a while.
+_MOST_TRIED = 500
 _LISTED = "(SELECT value FROM json_each(?))"
 # An entry's full id, and its cue's pattern, kind and match.
 Met = tuple[str, str, int, re.Match[str]]
@@ -28,7 +30,11 @@ def _path_keys(path: str) -> set[str]:
 
 
 def cued(
-    connection: sqlite3.Connection, projects: Collection[str], paths: Sequence[str], commands: Sequence[str]
+    connection: sqlite3.Connection,
+    projects: Collection[str],
+    paths: Sequence[str],
+    commands: Sequence[str],
+    most: float = _MOST_TRIED,
 ) -> list[Met]:
     """The cues that one of these paths or commands meets."""
     subjects: dict[str, list[str]] = {}
@@ -42,7 +48,11 @@ def cued(
     alike = f"SELECT full_id, pattern, kind FROM cues WHERE key = ? AND regex = ? AND project IN {_LISTED}"
     for key, regex, literal in connection.execute(keyed, (json.dumps(list(subjects)), within)).fetchall():
         # Compiling takes far longer than looking for a piece of text.
-        matches = (re.search(regex, subject) for subject in subjects[key] if literal in subject)
+        if not (likely := [subject for subject in subjects[key] if literal in subject]):
+            continue
+        if (most := most - 1) < 0:
+            break
+        matches = (re.search(regex, subject) for subject in likely)
         if match := next(filter(None, matches), None):
             rows = connection.execute(alike, (key, regex, within))
             found += [(full_id, pattern, kind, match) for full_id, pattern, kind in rows]

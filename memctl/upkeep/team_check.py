@@ -1,5 +1,6 @@
 """The check of a checkout's `.memory/`, for CI or a pre-commit hook. Its result depends on the checkout alone."""
 
+import os
 import re
 import tempfile
 from collections.abc import Iterator
@@ -11,12 +12,14 @@ from rapidfuzz import fuzz, process
 
 from memctl import files
 from memctl.cache.cache import Cache
+from memctl.cache.cues import matching_any
 from memctl.consolidation.neighbours import related_pairs
 from memctl.errors import MemctlError, explain
 from memctl.settings import Settings
 from memctl.store import secrets
-from memctl.store.entry import ANY_BOUND, TEAM_FOLDER, Entry, one_line, topic_name
+from memctl.store.entry import ANY_BOUND, TEAM, TEAM_FOLDER, Entry, one_line, topic_name
 from memctl.store.layout import Store
+from memctl.store.projects.checkout_git import read_checkout
 from memctl.store.tags import VALUE_TAGS, tag_problem
 from memctl.store.team.folder import CONFLICT_MARKER, TeamFolder
 from memctl.store.team.screening import objection
@@ -122,6 +125,11 @@ def _contradictions(topics: Cache) -> Iterator[Finding]:
 
 
 def _outdated(topics: Cache, checkout: Path) -> Iterator[Finding]:
+    paths = read_checkout(checkout, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
+    matching = matching_any(topics, TEAM, [path for path in paths if path and os.path.lexists(checkout / path)])
     for entry in topics.entries():
+        for pattern in entry.tags.files:
+            if pattern not in matching and not pattern.startswith("!"):
+                yield Finding(entry.path, entry.line, f"its `files` pattern {pattern} matches no file.")
         if entry.tags.expired(date.today()):
             yield Finding(entry.path, entry.line, f"expired on {entry.tags.expires}.")

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from tests.helpers import TOKEN, run, run_json, write
-from tests.team.helpers import snapshot, write_rules
+from tests.team.helpers import commit_all, snapshot, write_rules
 
 
 def places(findings):
@@ -61,5 +61,11 @@ def test_what_is_only_listed(repo):
     write_rules(
         repo, "api", "The API listens on port 8080", "Freeze [expires:2020-01-01]", "The API listens on port 90"
     )
+    write(repo / "db/gone.sql", "")
+    commit_all(repo)
+    (repo / "db/gone.sql").unlink()
+    write(repo / "src/new.py", "")
+    write_rules(repo, "files", "Be kind [files:*.md, src/, !src/old.py, db/*.sql]")
     said = run("doctor", "--team", cwd=repo).stdout
     assert "note: .memory/api.md:4: expired" in said and "may contradict .memory/api.md:3" in said
+    assert said.count("matches no file") == 1 and "files.md:3: its `files` pattern db/*.sql" in said
