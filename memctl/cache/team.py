@@ -18,7 +18,7 @@ from memctl.store.team.folder import KEPT_IN, TeamFolder
 # In each cache folder: the checkout that it is for.
 _CHECKOUT = "checkout"
 # About a second of indexing. A hook that ran out of time would lose the owner's context too.
-_QUICK_LINES = 5000
+_QUICK_LINES, _QUICK_CHARS = 4000, 500_000
 _PROBLEMS = f"Some of {TEAM_FOLDER}/ cannot be used as it is. `memctl doctor --team` says why."
 
 
@@ -56,8 +56,10 @@ class TeamCaches(Caches):
                 self._start()
         known = set(self.topics.database.query("SELECT path, stamp FROM files"))
         if changed := {path for path, _ in known.symmetric_difference(self._scan_topics())}:
-            lines = self.store.count_lines()
-            if not waiting and self.in_background and sum(lines.get(path, 0) for path in changed) > _QUICK_LINES:
+            texts = self.store.require_limits({})
+            new = "".join(texts.get(path, "") for path in changed)
+            is_large = len(new) > _QUICK_CHARS or len(new.splitlines()) > _QUICK_LINES
+            if is_large and not waiting and self.in_background:
                 self.catch_up()
                 raise MemctlError("It is being indexed, and will be there in a moment.")
             self.topics.refresh()

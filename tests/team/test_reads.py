@@ -119,8 +119,13 @@ def test_bad_files_are_left_out_and_block_nothing(tmp_path, repo):
 
 @pytest.mark.parametrize(
     ("count", "text", "limit"),
-    [(1001, "- a\n", "1,000 files"), (5, "a" * 1_000_000, "4 MB"), (2, "- a\n" * 30_000, "50,000 lines")],
-    ids=["files", "bytes", "lines"],
+    [
+        (1001, "- a\n", "1,000 files"),
+        (5, "a" * 1_000_000, "4 MB"),
+        (2, "- a\n" * 30_000, "50,000 lines"),
+        (1, "- a [files:a,b,c]\n" * 7000, "20,000 patterns"),
+    ],
+    ids=["files", "bytes", "lines", "patterns"],
 )
 def test_a_folder_over_a_limit_is_left_out_at_once(here, repo, count, text, limit):
     here.add(RULE)

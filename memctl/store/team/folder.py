@@ -17,7 +17,10 @@ from memctl.store.entry import TEAM_FOLDER, is_team_path
 from memctl.store.layout import FORMAT_FILE, Store, stamp, stamped_size
 from memctl.store.team import checkout_files
 
-MAX_FILE_BYTES, MAX_BYTES, MAX_LINES, MAX_FILES, MAX_DEPTH = 2**20, 4 * 2**20, 50_000, 1000, 3
+MAX_FILE_BYTES, MAX_DEPTH = 2**20, 3
+# Of the whole folder.
+MAX_BYTES, MAX_LINES, MAX_FILES, MAX_PATTERNS = 4 * 2**20, 50_000, 1000, 20_000
+_CUES = r"(?i)\[\s*(?:files|commands)\s*:[^\[\]\n]*"
 # Under the store's private folder, and under its cache.
 KEPT_IN = "team"
 CONFLICT_MARKER = r"(?m)^(?:<{7}|>{7})(?:\s|$)"
@@ -88,29 +91,30 @@ class TeamFolder(Store):
             raise _over(f"{MAX_BYTES >> 20} MB")
         return stamps
 
-    def count_lines(self, planned: Mapping[str, str | None] | None = None) -> dict[str, int]:
-        """By file, if they are within the limits. Time goes by lines, which a few megabytes can hold a million of."""
-        texts = dict(planned or {})
-        for path in self.topic_files().keys() - texts.keys():
-            try:
-                texts[path] = self.read_unchecked(path)
-            except (MemctlError, OSError):
-                texts[path] = None
-        lines = {path: files.plain(text or "").count("\n") for path, text in texts.items()}
-        if sum(lines.values()) > MAX_LINES:
-            raise _over(f"{MAX_LINES:,} lines")
-        if len(texts) > MAX_FILES:
-            raise _over(f"{MAX_FILES:,} files")
-        if sum(len(text.encode()) for text in texts.values() if text) > MAX_BYTES:
-            raise _over(f"{MAX_BYTES >> 20} MB")
-        return lines
+    def require_limits(self, planned: Mapping[str, str | None]) -> dict[str, str]:
+        """Gives the readable files, as they are or are planned. Size alone says little of how long they take."""
+        texts = {path: text for path, text in planned.items() if text is not None}
+        for path in self.topic_files().keys() - planned.keys():
+            with suppress(MemctlError, OSError):
+                texts[path] = self.read_unchecked(path) or ""
+        whole = files.plain("".join(texts.values()))
+        limits = {
+            f"{MAX_FILES:,} files": len(texts) > MAX_FILES,
+            f"{MAX_BYTES >> 20} MB": len(whole.encode()) > MAX_BYTES,
+            f"{MAX_LINES:,} lines": whole.count("\n") > MAX_LINES,
+            f"{MAX_PATTERNS:,} patterns": sum(tag.count(",") + 1 for tag in re.findall(_CUES, whole)) > MAX_PATTERNS,
+        }
+        for limit, is_over in limits.items():
+            if is_over:
+                raise _over(limit)
+        return texts
 
     def apply(self, changes: Mapping[str, tuple[str | None, str | None]]) -> None:
         """Write each file in one step. What gains an entry goes before what loses it, so a kill loses none."""
         topics = {path: new for path, (_, new) in changes.items() if is_team_path(path)}
         for path, text in topics.items():
             _require_file_size(path, len((text or "").encode()))
-        self.count_lines(topics)
+        self.require_limits(topics)
         if topics and not os.path.lexists(self.checkout / _ATTRIBUTES):
             checkout_files.swap(self.checkout, _ATTRIBUTES, None, _UNION)
 
