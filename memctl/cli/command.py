@@ -105,6 +105,7 @@ def execute(function: Callable[..., Report], store: str | None, as_json: bool, *
 
         store = store_for_agent(function.__name__, store, options)
     memory = Memory(store)
+    memory.workspace.caller.client = " or ".join(calling_clients()) or "the command line"
     if "as_json" in function.__annotations__:
         options["as_json"] = as_json
     report = function(memory, **options)

@@ -93,6 +93,11 @@ def archived_entries(text: str) -> list[Entry]:
     return told_apart([Entry(e.text, e.tags, e.tags.topic, e.tags.under, e.line) for e in records if e.tags.topic])
 
 
+def archive_pieces(text: str) -> list[str]:
+    """The archive, cut before each record. Its versions share nearly all, so each is parsed only once."""
+    return re.split(r"(?m)^(?=[-*+] )", text)
+
+
 def retired_ids(text: str) -> set[str]:
     """The ids, up to their place, that removed entries had. Finding them needs no parsing."""
     return set(re.findall(rf"\[id:([0-9a-z]{{{BY_PLACE}}})", text))

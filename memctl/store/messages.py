@@ -4,13 +4,17 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from memctl.store.entry import BY_TEXT, Entry
+from memctl.store.entry import BY_TEXT, Entry, one_line
 from memctl.store.secrets import excerpt
 
 # How the subjects of a consolidation's two commits start.
 BEFORE_RUN, RUN = "pre-consolidation", "post-consolidation"
 UPGRADED = "Upgrade the store's format"
 NOTES_MOVED = "Move notes from the index to a topic"
+HAND_EDITS = "Record hand edits"
+# How the trailers start that say through what a change was made, and on which branch of the project.
+CLIENT, BRANCH = "Client: ", "Branch: "
+_TRAILER_CHARS = 200
 # A line in the message of an add whose caller named no topic.
 _BY_THEME = "Topic-chosen-by: memctl"
 # As git words it, so that a revert is known by one sign whoever made it.
@@ -66,3 +70,20 @@ def revert(commit: str, subject: str) -> str:
 def reverted_commit(message: str) -> str | None:
     found = re.search(rf"{REVERTS} (\w+)", message)
     return found[1] if found else None
+
+
+def with_trailers(message: str, client: str, branch: str | None) -> str:
+    lines = [key + one_line(value, _TRAILER_CHARS) for key, value in ((CLIENT, client), (BRANCH, branch)) if value]
+    gap = "\n" if message.endswith(_BY_THEME) else "\n\n"
+    return message.rstrip() + gap + "\n".join(lines)
+
+
+def trailer(message: str, key: str) -> str | None:
+    last_paragraph = message.strip().rpartition("\n\n")[2]
+    found = re.search(rf"(?m)^{key}(.+)", last_paragraph)
+    return found[1] if found else None
+
+
+def is_fixed(line: str) -> bool:
+    """Whether a line has only memctl's own words, whatever the entries say."""
+    return line.startswith((REVERTS, CLIENT, _BY_THEME))

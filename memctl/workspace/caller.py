@@ -10,6 +10,7 @@ class Caller:
     def __init__(self, store: Path, cwd: Path | None) -> None:
         self._cwd, self._anchor = cwd, store.anchor
         self.projects = Projects(store)
+        self.client = "Python"  # For the history. Each other way in says what it is.
 
     @property
     def folder(self) -> Path:

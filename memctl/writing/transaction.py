@@ -7,6 +7,7 @@ from memctl.errors import MemctlError
 from memctl.store import journal, messages, secrets
 from memctl.store.entry import is_topic_path, topic_name
 from memctl.store.layout import Store
+from memctl.store.messages import HAND_EDITS, with_trailers
 from memctl.store.opening import open_for_writing
 from memctl.store.projects.project import LEARNED, PROJECTS
 from memctl.store.projects.registry import Registry, read_records
@@ -66,6 +67,7 @@ def commit(draft: Draft, message: str) -> bool:
         changes = draft.changes()
     # Hand edits get a commit of their own, so that undoing this write does not undo them.
     commit_hand_edits(draft.store, [path for path in draft.uncommitted if path in changes])
+    message = with_trailers(message, workspace.caller.client, workspace.caller.branch)
     # Quoted text has been judged as an `excerpt`. Judged here, an id beside "password" would pass for one.
     journal.apply(draft.store, changes, secrets.redact(message, not_secret=True))
     health.count_write(workspace)
@@ -83,7 +85,7 @@ def add_learned(draft: Draft) -> bool:
 
 def commit_hand_edits(store: Store, paths: list[str]) -> None:
     if paths:
-        journal.apply(store, {}, "Record hand edits", also=paths)
+        journal.apply(store, {}, HAND_EDITS, also=paths)
 
 
 def commit_merge(draft: Draft, base: str, theirs: str) -> None:

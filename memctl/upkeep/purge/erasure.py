@@ -9,11 +9,11 @@ from functools import cached_property
 
 from memctl.errors import MemctlError
 from memctl.store import index, tests_file
-from memctl.store.archive import archived_entries
+from memctl.store.archive import archive_pieces, archived_entries
 from memctl.store.entry import BY_TEXT, Entry, is_topic_path, one_line, render, topic_name, topic_path
 from memctl.store.layout import ARCHIVE, LOG, TESTS
 from memctl.store.markdown import SEE_ALSO_END
-from memctl.store.messages import REVERTS
+from memctl.store.messages import BRANCH, is_fixed
 from memctl.store.names import default_title
 from memctl.store.purged import WORD, Fingerprints, words
 from memctl.store.records import DECISIONS, IMPORTS, LINKS, REVIEW
@@ -22,7 +22,6 @@ from memctl.store.see_also import with_see_also, without_links_to
 from memctl.store.spots import line_mark
 from memctl.store.tests_file import RetrievalTest
 from memctl.store.topic import Topic
-from memctl.upkeep.purge.past import archive_pieces
 from memctl.upkeep.purge.texts import telling_words
 from memctl.upkeep.purge.wordings import Fact, fact
 
@@ -153,7 +152,9 @@ class Erasure:
             if renamed != said and not self.dropped.isdisjoint(re.split(r"[\s:]", said)):
                 return ""
             return kind + self._blanked(renamed) + key
-        return line if line.startswith((REVERTS, "#")) else self._blanked(line)
+        if line.startswith(BRANCH):
+            return BRANCH + self._blanked(line.removeprefix(BRANCH))
+        return line if is_fixed(line) or line.startswith("#") else self._blanked(line)
 
     def _record(self, line: str) -> str:
         if any(self._named_ids(line)) or any(f'"{topic}"' in line for topic in self.dropped):

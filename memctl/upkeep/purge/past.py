@@ -1,13 +1,12 @@
 """Reads the entries and commits of a whole history."""
 
-import re
 import subprocess
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import NamedTuple
 
-from memctl.store.archive import archived_entries
+from memctl.store.archive import archive_pieces, archived_entries
 from memctl.store.entry import Entry, is_topic_path, topic_name
 from memctl.store.git import Git, blobs_of
 from memctl.store.layout import ARCHIVE
@@ -33,11 +32,6 @@ def decode(data: bytes) -> str:
 
 def encode(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
-
-
-def archive_pieces(text: str) -> list[str]:
-    """The archive, cut before each record. Its versions share nearly all, so each is parsed only once."""
-    return re.split(r"(?m)^(?=[-*+] )", text)
 
 
 _records = lru_cache(maxsize=100_000)(archived_entries)
