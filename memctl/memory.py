@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from memctl.search.results import Matches
     from memctl.store.entry import Entry
     from memctl.store.history import Commit
+    from memctl.store.provenance import Step
     from memctl.transcripts.keeping import Taken
     from memctl.transcripts.shelf import Transcript
     from memctl.transcripts.summaries import Summary
@@ -151,6 +152,12 @@ class Memory:
         from memctl.workspace.listing import look_up
 
         return look_up(self.workspace, reference)
+
+    def history(self, entry: Entry) -> list[Step]:
+        """When an entry came and changed, through which client and on which branch, and what it replaced."""
+        from memctl.workspace.listing import history_of
+
+        return history_of(self.workspace, entry)
 
     @recording
     @healing

@@ -10,6 +10,7 @@ from memctl.store.entry import TEAM, Entry, bare_name, one_line, printable, proj
 if TYPE_CHECKING:
     from memctl.consolidation.questions import Item
     from memctl.memory import Memory
+    from memctl.store.provenance import Step
     from memctl.upkeep.purge.traces import Holders
     from memctl.writing.add import Added, Related
     from memctl.writing.blocks import Block
@@ -21,6 +22,7 @@ _PLACE_CHARS, _OTHER_SIDE_CHARS = 24, 120
 _TEXT_CHARS, _FULL_PLACE_CHARS = 300, 100
 _HEADING_CHARS = 1000
 _NAMED = 3
+_COMMIT_CHARS, _EARLIER_CHARS = 8, 200
 _GROUPS_SHOWN, _COPIES_SHOWN = 4, 6
 
 
@@ -81,6 +83,30 @@ def in_full(memory: Memory, entries: Sequence[Entry]) -> str:
             text = "\n".join(f"> {line}" for line in text.splitlines())
         texts.append(f"{heading}\n{text}\n")
     return printable("\n".join(texts))
+
+
+def history(steps: Sequence[Step]) -> str:
+    return "".join(["\nHistory:\n", *map(_step, steps)]) if steps else ""
+
+
+def _step(step: Step) -> str:
+    words, before = [(step.date or "uncommitted").partition("T")[0], step.what], step.before
+    if step.what == "added":
+        words.append(f"in {step.topic}")
+    elif step.what == "moved" and before:
+        words.append(f"from {' > '.join((before.topic, *before.context))}")
+    elif step.what == "replaced" and before:
+        words.append(before.id)
+    if step.client:
+        words.append(f"through {step.client}")
+    if step.branch:
+        words.append(f"on branch {step.branch}")
+    if step.commit:
+        words.append(f"({step.commit[:_COMMIT_CHARS]})")
+    line = one_line(" ".join(words), _HEADING_CHARS)
+    if before and step.what in ("edited", "replaced"):
+        line += f", which was: {one_line(before.text, _EARLIER_CHARS)}"
+    return f"  {line}\n"
 
 
 def forgotten(entries: Sequence[Entry], holders: Holders) -> str:

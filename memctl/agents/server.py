@@ -52,6 +52,12 @@ def _add(memory: Memory, text: str, **options: Any) -> str:
     return f"{reports.not_added(result)}\nTo store it, call add again with {ways}."
 
 
+def _show(memory: Memory, id: str) -> str:
+    entries = memory.show(id)
+    steps = memory.history(entries[0]) if len(entries) == 1 else []
+    return reports.in_full(memory, entries) + reports.history(steps)
+
+
 def _forget(memory: Memory, id: str) -> str:
     entries = memory.forget(id)
     return reports.forgotten(entries, memory.holders(entries))
@@ -101,7 +107,7 @@ TOOLS = {
         _ADDS,
     ),
     "show": Tool(
-        lambda memory, id: reports.in_full(memory, memory.show(id)),
+        _show,
         "An entry in full, or a topic.",
         {"id": _TEXT},
         {},
@@ -177,9 +183,11 @@ def serve(memory: Memory) -> None:
         ]
         return types.ListToolsResult(tools=tools)
 
-    async def call_tool(_: object, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         if params.name not in TOOLS:
             raise MCPError(types.INVALID_PARAMS, f"No tool is named {params.name!r}. There are: {', '.join(TOOLS)}.")
+        client = context.session.client_params
+        memory.workspace.caller.client = f"{client.client_info.name} (MCP)" if client else "MCP"
         pool = reading if TOOLS[params.name].hints.read_only_hint else writing
         return await asyncio.wrap_future(pool.submit(_call, memory, params.name, params.arguments or {}))
 

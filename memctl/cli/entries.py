@@ -57,14 +57,16 @@ def list_(
 
 
 def show(memory: Memory, reference: Annotated[str, Argument("An id, PATH:LINE or a topic.", metavar="ID")]) -> Report:
-    """Print an entry in full, with its place and tags, or a whole topic.
+    """Print an entry in full, with its place, tags and history, or a whole topic.
 
     Example:
       memctl show 7kq2
     """
     entries = memory.show(reference)
     first = entries[0].to_json() if len({entry.id for entry in entries}) == 1 else {}
-    return Report({**first, "entries": [entry.to_json() for entry in entries]}, reports.in_full(memory, entries))
+    steps = memory.history(entries[0]) if len(entries) == 1 else []
+    data = {**first, "entries": [entry.to_json() for entry in entries], "history": [step.to_json() for step in steps]}
+    return Report(data, reports.in_full(memory, entries) + reports.history(steps))
 
 
 def edit(

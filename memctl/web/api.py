@@ -94,6 +94,12 @@ def _pin(memory: Memory, given: Given) -> Any:
     return memory.pin(given.text("id"), given.get("pinned", bool) is not False).to_json()
 
 
+def _show(memory: Memory, given: Given) -> Any:
+    entries = memory.show(given.text("id"))
+    steps = memory.history(entries[0]) if len(entries) == 1 else []
+    return _listed(entries) | {"history": [step.to_json() for step in steps]}
+
+
 def _move(memory: Memory, given: Given) -> Any:
     ids = given.get("ids", list) or []
     if not all(isinstance(id, str) for id in ids):
@@ -128,7 +134,7 @@ _ROUTES: dict[str, Callable[[Memory, Given], Any]] = {
     "POST /memories/{id:path}/pin": _pin,
     "POST /memories/{id:path}/confirm": lambda memory, given: memory.confirm(given.text("id")).to_json(),
     "POST /memories/{id:path}/restore": lambda memory, given: memory.restore(given.text("id")).to_json(),
-    "GET /memories/{id:path}": lambda memory, given: _listed(memory.show(given.text("id"))),
+    "GET /memories/{id:path}": _show,
     "PATCH /memories/{id:path}": _edit,
     "DELETE /memories/{id:path}": lambda memory, given: _listed(memory.forget(given.text("id"))),
     "GET /topics": lambda memory, _: memory.topics(),
@@ -154,6 +160,8 @@ async def _read(request: Request) -> Given:
 
 
 def routes(memory: Memory) -> list[Route]:
+    memory.workspace.caller.client = "the page"
+
     def route(line: str, handle: Callable[[Memory, Given], Any]) -> Route:
         async def endpoint(request: Request) -> Response:
             try:

@@ -2,18 +2,23 @@
 
 from contextlib import suppress
 from datetime import date
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from memctl.cache.cache import Cache
 from memctl.cache.caches import Caches
 from memctl.cache.lookup import archived_entry, live_entry, matching, topics_named
 from memctl.errors import MemctlError, NotFoundError
 from memctl.search.overrides import overridden
 from memctl.store.entry import INDEX, Entry, bare_name, one_line, project_of, topic_path
 from memctl.store.names import slug
-from memctl.store.records import LINKS
+from memctl.store.records import DECISIONS, LINKS, OVERRIDES
 from memctl.workspace.team import holder_of, team_of
 from memctl.workspace.workspace import Workspace
 
+if TYPE_CHECKING:
+    from memctl.store.provenance import Step
+
+_ELSEWHERE = "another project"
 _FEWER = 0.9
 _TEAM_TOPICS_CHARS = 1000
 
@@ -84,6 +89,33 @@ def _topic(workspace: Workspace, name: str) -> list[Entry]:
     if entries and not own:
         raise MemctlError(f"Only other projects have a topic named {name!r}. Give it as PROJECT/NAME.")
     return own
+
+
+def history_of(workspace: Workspace, entry: Entry) -> "list[Step]":
+    """Nothing for what is not in the store's git: the team's entries, and messages of transcripts."""
+    from memctl.store.provenance import steps_of
+
+    if entry.is_team or not (workspace.store.root / entry.path).exists():
+        return []
+    # An entry that has left another project brings none of that project's names or words along.
+    seen = {*workspace.caller.here.scope, entry.project}
+    steps = []
+    for step in steps_of(workspace.store, entry):
+        if project_of(step.topic) not in seen:
+            step = step._replace(topic=_ELSEWHERE, before=None, branch=None)
+        elif step.before and step.before.project not in seen:
+            step = step._replace(before=Entry(entry.text, topic=_ELSEWHERE), branch=None)
+        steps.append(step)
+    return steps + _exceptions(workspace.caches.topics, entry, steps[0])
+
+
+def _exceptions(topics: Cache, entry: Entry, first: "Step") -> "list[Step]":
+    """The global entries that it replaces in its project. They stay for the others, so the archive has no record."""
+    from memctl.store.provenance import Happening
+
+    keys = [record[-1] for record in topics.store.records(DECISIONS, entry.names) if record[0] == OVERRIDES]
+    replaced = [old for old in topics.named(keys).values() if old.full_id != entry.full_id]
+    return [first._replace(what=Happening.REPLACED, before=old) for old in replaced]
 
 
 def visible_index(workspace: Workspace) -> str:

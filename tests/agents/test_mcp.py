@@ -40,6 +40,7 @@ def test_the_mcp_server(memory):
         cues = {"when": "a new column", "files": ["db/", "*.sql"], "commands": "make db,psql"}
         shown = await call("show", id=(await call("add", text="Ask first", **cues)).split()[1])
         assert "[when:a new column] [files:db/, *.sql] [commands:make db, psql]" in shown
+        assert " (MCP) (" in await call("show", id=new)
         await call("forget", id=new)
         assert "No entry" in await call("forget", True, id=new) and "takes" in await call("add", True, txt=1)
         await call("block", name="human", action="append", text="I think Kai is somewhere in Lisbon")

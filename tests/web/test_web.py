@@ -54,6 +54,7 @@ def test_the_api(memory, call):
     assert call("GET", "/memories/stats")["recalls"]["most"][0]["id"] == id
     assert call("POST", "/memories/move", {"ids": [id], "topic": "ports"})["entries"][0]["topic"] == "ports"
     assert call("POST", "/memories/move", {"from": "ports", "topic": "hosts"})["entries"][0]["id"] == id
+    assert [step["client"] for step in call("GET", f"/memories/{id}")["history"]] == ["the page"] * 3
     call("POST", "/memories/move", {"ids": [7], "global": True}, 400)
     call("DELETE", f"/memories/{id}")
     call("DELETE", f"/memories/{id}", status=404)

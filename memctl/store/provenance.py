@@ -1,0 +1,193 @@
+"""An entry's history, read from the commits that changed it.
+
+It needs no ids in their messages, so it covers imports, hand edits and the stores of earlier releases too. Each step is
+found by bisection, since reading every version of a file takes minutes where there are thousands.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from enum import StrEnum
+from functools import cache
+from typing import Any, NamedTuple
+
+from rapidfuzz import fuzz
+
+from memctl.store import history, messages
+from memctl.store.archive import Cause, archive_pieces, archived_entries, cause_of, revived
+from memctl.store.entry import BY_COPY, Entry, bare_line, is_topic_path, topic_name
+from memctl.store.git import NAME
+from memctl.store.layout import ARCHIVE, Store
+from memctl.store.merge.fates import IN_PLACE, follow
+from memctl.store.topic import read_topic
+
+BY_HAND, CONSOLIDATION = "a hand edit", "consolidation"
+_MOST_STEPS, _MOST_REPLACED = 12, 5
+# Out of 100. A line that a commit took out is the earlier wording of one that it put in, if they are this alike.
+_ALIKE = 70
+_REWORDINGS = (Cause.EDITED, Cause.REWRITTEN)
+
+
+class Happening(StrEnum):
+    ADDED = "added"
+    EDITED = "edited"
+    MOVED = "moved"
+    REPLACED = "replaced"
+    ARCHIVED = "archived"
+    RESTORED = "restored"
+
+
+class Step(NamedTuple):
+    what: Happening
+    topic: str
+    before: Entry | None = None  # What it was before an edit or a move, or what it replaced.
+    commit: str | None = None  # None for a hand edit that is not committed yet.
+    date: str | None = None
+    client: str | None = BY_HAND  # None if the commit does not say.
+    branch: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        before = self.before and {"id": self.before.id, "text": self.before.text, "topic": self.before.topic}
+        return {**self._asdict(), "before": before}
+
+
+def steps_of(store: Store, entry: Entry) -> list[Step]:
+    """The oldest first."""
+    if not store.git.folder.is_dir() or not (head := store.git.head()):
+        return [Step(Happening.ADDED, entry.topic)]
+    past = _Past(store, head)
+    if not past.holds(head, entry):
+        return [Step(Happening.ADDED, entry.topic)]
+    steps, forms = [], []
+    for commit, form, what, before in past.changes(entry):
+        steps.append(past.step(commit, what, form.topic, before))
+        forms.append(form)
+    steps.reverse()
+    origin, earlier = past.order(steps[0]), {(form.place, form.text) for form in forms}
+    replaced = [record for record in past.gave_way_to(forms) if (record.place, record.text) not in earlier]
+    for record in replaced[-_MOST_REPLACED:]:
+        step = past.step(past.arrival(head, record), Happening.REPLACED, record.topic, record)
+        if past.order(step) >= origin:  # Before that, the same words were another entry.
+            steps.append(step)
+    return sorted(steps, key=past.order)
+
+
+class _Past:
+    def __init__(self, store: Store, head: str) -> None:
+        self._store, self._head = store, head
+        self._parents: dict[str, list[str]] = {}
+        self._subjects: dict[str, str] = {}
+        for row in store.git("log", "-z", "--format=%H %P%n%s", head).split("\0")[:-1]:
+            ids, _, subject = row.partition("\n")
+            commit, *parents = ids.split()
+            self._parents[commit], self._subjects[commit] = parents, subject
+        self._newest_first = list(self._parents)
+        self._text = cache(lambda commit, path: history.text_at(store, commit, path))
+
+    def order(self, step: Step) -> int:
+        return -self._newest_first.index(step.commit or self._head)
+
+    def holds(self, commit: str, entry: Entry) -> bool:
+        return self._find(commit, entry) is not None
+
+    def _find(self, commit: str, entry: Entry) -> Entry | None:
+        text, first_line = self._text(commit, entry.path), entry.text.partition("\n")[0].strip()
+        if first_line not in text:
+            return None
+        if entry.tags.archived:
+            # A record follows its topic to a new name, so its place says nothing.
+            wanted = (entry.text, entry.tags.archived, entry.tags.id)
+            found = [old for old in _records(text, first_line) if (old.text, old.tags.archived, old.tags.id) == wanted]
+        else:
+            found = [old for old in read_topic(entry.topic, text).entries if old.text == entry.text]
+            found = [old for old in found if old.place == entry.place]
+        if entry.id_length == BY_COPY:  # One of several in its place.
+            found = [old for old in found if old.tags.as_of == entry.tags.as_of]
+        return found[-1] if found else None
+
+    def arrival(self, tip: str, entry: Entry) -> str:
+        """The commit that brought the entry to where it is in `tip`."""
+        line = [tip]
+        while parents := self._parents[line[-1]]:
+            line.append(parents[0])
+        # An entry can leave and come back. The commits that name it show where to stop looking.
+        end = len(line)
+        for at, commit in enumerate(line[:-1]):
+            if entry.text_id in self._subjects[commit]:
+                if not self.holds(commit, entry):
+                    end = at
+                    break
+                if not self.holds(line[at + 1], entry):
+                    return commit
+        first = line[bisect_left(line, True, 1, end, key=lambda commit: not self.holds(commit, entry)) - 1]
+        merged_in = [parent for parent in self._parents[first][1:] if self.holds(parent, entry)]
+        return self.arrival(merged_in[0], entry) if merged_in else first
+
+    def changes(self, entry: Entry) -> Iterator[tuple[str, Entry, Happening, Entry | None]]:
+        """Back in time: each commit, the entry as it left it, what happened, and the entry before that."""
+        tip = self._head
+        for _ in range(_MOST_STEPS):
+            commit = self.arrival(tip, entry)
+            entry = self._find(commit, entry) or entry
+            if not self._parents[commit]:
+                yield commit, entry, Happening.ADDED, None
+                return
+            tip = self._parents[commit][0]
+            what, before = self._origin(tip, commit, entry)
+            yield commit, entry, what, before
+            if not before or not self.holds(tip, before):
+                return
+            entry = before
+
+    def _origin(self, parent: str, commit: str, entry: Entry) -> tuple[Happening, Entry | None]:
+        if entry.tags.archived:
+            return Happening.ARCHIVED, revived(entry)
+        paths = [path for path, before, _ in self._store.git.differences(parent, commit) if before]
+        archived: list[Entry] = []
+        if ARCHIVE in paths:
+            was, now = (set(archive_pieces(self._text(version, ARCHIVE))) for version in (parent, commit))
+            archived = archived_entries("".join(now - was))
+            for record in archived_entries("".join(was - now)):
+                if (record.text, record.place) == (entry.text, entry.place):
+                    return Happening.RESTORED, record
+        for record in archived:
+            if cause_of(record) in _REWORDINGS and record.tags.by in entry.names:
+                return Happening.EDITED, revived(record)
+        accounted_for = {(record.place, record.text) for record in archived}
+        left = [old for path in filter(is_topic_path, paths) for old in self._left(parent, commit, path, entry)]
+        left = [old for old in left if (old.place, old.text) not in accounted_for]
+        closest = max(left, key=lambda old: (fuzz.ratio(old.text, entry.text), old.tags == entry.tags), default=None)
+        if not closest or fuzz.ratio(closest.text, entry.text) < _ALIKE:
+            return Happening.ADDED, None
+        what = Happening.EDITED if closest.place == entry.place else Happening.MOVED
+        return what, closest
+
+    def _left(self, parent: str, commit: str, path: str, entry: Entry) -> list[Entry]:
+        """The entries that the commit took from their places in a file, if one of them may be like this one."""
+        before, after = self._text(parent, path), self._text(commit, path)
+        gone = set(before.split("\n")) - set(after.split("\n"))
+        first_line = entry.text.partition("\n")[0]
+        if first_line not in before and all(fuzz.ratio(bare_line(line), first_line) < _ALIKE for line in gone):
+            return []
+        was, now = (read_topic(topic_name(path), text).entries for text in (before, after))
+        became, _ = follow(was, now, IN_PLACE)
+        return [old for old in was if old not in became]
+
+    def gave_way_to(self, forms: list[Entry]) -> list[Entry]:
+        """The archived entries that another fact took the place of, and that fact was one of these."""
+        names, text = {name for form in forms for name in form.names}, self._text(self._head, ARCHIVE)
+        records = [record for id in {form.text_id for form in forms} for record in _records(text, f"[by:{id}")]
+        return [record for record in records if record.tags.by in names and not cause_of(record).merges]
+
+    def step(self, commit: str, what: Happening, topic: str, before: Entry | None) -> Step:
+        author, date, message = self._store.git("log", "-1", "--format=%an%n%aI%n%B", commit).split("\n", 2)
+        client = messages.trailer(message, messages.CLIENT)
+        if message.startswith(messages.RUN):
+            client = CONSOLIDATION
+        elif message.startswith((messages.HAND_EDITS, messages.BEFORE_RUN, messages.NOTES_MOVED)) or author != NAME:
+            client = BY_HAND
+        return Step(what, topic, before, commit, date, client, messages.trailer(message, messages.BRANCH))
+
+
+def _records(archive: str, needle: str) -> list[Entry]:
+    """A large archive is slow to parse, so only the records that hold some text are."""
+    return [record for piece in archive_pieces(archive) if needle in piece for record in archived_entries(piece)]
