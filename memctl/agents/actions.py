@@ -47,6 +47,17 @@ def read_action(arguments: Json | str, folder: str, root: str) -> tuple[list[str
     return [path for path in inside if path], [_spelled(words) for words in commands[:_MOST]]
 
 
+def with_earlier_names(paths: list[str], renames: dict[str, str]) -> dict[str, str]:
+    """Each path, by every name that it has had. `renames` has the new names of files and folders, by the old."""
+    names = {}
+    for path in paths:
+        names[path] = path
+        for old, new in renames.items():
+            if f"{path}/".startswith(f"{new}/"):
+                names[old + path.removeprefix(new)] = path
+    return names
+
+
 def _nameable(text: str) -> str:
     """Without what JSON can hold and a file's name cannot."""
     return text.encode(errors="replace").decode().replace("\0", " ")

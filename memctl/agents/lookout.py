@@ -13,7 +13,7 @@ import sqlite3
 import time
 import zlib
 
-from memctl.agents.actions import conversation_key, read_action, session_of
+from memctl.agents.actions import conversation_key, read_action, session_of, with_earlier_names
 from memctl.cache import glance
 from memctl.environment import cache_home
 
@@ -75,7 +75,7 @@ class Lookout:
         if not note["caches"]:
             return True
         paths, commands = read_action(self._raw["tool_input"], note["folder"], note["root"])
-        paths += [old for path in paths for old in note["renamed"].get(path, ())]
+        paths = list(with_earlier_names(paths, note["renames"]))
         ids: set[str] = set()
         for cache, projects in note["caches"].items():
             ids.update(full_id for full_id, *_ in _read(cache, glance.cued, projects, paths, commands))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from memctl.agents.actions import conversation_key, read_action
+from memctl.agents.actions import conversation_key, read_action, with_earlier_names
 from memctl.agents.clients.base import Client
 from memctl.agents.events import Event, Json, Moment
 from memctl.context.had import Had, note_as_latest, read_had
@@ -74,8 +74,10 @@ class Session:
             return ""
         folder, root = str(workspace.caller.folder), str(workspace.caller.checkout or workspace.caller.folder)
         sources = sources_of(workspace)
+        renames = watching.watch_renames(lookout, workspace, sources)
         watching.leave_note(lookout, workspace, sources)
-        if not (found := hits(sources, *read_action(arguments, folder, root))):
+        paths, commands = read_action(arguments, folder, root)
+        if not (found := hits(sources, with_earlier_names(paths, renames), commands)):
             return ""
         with self._notes.in_turn():  # Clients make several calls at once.
             had = read_had(self._notes, self._key) or Had()

@@ -8,6 +8,7 @@ from memctl.cache.cues import kept_in
 from memctl.context.source import Source
 from memctl.store.entry import INDEX, TEAM_FOLDER, topic_path
 from memctl.store.projects.switch import OFF
+from memctl.workspace.departures import Departures
 from memctl.workspace.workspace import Workspace
 
 # Each costs a `stat` on every tool call. A write by memctl or git, and most editors' saving, also changes the folder.
@@ -19,6 +20,17 @@ def watch_switch(lookout: Lookout, workspace: Workspace) -> None:
     root, caller = workspace.store.root, workspace.caller
     checkout = caller.projects.checkout_at(caller.folder)
     lookout.watch([root, root / OFF, checkout.repository / "config" if checkout else caller.folder / ".git"])
+
+
+def watch_renames(lookout: Lookout, workspace: Workspace, sources: Sequence[Source]) -> dict[str, str]:
+    renames: dict[str, str] = {}
+    if checkout := workspace.caller.projects.checkout_at(workspace.caller.folder):
+        departures = Departures(checkout, workspace.caches.local)
+        lookout.watch(departures.watched)
+        for source in sources:
+            renames |= departures.renames(source.cache, source.here.folders)
+    lookout.watch([], renames=renames)
+    return renames
 
 
 def leave_note(lookout: Lookout, workspace: Workspace, sources: Sequence[Source]) -> None:
@@ -34,6 +46,6 @@ def leave_note(lookout: Lookout, workspace: Workspace, sources: Sequence[Source]
         paths += {path.rpartition("/")[0] for path in topics}
         if len(topics) <= _MOST_TOPICS:
             paths += topics
-    lookout.watch(paths, folder=str(folder), root=str(root), renamed={})
+    lookout.watch(paths, folder=str(folder), root=str(root))
     caches = {kept_in(source.cache): sorted(source.scope) for source in sources}
     lookout.leave_note(caches=caches, notes=str(workspace.caches.local.path))

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from memctl.cache.cache import Cache
 from memctl.cache.glance import KEY_FOLDERS, Met, command_key, cued, ending
-from memctl.store.entry import Entry
+from memctl.cache.schema import LISTED
+from memctl.store.entry import BY_TEXT, Entry
 
 # An entry that names more paths is a listing, and about none of them.
 _MOST_NAMED = 12
@@ -38,6 +39,9 @@ class Cue(NamedTuple):
     literal: str  # Text that all its matches hold.
 
 
+_COLUMNS = ", ".join(Cue._fields)
+
+
 def met_by(cache: Cache, projects: Collection[str], paths: Sequence[str], commands: Sequence[str]) -> list[Met]:
     return cued(cache.database.connection, projects, paths, commands)
 
@@ -45,6 +49,27 @@ def met_by(cache: Cache, projects: Collection[str], paths: Sequence[str], comman
 def matching_any(cache: Cache, project: str, paths: Sequence[str]) -> set[str]:
     """The patterns that one of these paths meets, however long it takes."""
     return {pattern for _, pattern, *_ in cued(cache.database.connection, [project], paths, [], math.inf)}
+
+
+def path_cues(cache: Cache, entries: Sequence[Entry]) -> dict[Entry, list[Cue]]:
+    by_id = {entry.full_id: entry for entry in entries}
+    numbers = f"SELECT no FROM entries WHERE id IN {LISTED}"
+    sql = f"SELECT full_id, {_COLUMNS} FROM cues WHERE entry IN ({numbers}) AND kind != {Kind.COMMAND.value}"
+    found: dict[Entry, list[Cue]] = {}
+    for full_id, *cue in cache.database.query(sql, [id[:BY_TEXT] for id in by_id]):
+        if full_id in by_id:
+            found.setdefault(by_id[full_id], []).append(Cue(*cue))
+    return found
+
+
+def path_cues_in(cache: Cache, projects: Collection[str], limit: int) -> list[Cue]:
+    sql = f"SELECT DISTINCT {_COLUMNS} FROM cues WHERE project IN {LISTED} AND kind != {Kind.COMMAND.value} LIMIT ?"
+    return [Cue(*row) for row in cache.database.query(sql, set(projects), limit)]
+
+
+def about_paths(cache: Cache, projects: Collection[str]) -> list[Entry]:
+    numbers = f"SELECT entry FROM cues WHERE project IN {LISTED} AND kind != {Kind.COMMAND.value}"
+    return cache.entries_where(f"no IN ({numbers})", set(projects))
 
 
 def kept_in(cache: Cache) -> str:

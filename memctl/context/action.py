@@ -1,7 +1,7 @@
 """The entries about a file that the agent touches, or a command that it runs."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from memctl.cache.cues import Kind, met_by
@@ -38,11 +38,12 @@ class Hit(NamedTuple):
     specificity: float
 
 
-def hits(sources: Sequence[Source], paths: Sequence[str], commands: Sequence[str]) -> list[Hit]:
+def hits(sources: Sequence[Source], paths: Mapping[str, str], commands: Sequence[str]) -> list[Hit]:
+    """`paths` has each one's present name, under that and under its earlier ones."""
     found = []
     for source in sources:
-        for full_id, pattern, kind, match in met_by(source.cache, source.scope, paths, commands):
-            subject = pattern if kind == Kind.COMMAND else match.string
+        for full_id, pattern, kind, match in met_by(source.cache, source.scope, list(paths), commands):
+            subject = pattern if kind == Kind.COMMAND else paths[match.string]
             found.append(Hit(source, full_id, pattern, subject, _specificity(pattern, kind, match)))
     return found
 
@@ -94,7 +95,8 @@ def _section(found: Sequence[Hit], had: Had) -> Section:
     best = sorted(candidates, key=lambda entry: (_score(candidates[entry], had), standing(entry)), reverse=True)[:count]
     best.sort(key=lambda entry: -candidates[entry].specificity)
     subjects = ", ".join(dict.fromkeys(one_line(candidates[entry].subject) for entry in best))
-    lines = found[0].source.lines([_choice(entry, candidates[entry]) for entry in best]) if best else []
+    choices = [_choice(entry, candidates[entry]) for entry in best]
+    lines = found[0].source.lines(choices, are_touched=True) if choices else []
     return Section("related", f"About {subjects}", lines, 1)
 
 

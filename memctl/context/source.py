@@ -9,10 +9,11 @@ from memctl.search.disputes import open_disputes, rival_of
 from memctl.search.overrides import overridden
 from memctl.search.results import show_line, warning_for
 from memctl.store.entry import TEAM, Entry, project_of
+from memctl.workspace.departures import absences
 from memctl.workspace.workspace import Workspace
 
-# Looking for disputes takes time, and entries beyond these rarely fit.
-_CHECKED_FOR_DISPUTES = 100
+# Looking for disputes and files takes time, and entries beyond these rarely fit.
+_CHECKED = 100
 
 
 class Choice(NamedTuple):
@@ -41,14 +42,17 @@ class Source:
             return False
         return not self.overridden or entry.full_id not in self.overridden
 
-    def lines(self, choices: Sequence[Choice]) -> list[Line]:
+    def lines(self, choices: Sequence[Choice], are_touched: bool = False) -> list[Line]:
+        """If the entries' files `are_touched`, one that has never been there is about to be."""
         if not choices:
             return []
-        first = [choice.entry for choice in choices[:_CHECKED_FOR_DISPUTES]]
+        first = [choice.entry for choice in choices[:_CHECKED]]
         disputes = open_disputes(self.cache, first, self.scope)
+        absent = absences(self.workspace, first)
+        about_files = {entry: found.warning for entry, found in absent.items() if found.was_deleted or not are_touched}
         lines = []
         for entry, why, passage, disputed_by in choices:
-            warning = warning_for(entry, disputed_by or rival_of(entry, disputes))
+            warning = warning_for(entry, disputed_by or rival_of(entry, disputes), about_files.get(entry, ""))
             lines.append(Line([show_line(entry, passage or entry.text, self.here.name, warning)], entry, why))
         return lines
 

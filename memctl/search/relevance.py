@@ -48,6 +48,7 @@ class Ranked(NamedTuple):
     signals: Signals
     parts: dict[str, float]  # They add up to the score.
     disputed_by: str = ""
+    about_files: str = ""  # A warning that those have gone.
 
     @property
     def score(self) -> float:

@@ -41,8 +41,8 @@ class Matches(list[Match]):
         self.elsewhere = 0  # How many other projects have, when there is none here.
 
 
-def warning_for(entry: Entry, disputed_by: str = "") -> str:
-    warnings = [entry.warning()]
+def warning_for(entry: Entry, disputed_by: str = "", about_files: str = "") -> str:
+    warnings = [entry.warning(), about_files]
     if disputed_by:
         warnings.append(f"disputed by {disputed_by}")
     return ", ".join(filter(None, warnings))
@@ -100,7 +100,7 @@ def fit_matches(ranked: list[Ranked], budget: int, project: str) -> Matches:
 def _warning(match: Ranked) -> str:
     """In a context, a heading says where the team's entries come from."""
     origin = "from the repository" if match.entry.is_team else ""
-    return ", ".join(filter(None, (origin, warning_for(match.entry, match.disputed_by))))
+    return ", ".join(filter(None, (origin, warning_for(match.entry, match.disputed_by, match.about_files))))
 
 
 def _cut(text: str) -> str:

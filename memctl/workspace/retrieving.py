@@ -13,6 +13,7 @@ from memctl.search.ranking import Ranker
 from memctl.search.relevance import Ranked
 from memctl.search.results import Matches, fit_matches
 from memctl.store.entry import bare_name, project_of
+from memctl.workspace.departures import absences
 from memctl.workspace.team import team_of
 from memctl.workspace.workspace import Workspace
 
@@ -49,7 +50,11 @@ def retrieve(workspace: Workspace, request: Request) -> Matches:
         ranked, elsewhere = _search_with_team(workspace.ranker, team.ranker, request, scope)
     else:
         ranked, elsewhere = _search(workspace.ranker, request, scope)
-    matches = fit_matches(ranked[: request.limit], request.budget, here.name)
+    ranked = ranked[: request.limit]
+    for holder in filter(None, (workspace, team)):
+        absent = absences(holder, [match.entry for match in ranked])
+        ranked = [m._replace(about_files=absent[m.entry].warning) if m.entry in absent else m for m in ranked]
+    matches = fit_matches(ranked, request.budget, here.name)
     matches.elsewhere = elsewhere
     if not request.browsing and not workspace.caller.off:
         caches.local.recalled(match.id for match in matches)

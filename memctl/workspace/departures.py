@@ -1,0 +1,168 @@
+"""What has become of the files that entries are about: whether they were renamed, or have gone."""
+
+import os
+import re
+import time
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from memctl.cache.cache import Cache
+from memctl.cache.cues import Cue, Kind, path_cues, path_cues_in
+from memctl.cache.local import Local
+from memctl.store.entry import Entry
+from memctl.store.projects.checkout import Checkout, stamps
+from memctl.workspace.workspace import Workspace
+
+# A file that is deleted without git changes nothing that could be watched, so git is asked again after this long.
+_TRUSTED_SECONDS = 60
+_MOST_CUES = 1000
+
+
+class Departure(NamedTuple):
+    """Of an entry whose files are not all where it says."""
+
+    moved_to: tuple[str, ...]  # Patterns for those that were renamed.
+    is_absent: bool  # None of them is in the checkout, under any name.
+    was_deleted: bool  # Git saw them go. Otherwise they may be on another branch, or still to be written.
+
+    @property
+    def warning(self) -> str:
+        return "its files have gone" if self.was_deleted else "its files are not in this checkout"
+
+
+class Departures:
+    """Git is asked only when a file is not plainly there, and what it says is noted until the checkout changes."""
+
+    def __init__(self, checkout: Checkout, local: Local | None) -> None:
+        self._checkout, self._root, self._local = checkout, checkout.folder, local
+
+    @property
+    def watched(self) -> list[str]:
+        """The files that change with every rename that git is told of."""
+        return [f"{self._checkout.git_dir}/{name}" for name in ("logs/HEAD", "HEAD", "index")]
+
+    def of(self, cache: Cache, entries: Sequence[Entry]) -> dict[Entry, Departure]:
+        found = {}
+        for entry, cues in path_cues(cache, entries).items():
+            missing = [cue for cue in cues if not self._is_there(cue.pattern)]
+            if any(map(_is_a_path, missing)) and (departure := self._departure(missing, len(cues))):
+                found[entry] = departure
+        return found
+
+    def renames(self, cache: Cache, projects: Collection[str]) -> dict[str, str]:
+        """The new name of each file or folder, by its old one, if a cue may still have the old."""
+        cues = path_cues_in(cache, projects, _MOST_CUES)
+        if len(cues) < _MOST_CUES and all(self._is_there(cue.pattern) for cue in cues if _is_a_path(cue)):
+            return {}
+        return self._renames
+
+    def _is_there(self, pattern: str) -> bool:
+        return os.path.lexists(f"{self._root}/{pattern.removeprefix('**/').removesuffix('**')}")
+
+    def _departure(self, missing: Sequence[Cue], count: int) -> Departure | None:
+        moved_to: list[str] = []
+        deleted = absent = 0
+        for cue in missing:
+            left = [old for old in self._moves if _matches(cue, old)]
+            if not left:
+                if cue.kind == Kind.NAMED or _is_one_path(cue):
+                    absent += 1
+            elif not _is_one_path(cue) and self._still_matches(cue):
+                continue
+            elif renamed := [self._followed(cue.pattern, old) for old in left if self._moves[old]]:
+                moved_to += renamed
+            else:
+                deleted += 1
+        is_absent = deleted + absent == count and bool(deleted or missing[0].kind == Kind.FILES)
+        if not moved_to and not is_absent:
+            return None
+        return Departure(tuple(dict.fromkeys(moved_to)), is_absent, bool(deleted))
+
+    def _still_matches(self, cue: Cue) -> bool:
+        return any(_matches(cue, path) and os.path.lexists(self._root / path) for path in self._listed)
+
+    def _followed(self, pattern: str, old: str) -> str:
+        """The pattern with its folder's new name, or else the file's."""
+        for before, after in self._renames.items():
+            if old.startswith(f"{before}/") and f"{pattern.lstrip('/')}/".startswith(f"{before}/"):
+                return pattern.replace(before, after, 1)
+        return self._moves[old]
+
+    @cached_property
+    def _listed(self) -> list[str]:
+        from memctl.store.projects.moves import listed_files
+
+        return listed_files(self._root)
+
+    @cached_property
+    def _renames(self) -> dict[str, str]:
+        """A folder stands for its files if it has gone, and they are most of what the new one holds."""
+        files = {old: new for old, new in self._moves.items() if new}
+        pairs = Counter(pair for old, new in files.items() for pair in _folders_of(old, new))
+        folders: dict[str, str] = {}
+        for (old, new), count in sorted(pairs.items()):
+            if not _is_within(old, folders) and not os.path.lexists(self._root / old):
+                held = sum(len(names) for _, _, names in islice(os.walk(self._root / new), 2 * count + 1))
+                if held <= 2 * count:
+                    folders[old] = new
+        return folders | {old: new for old, new in files.items() if not _is_within(old, folders)}
+
+    @cached_property
+    def _moves(self) -> dict[str, str]:
+        """Each path that has left, with the one that its file has now, or "" if that is gone."""
+        key = f"moves {self._root}"
+        note = (self._local and self._local.get(key)) or {}
+        head, index = stamps(*map(Path, self.watched[:2])), stamps(Path(self.watched[2]))
+        index += f" {time.time() // _TRUSTED_SECONDS}"
+        if (note.get("head"), note.get("index")) != (head, index):
+            from memctl.store.projects.moves import committed_moves, uncommitted_moves
+
+            committed = note["committed"] if note.get("head") == head else committed_moves(self._root)
+            note = {"head": head, "index": index, "committed": committed, "since": uncommitted_moves(self._root)}
+            if self._local:
+                self._local.set(key, note)
+        now: dict[str, str] = {}
+        for old, new in reversed(note["committed"] + note["since"]):
+            if old not in now and not os.path.lexists(self._root / old):
+                now[old] = now.get(new, new)
+        return now
+
+
+def _is_a_path(cue: Cue) -> bool:
+    """Much in a text looks like a name, so only one with a folder and an ending is worth asking git about."""
+    return cue.kind == Kind.FILES or bool(re.search(r"/.*/.*\.", cue.pattern))
+
+
+def _is_one_path(cue: Cue) -> bool:
+    return "/" in cue.pattern[:-1] and not re.search(r"[*?\[]", cue.pattern)
+
+
+def _matches(cue: Cue, path: str) -> bool:
+    return cue.literal in path and bool(re.search(cue.regex, path))
+
+
+def _is_within(path: str, folders: Collection[str]) -> bool:
+    return any(path.startswith(f"{folder}/") for folder in folders)
+
+
+def _folders_of(old: str, new: str) -> Iterator[tuple[str, str]]:
+    """The pairs of folders whose renaming would explain this one."""
+    while True:
+        (old, _, old_name), (new, _, new_name) = old.rpartition("/"), new.rpartition("/")
+        if old_name != new_name or not old or not new:
+            return
+        yield old, new
+
+
+def absences(workspace: Workspace, entries: Sequence[Entry]) -> dict[Entry, Departure]:
+    """Those of this checkout's entries whose files are all absent. A global one may be about any checkout."""
+    caller = workspace.caller
+    own = [entry for entry in entries if entry.project in caller.here.folders]
+    if not own or not (checkout := caller.projects.checkout_at(caller.folder)):
+        return {}
+    departures = Departures(checkout, workspace.caches.local).of(workspace.caches.topics, own)
+    return {entry: departure for entry, departure in departures.items() if departure.is_absent}
