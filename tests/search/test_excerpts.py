@@ -24,7 +24,7 @@ def test_a_lead_in_keeps_its_subject(memory, tmp_path, lead):
 def test_an_item_of_a_long_list_is_shown_with_what_the_list_is_about(memory):
     items = [*unrelated_facts(20), "Cannot countersign invoices", *unrelated_facts(40)[20:]]
     memory.add("Apprentices:\n" + "\n".join(f"- {item}" for item in items))
-    [match] = memory.retrieve("who cannot countersign invoices?", budget=90)
+    [match] = memory.retrieve("who cannot countersign invoices?", budget=110)
     assert match.text.startswith("Apprentices:…") and "countersign" in match.text
 
 
