@@ -66,7 +66,7 @@ def load_settings() -> Settings:
 def _read_file(path: Path) -> dict[str, object]:
     if not path.is_file():
         return {}
-    written = files.load_yaml(files.read_text(path), str(path)) or {}
+    written = files.load_yaml(files.read_input(path), str(path)) or {}
     if not isinstance(written, dict):
         raise MemctlError(f"{path} must hold `name: value` lines. Correct it or delete it.")
     return written

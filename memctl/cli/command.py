@@ -143,10 +143,10 @@ def text_or_stdin(text: str) -> str:
     data = sys.stdin.buffer.read(files.MAX_FILE_BYTES + 1)
     if len(data) > files.MAX_FILE_BYTES:
         raise MemctlError(f"The input is over the limit of {files.MAX_FILE_BYTES >> 20} MB. Send less.")
-    return files.plain(files.decode(data, "The input"))
+    return files.decode_input(data, "The input")
 
 
 def file_or_stdin(name: str) -> str:
     from pathlib import Path
 
-    return text_or_stdin(name) if name == "-" else files.plain(files.read_text(Path(name)))
+    return text_or_stdin(name) if name == "-" else files.read_input(Path(name))

@@ -227,3 +227,10 @@ def test_a_persona_that_does_not_fit_the_context_is_named_there(memory, tmp_path
     [command] = re.findall(r"`memctl (show \S+persona.md)`", context)
     assert context.left_out == {"blocks": 1} and "hums" in run(*command.split()).stdout
     assert "too long" not in memory.context(budget=5000)
+
+
+def test_a_file_given_to_another_command_may_be_utf_16(memory, tmp_path):
+    memory.add("The café closes at noon on Mondays")
+    path = tmp_path / "messages.json"
+    path.write_bytes(json.dumps([{"role": "user", "content": "When does the café close?"}]).encode("utf-16"))
+    assert "at noon" in run("context", "--messages", path).stdout
