@@ -7,7 +7,7 @@ from memctl.cache import standing
 from memctl.cache.schema import Mark
 from memctl.context.source import Choice, Source, may_enter
 from memctl.context.turns import last_turns
-from memctl.search.excerpts import forms_of
+from memctl.search.excerpts import excerpt_of
 from memctl.search.offering import offers
 from memctl.store.entry import Entry
 from memctl.store.tags import DEFAULT_PRIORITY
@@ -25,7 +25,7 @@ def relevant(source: Source, said: Sequence[Message], given: Collection[str], wh
     for match in matches:
         entry = match.entry
         if source.holds(entry) and may_enter(entry, len(said)) and entry not in choices:
-            passage = forms_of(match)[0] if len(entry.text) > whole_chars else ""
+            passage = excerpt_of(match) if len(entry.text) > whole_chars else ""
             choices[entry] = Choice(entry, "it matches the prompt", passage, match.disputed_by)
     fresh = [choice for choice in choices.values() if choice.entry.id not in given]
     return sorted(fresh, key=lambda choice: -(choice.entry.tags.priority or DEFAULT_PRIORITY))

@@ -21,6 +21,12 @@ def forms_of(ranked: Ranked) -> list[str]:
     return forms if forms[-1] == text else [*forms, text]
 
 
+def excerpt_of(ranked: Ranked) -> str:
+    """Its best passage, and the next best if that is worth showing."""
+    best = ranked.signals
+    return _joined(ranked.entry.text, [(signals.start, signals.end) for signals in (best, *best.others[:1])])
+
+
 def turns_of(matches: Sequence[Ranked]) -> list[int]:
     """The order in which passages get a budget, as the number of each one's match."""
     turns, score = [], math.inf

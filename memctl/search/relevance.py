@@ -26,9 +26,8 @@ _FOCUS, _NAMED = 0.4, 0.35
 # By keyword alone, a passage loses up to this share with its length, and half of that at so many terms.
 _LOST_WITH_LENGTH, _HALF_LOST_AT = 0.25, 8
 
-# Closeness is the cosine and this share of `words`, so a passage that has all the keywords is as close as can be.
-_WORDS_BESIDE_COSINE = 0.4
-_CLOSEST = 1 + _WORDS_BESIDE_COSINE
+# Closeness is the cosine and a share of `words`. Where the encoder cannot read, it is a multiple of `keywords`.
+_WORDS_BESIDE_COSINE, _KEYWORDS_AS_CLOSENESS = 0.4, 1.8
 
 # For `retrieve`, the marks of closeness and of `keywords`. Those count only if they amount to a whole word.
 BY_MEANING, _WORDED_AS_QUESTION = Mark(0.23, 0.044, 0.36, 0.582), 0.03
@@ -36,9 +35,10 @@ _BY_KEYWORD, _BY_KEYWORD_ALONE, _WHOLE_WORD = Mark(0.1, 0.065, 0.22, 0.75), 0.26
 # Only the first few entries can show that the store knows the subject. Others then need come only `NEARLY` as far.
 LEADING, NEARLY, BESIDE_A_MATCH = 5, 0.65, BY_MEANING._replace(least=0.45)
 
-# For a prompt, the mark of closeness. Luck adds to it, less with each word up to so many, and never beyond `_SURE`.
-_UNASKED, _SURE = Mark(-0.075, 0.044, 0.05, 0.275), Mark(0.26, 0.1, 0.45, 0.65)
-_LUCK, _MOST_WORDS = 0.85, 10
+# For a prompt, the mark of closeness. Luck and breadth add to it, but never beyond `_SURE`.
+_UNASKED, _SURE = Mark(-0.075, 0.044, 0.05, 0.22), Mark(0.26, 0.1, 0.45, 0.65)
+_LUCK, _LUCKY_WORDS = 0.85, 9
+_PER_FURTHER_WORD, _MOST_BREADTH = 0.015, 0.09
 # Among a handful of entries, a shared word is no luck. From 36 passages on, `keywords` cannot reach this mark.
 _AMONG_FEW = Mark(0, 0.28, 0.3, math.inf)
 
@@ -75,11 +75,14 @@ def above_chance(signals: Signals, size: int, mark: Mark = BY_MEANING) -> float:
 def beyond_doubt(signals: Signals, size: int) -> float:
     """From 1 up, the passage is worth offering to someone who did not ask.
 
-    One word of a short prompt meets some entry by luck. That evens out over more words, as with any mean.
+    One word of a short prompt meets some entry by luck. That evens out over more words, as with any mean. A still
+    longer prompt has so many subjects that it is somewhat close to anything.
     """
-    words = min(max(signals.question.substance, 1), _MOST_WORDS)
-    mark = min(_UNASKED.at(size) + _LUCK / math.sqrt(words), _SURE.at(size))
-    closeness = _as_read(signals, _closeness(signals), _CLOSEST * signals.keywords)
+    words = max(signals.question.substance, 1)
+    luck = _LUCK / math.sqrt(min(words, _LUCKY_WORDS))
+    breadth = min(_PER_FURTHER_WORD * max(words - _LUCKY_WORDS, 0), _MOST_BREADTH)
+    mark = min(_UNASKED.at(size) + luck + breadth, _SURE.at(size))
+    closeness = _as_read(signals, _closeness(signals), _KEYWORDS_AS_CLOSENESS * signals.keywords)
     return max(closeness / mark, _whole_keywords(signals) / _AMONG_FEW.at(size)) + signals.named
 
 

@@ -73,3 +73,14 @@ def test_one_shared_word_of_a_short_prompt_is_not_enough(memory, store, prompt):
     facts = ["Old pagers lose their colours in a narrow window", "Ask before changing a migration"]
     write_topic(store, "notes", *facts)
     assert offered(memory, prompt) == []
+
+
+def test_a_long_prompt_that_only_touches_an_entry_brings_nothing(memory, store):
+    rule = "Failed uploads are retried three times by the worker"
+    write_topic(store, "notes", rule)
+    prompt = (
+        "The reconcile loop drains a server before deletion, records each failure with its attempt counter, backs off "
+        "exponentially, seals the proxy backend, transfers players and finally stops the container runtime"
+    )
+    assert offered(memory, prompt) == []
+    assert offered(memory, f"{prompt}. How often does our worker retry a failed upload?") == [rule]
