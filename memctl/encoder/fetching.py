@@ -1,7 +1,6 @@
 """Fetches the sentence encoder once, and keeps a copy that is prepared for a quick start."""
 
 import os
-import shutil
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,6 +18,8 @@ _GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx
 # The files of each form in which a model is published, the quickest form first.
 _FORMS = [*((graph, "tokenizer.json") for graph in _GRAPHS), ("model.safetensors", "tokenizer.json", "config.json")]
 _PROBE_SECONDS = {"if-needed": 2.0, "now": 30.0}
+# Change it when a prepared folder comes to hold other files.
+_PREPARATION = "2"
 _RETRY_SECONDS = 900
 _NOT_FOUND = 404
 
@@ -26,7 +27,7 @@ _NOT_FOUND = 404
 def prepared_folder(model: str) -> Path:
     local = Path(model).expanduser()
     stamps = [str(path.stat().st_mtime_ns) for name, *_ in _FORMS if (path := local / name).is_file()]
-    return cache_folder() / "models" / f"{local.name}-{short_hash(model, *stamps)}"
+    return cache_folder() / "models" / f"{local.name}-{short_hash(_PREPARATION, model, *stamps)}"
 
 
 def find_model(model: str, download: Download, also_fetch: Callable[[], None] = lambda: None) -> Path | None:
@@ -94,8 +95,11 @@ def _is_on_hub(model: str, name: str) -> bool:
 
 
 def _prepare(paths: list[Path], folder: Path) -> None:
+    import shutil
+
     from memctl.encoder.bert import Bert
     from memctl.encoder.model import save_optimised
+    from memctl.encoder.tokenizing import save_pieces
 
     weights, *others = paths
     staged = folder.with_name(f".{folder.name}-{os.urandom(4).hex()}")
@@ -103,6 +107,7 @@ def _prepare(paths: list[Path], folder: Path) -> None:
     try:
         for path in others:
             shutil.copyfile(path, staged / path.name)
+        save_pieces(staged)
         if weights.suffix == ".onnx":
             save_optimised(weights, staged)
         else:

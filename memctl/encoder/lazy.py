@@ -1,6 +1,5 @@
 """The encoder, loaded when it is first needed."""
 
-import shutil
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -32,11 +31,13 @@ class LazyEncoder:
         for _ in range(2):
             if (folder := find_model(model, self._download, self._also_fetch)) is None:
                 break
-            from memctl.encoder.loading import load_encoder
+            from memctl.encoder.model import load_encoder
 
             try:
                 return load_encoder(folder)
             except Exception:  # Damaged, or prepared by another runtime, which has no common error type.
+                import shutil
+
                 shutil.rmtree(folder, ignore_errors=True)
         self._warn("Searching by keyword only. Run `memctl init` with a network to search by meaning too.")
         return None

@@ -3,21 +3,24 @@
 import os
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import count
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 # Without this, onnxruntime's newer builds report to Microsoft over the network. It must precede the import.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import numpy as np
 import onnxruntime
-from numpy.typing import NDArray
-from tokenizers import CompiledTokenizer
 
+from memctl.encoder.tokenizing import Tokenizers
 from memctl.text.terms import STOP, fold, is_foreign
 
-Floats = NDArray[np.float32]
+Floats = np.ndarray[tuple[Any, ...], np.dtype[np.float32]]
+_GRAPH = "model.ort"
+# Most processes encode fewer texts than this, and are better served by a quick start than by quick runs.
+_FEW_TEXTS = 8
 # English encoders have about 30,000 tokens, and multilingual ones over 100,000.
 _MULTILINGUAL_TOKENS = 100_000
 # Measured with paraphrase-multilingual-MiniLM-L12-v2.
@@ -46,11 +49,10 @@ def _options() -> onnxruntime.SessionOptions:
 
 
 def save_optimised(graph: Path, folder: Path) -> None:
-    """Optimise the graph once, with its weights in a file that later processes map rather than read."""
+    """Optimise the graph once, and save it in the runtime's own format, which later processes map rather than parse."""
     options = _options()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
-    options.optimized_model_filepath = str(folder / "model.onnx")
-    options.add_session_config_entry("session.optimized_model_external_initializers_file_name", "weights")
+    options.optimized_model_filepath = str(folder / _GRAPH)
     onnxruntime.InferenceSession(str(graph), options, providers=["CPUExecutionProvider"])
 
 
@@ -59,15 +61,19 @@ def unit(vectors: Floats) -> Floats:
     return scaled
 
 
-def _runner(folder: Path) -> Callable[[list[int]], Floats]:
+def _runner(folder: Path, for_many: bool) -> Callable[[list[int]], Floats]:
     """What turns a text's tokens into a vector each."""
-    if not (folder / "model.onnx").exists():
+    if not (folder / _GRAPH).exists():
         from memctl.encoder.bert import Bert
 
         return Bert(folder)
     options = _options()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    session = onnxruntime.InferenceSession(str(folder / "model.onnx"), options, providers=["CPUExecutionProvider"])
+    options.add_session_config_entry("session.use_memory_mapped_ort_model", "1")
+    options.add_session_config_entry("session.use_ort_model_bytes_for_initializers", "1")
+    if not for_many:  # Rearranging the weights saves a sixth of each run, and costs as much as five runs.
+        options.add_session_config_entry("session.disable_prepacking", "1")
+    session = onnxruntime.InferenceSession(str(folder / _GRAPH), options, providers=["CPUExecutionProvider"])
     inputs = [given.name for given in session.get_inputs()]
 
     def run(ids: list[int]) -> Floats:
@@ -80,17 +86,17 @@ def _runner(folder: Path) -> Callable[[list[int]], Floats]:
 
 
 class Encoder:
-    def __init__(self, folder: Path, tokenizer: CompiledTokenizer) -> None:
-        self.name = folder.name
-        self._run = _runner(folder)
-        self._tokenizer = tokenizer
-        self._multilingual = self._tokenizer.get_vocab_size() > _MULTILINGUAL_TOKENS
+    def __init__(self, folder: Path) -> None:
+        self.name, self._folder = folder.name, folder
+        self._run, self._tokenizers = _runner(folder, for_many=False), Tokenizers(folder)
+        self._multilingual = self._tokenizers.size > _MULTILINGUAL_TOKENS
+        self._texts = count()
         # One question may be put to the owner's memory and to the team's.
         self.encode = lru_cache(maxsize=8)(self._encode)
 
     def knows(self, word: str) -> bool:
         """Whether this is a common word, and so not a typing mistake."""
-        return len(self._tokenizer.encode(word, add_special_tokens=False)) == 1
+        return self._tokenizers.knows(word)
 
     def _legible(self, text: str) -> str:
         # An English encoder gives all text in another script much the same vector, which would match by noise.
@@ -104,14 +110,23 @@ class Encoder:
         return 1.0 if read is text else _letters(read) / max(_letters(text), 1)
 
     def _encode(self, text: str) -> Encoded:
-        ids = self._tokenizer.encode(self._legible(text)).ids
+        legible, number = self._legible(text), next(self._texts)
+        if number == _FEW_TEXTS:
+            self._run = _runner(self._folder, for_many=True)
+        tokenizer = self._tokenizers.enough_for(legible) if number < _FEW_TEXTS else self._tokenizers.whole
+        ids = tokenizer.encode(legible).ids
         states = self._run(ids)
-        words, starts = _group(self._tokenizer.decode_tokens(ids))
+        words, starts = _group(tokenizer.decode_tokens(ids))
         kept = [at for at, word in enumerate(words) if word.isalnum() and word not in STOP]
         sentence = unit(states.mean(axis=0)) if any(map(str.isalnum, words)) else np.zeros_like(states[0])
         word_vectors = unit(np.add.reduceat(states, starts)[kept])
         raised_by = _MULTILINGUAL_RAISED_BY if self._multilingual else 0.0
         return Encoded(sentence, [words[at] for at in kept], word_vectors, self.readable(text), raised_by)
+
+
+@cache
+def load_encoder(folder: Path) -> Encoder:
+    return Encoder(folder)
 
 
 def _letters(text: str) -> int:

@@ -7,7 +7,7 @@ from huggingface_hub import hf_hub_download
 from memctl import MemctlError, Memory
 from memctl.encoder import model
 from memctl.encoder.fetching import find_model
-from memctl.encoder.loading import load_encoder
+from memctl.encoder.model import load_encoder
 from memctl.settings import Settings
 
 
