@@ -1,7 +1,7 @@
 """Reads markdown notes. Headings stay with their entries, as context."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -13,7 +13,7 @@ from memctl.importers.markup import with_sections_as_items, without_logseq_marku
 from memctl.importers.other_stores import add_deerflow_fact
 from memctl.importers.rule_files import RULE_KEYS, rule_tags
 from memctl.store.dates import parse_date
-from memctl.store.entry import Entry, as_headings
+from memctl.store.entry import Entry, as_headings, is_lead
 from memctl.store.topic import Topic
 
 # Around what `memctl setup` writes into a client's instructions.
@@ -126,10 +126,27 @@ def _observation(entry: Entry, title: str) -> Entry:
     return entry
 
 
+def _with_long_leads(topic: Topic) -> Iterator[Entry]:
+    """A paragraph that is too long for a lead-in may still end in one, which its list cannot do without."""
+    lead, headings = "", None
+    for entry in topic.entries:
+        marker = topic.markers.get(entry.line)
+        if marker and not entry.lead and entry.headings == headings:
+            yield entry._replace(lead=lead)
+            continue
+        yield entry
+        lead, headings = "", entry.headings
+        if marker == "" and entry.text.endswith((":", "：")):
+            last_sentence = re.split(r"(?<=[.!?]) |(?<=[。！？])", " ".join(entry.text.split()))[-1]
+            if is_lead(last_sentence):
+                lead = last_sentence
+
+
 def _entries(topic: Topic) -> list[Entry]:
     # A paragraph that only introduces a list becomes its heading, so that the two cannot be parted.
     leads = {(entry.headings, entry.lead) for entry in topic.entries if entry.lead}
-    found = [e._replace(headings=e.context, lead="") for e in topic.entries if (e.headings, e.text) not in leads]
+    entries = [entry for entry in _with_long_leads(topic) if (entry.headings, entry.text) not in leads]
+    found = [entry._replace(headings=entry.context, lead="") for entry in entries]
     found += [heading for heading in topic.bare_headings() if len(heading.text.split()) > 2]
     found.sort(key=lambda entry: entry.line)
     return [entry._replace(headings=as_headings(entry.headings)) for entry in found]

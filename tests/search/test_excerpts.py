@@ -21,6 +21,12 @@ def test_a_lead_in_keeps_its_subject(memory, tmp_path, lead):
     assert f"{lead} Cannot sign off" in memory.retrieve("who cannot sign off inspections?", limit=1).text
 
 
+def test_the_list_after_a_long_paragraph_keeps_its_last_sentence(memory, tmp_path):
+    notes = f"# Rules\n\n{FILLER}. Apprentices:\n- Cannot sign off inspections\n\n## Other\n- Tea is at four\n"
+    memory.import_(write(tmp_path / "n.md", notes))
+    assert [entry.context[-1:] for entry in memory.entries()] == [(), ("Apprentices:",), ("Other",)]
+
+
 def test_an_item_of_a_long_list_is_shown_with_what_the_list_is_about(memory):
     items = [*unrelated_facts(20), "Cannot countersign invoices", *unrelated_facts(40)[20:]]
     memory.add("Apprentices:\n" + "\n".join(f"- {item}" for item in items))
