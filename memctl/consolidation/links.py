@@ -19,7 +19,7 @@ _MAX_LINKS = 2
 _NAMES_IN_A_REASON = 2
 # A shared name counts for the share of entries that mention it, in the topic where that is less. This is for the sum.
 _ENOUGH_IN_COMMON = 0.33
-_DATES = {*MONTHS, *map(str.lower, calendar.day_name)}
+_EVERYDAY = {*MONTHS, *map(str.lower, calendar.day_name), "windows", "macos", "linux"}
 # Abbreviations such as API, files such as README.md, and patterns for whole kinds of file, name no one thing.
 _GENERAL = r"[A-Z]+(?:s|\.md)?|.*[*?].*"
 
@@ -53,7 +53,7 @@ def _subjects(topics: Mapping[str, Mentions]) -> Iterator[tuple[str, dict[str, f
         for name, share in (Counter(entities) + Counter(json.loads(mentions.capitalised))).items():
             by_project[name][project_of(topic)][topic] = min(share, 1)
     for name in named:
-        if name.lower() in _DATES or re.fullmatch(_GENERAL, name):
+        if name.lower() in _EVERYDAY or re.fullmatch(_GENERAL, name):
             continue
         for shares in by_project[name].values():
             if len(seen := shares | by_project[name].get("", {})) <= _MAX_TOPICS:
