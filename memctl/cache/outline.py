@@ -21,6 +21,7 @@ from memctl.store.topic import Topic
 from memctl.text.terms import STOP, WEAK
 
 _WORD = r"[.~/]{0,2}\w+(?:[-./:@'’]+\w+)*[+#/]*"
+_ABBREVIATIONS = {"API", "CI", "CLI", "CSS", "DB", "DNS", "FAQ", "HTTP", "SQL", "UI"}
 _SAMPLE_ENTRIES, _SAMPLE_CHARS = 50, 400
 _NAME = r"(?<![\w./-])(?:[A-Z]|[a-z]++[A-Z_\d])\w*(?:[-.]\w+)*"
 _SHORTEST_NAME, _LOOK_BACK = 3, 4
@@ -41,8 +42,8 @@ def _title(topic: Topic) -> str:
     # A name is in lower case, but the entries show which of its words are abbreviations.
     text = " ".join(f"{entry.text[:_SAMPLE_CHARS]} {entry.tags.when}" for entry in topic.entries[:_SAMPLE_ENTRIES])
     said = set(re.findall(r"(?<![\w./-])[A-Za-z]{2,5}(?![\w/-]|\.\w)", text))
-    words = [word.upper() if word.upper() in said and word.lower() not in said else word for word in title.split()]
-    return " ".join(words)
+    short = _ABBREVIATIONS | {word for word in said if word.isupper() and word.lower() not in said}
+    return " ".join(word.upper() if word.upper() in short else word for word in title.split())
 
 
 def describe(topic: Topic) -> Document:

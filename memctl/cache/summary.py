@@ -15,6 +15,8 @@ from memctl.store.tags import DEFAULT_PRIORITY
 from memctl.text.openings import clause, plain_line, subject
 
 T = TypeVar("T")
+# Beyond this length, a summary grows only to name what it would otherwise leave out.
+_AMPLE_CHARS = 400
 # No summary has room for more.
 _MOST_PHRASES = 24
 # As far as an opening can reach, and then some for a credential that starts within it.
@@ -30,9 +32,8 @@ class _Part(NamedTuple):
 
 
 def summarise(entries: Sequence[Entry]) -> str:
-    """Such as "When: deploying; a port is taken. Also: Staging (Listens on port 8443); Production"."""
-    # A line of the index knows no conditions, so it quotes no entry that expires or has to wait.
-    entries = [entry for entry in entries if _cue(entry) or not (entry.tags.expires or entry.tags.delay)]
+    """Such as "When: deploying; a port is taken. Holds: Staging (Listens on port 8443); Production"."""
+    entries = [entry for entry in entries if _cue(entry) or _is_quotable(entry)]
     depth = _telling_depth(entries)
     loose, sections = [], defaultdict(list)
     for entry in entries:
@@ -42,16 +43,26 @@ def summarise(entries: Sequence[Entry]) -> str:
         else:
             loose.append(entry)
     named = [headings for headings in _spread_evenly(list(sections)) if _label(headings[-1])]
-    # Each heading is named before any says more, and then they take turns.
-    parts = _taking_turns([map(_part, _spread(loose)), [_Part(_label(headings[-1])) for headings in named]])
-    examples = _taking_turns([_examples(headings, sections[headings]) for headings in named])
-    if len(whole := _worded([*parts, *examples])) <= SUMMARY_CHARS:
-        return whole
-    chosen: list[_Part] = []
-    for part in (*map(_briefer, parts), *examples):
-        if len(_worded([*chosen, part])) <= SUMMARY_CHARS:
-            chosen.append(part)
-    return _worded(chosen)
+    loose = _spread(loose)
+    # Each entry and heading is named before any says more.
+    parts = _taking_turns([map(_part, loose), [_Part(_label(headings[-1])) for headings in named]])
+    if len(_worded(parts)) > _AMPLE_CHARS:
+        parts = _as_many_as_fit([], map(_briefer, parts), SUMMARY_CHARS)
+    statements = [_statement(entry) for entry in loose if _cue(entry) and _is_quotable(entry)]
+    more = _taking_turns([statements, *(_examples(headings, sections[headings]) for headings in named)])
+    return _worded(_as_many_as_fit(parts, more, _AMPLE_CHARS))
+
+
+def _as_many_as_fit(chosen: list[_Part], wanted: Iterable[_Part], room: int) -> list[_Part]:
+    for part in wanted:
+        if len(_worded([*chosen, part])) <= room:
+            chosen = [*chosen, part]
+    return chosen
+
+
+def _is_quotable(entry: Entry) -> bool:
+    """A line of the index knows no conditions, so it quotes no entry that expires or waits for a trigger."""
+    return not (entry.tags.expires or entry.tags.delay or entry.tags.keys)
 
 
 def without_quotes(outlines: Iterable[Outline], entries: Iterable[Entry]) -> list[Outline]:
@@ -60,8 +71,8 @@ def without_quotes(outlines: Iterable[Outline], entries: Iterable[Entry]) -> lis
     for entry in entries:
         found, opening = by_name.get(entry.topic), clause(plain_line(entry.text[:_READ_CHARS]))
         if found and opening and opening in found.summary:
-            shorter = re.sub(rf"(^|; |Also: |\(){re.escape(opening)}(?:; |(?=\))|$)", r"\1", found.summary)
-            by_name[entry.topic] = found._replace(summary=re.sub(r" \(\)|; (?=\))|(?:;|\. Also:) $", "", shorter))
+            shorter = re.sub(rf"(^|; |Holds: |\(){re.escape(opening)}(?:; |(?=\))|$)", r"\1", found.summary)
+            by_name[entry.topic] = found._replace(summary=re.sub(r" \(\)|; (?=\))|(?:;|\. Holds:) $", "", shorter))
     return list(by_name.values())
 
 
@@ -91,8 +102,16 @@ def _cue(entry: Entry) -> str:
 def _part(entry: Entry) -> _Part:
     if cue := _cue(entry):
         return _Part(_opening(cue), is_cue=True)
-    # What follows a lead-in is only the end of a sentence, whose start is an entry too.
-    return _Part("" if entry.lead else _opening(entry.text))
+    return _statement(entry)
+
+
+def _statement(entry: Entry) -> _Part:
+    if entry.lead:
+        return _Part("")  # It is only the end of a sentence, whose start is an entry too.
+    # A heading such as "Password" may be all that shows a credential.
+    if entry.headings and find_secret(f"{entry.headings[-1]}: {entry.text[:_READ_CHARS]}"):
+        return _Part("")
+    return _Part(_opening(entry.text))
 
 
 def _briefer(part: _Part) -> _Part:
@@ -137,7 +156,7 @@ def _worded(parts: Sequence[_Part]) -> str:
     others = []
     for words in dict.fromkeys(part.words for part in parts if not part.is_cue and not part.under):
         others.append(f"{words} ({'; '.join(examples[words])})" if words in examples else words)
-    when, also = "; ".join(part.words for part in parts if part.is_cue), "; ".join(others)
-    if when and also:
-        return f"When: {when}. Also: {also}"
-    return f"When: {when}" if when else also
+    when, holds = "; ".join(part.words for part in parts if part.is_cue), "; ".join(others)
+    if when and holds:
+        return f"When: {when}. Holds: {holds}"
+    return f"When: {when}" if when else holds

@@ -15,11 +15,11 @@ from memctl.store.see_also import related_topics
 from memctl.store.topic import Topic
 
 MAX_LINES, MAX_BYTES = 200, 25_000
-SUMMARY_CHARS = 400
+SUMMARY_CHARS = 600
 # A line's width where room is short: in the context, and in a sub-index.
 LINE_CHARS = 150
 # The index takes the first of these widths at which it fits.
-_WIDTHS = (SUMMARY_CHARS + LINE_CHARS, 320, 220, LINE_CHARS, 110)
+_WIDTHS = (SUMMARY_CHARS + LINE_CHARS, 450, 320, 220, LINE_CHARS, 110)
 _TITLE_CHARS, _LEAST_SUMMARY_CHARS = 60, 24
 _NAMED_IN_A_PART = 8
 # A longer title says something of its own.
@@ -47,13 +47,20 @@ class Pointer(NamedTuple):
     see_also: tuple[tuple[str, str], ...] = ()  # Titles and paths.
 
     def line(self, width: int, page: str = INDEX) -> str:
-        link = f"- {markdown_link(one_line(self.title, _TITLE_CHARS), page, self.path)}"
+        link = f"- {markdown_link(_short_title(self.title), page, self.path)}"
         summary = _shortened(self.summary, max(width - len(link) - len(_DASH), _LEAST_SUMMARY_CHARS))
         return f"{link}{_DASH}{as_markdown(summary)}\n" if summary else f"{link}\n"
 
     def see_also_line(self, page: str = INDEX) -> str:
-        links = [markdown_link(one_line(title, _TITLE_CHARS), page, path) for title, path in self.see_also]
+        links = [markdown_link(_short_title(title), page, path) for title, path in self.see_also]
         return f"{_SEE_ALSO}{', '.join(links)}\n" if links else ""
+
+
+def _short_title(title: str) -> str:
+    """Of a long title with several parts, the last tell it from its neighbours."""
+    while len(title) > _TITLE_CHARS and (start := re.match(r".+?(?:: | · )", title)):
+        title = title[start.end() :]
+    return one_line(title, _TITLE_CHARS)
 
 
 def _shortened(summary: str, room: int) -> str:

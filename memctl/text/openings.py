@@ -9,7 +9,8 @@ _MIN_WORDS = 3
 _SENTENCE_END = r"(?<!\b[a-z]\.[a-z])(?<!\bvs)(?<![./])[.!?](?:\s|$)|[。！？；]|;\s"
 # What follows one of these only explains or adds.
 _EXPLAINS = r", (?:so|because|since|which|as|not|never|and the|and it)\b"
-_CLAUSE_END = rf": |[：（]| \(| [—–-]+ |—| (?:because|since|so that) |{_EXPLAINS}"
+_CLOSING_REMARK = r" \((?![^()]*\) \w)"
+_CLAUSE_END = rf": |[：（]|{_CLOSING_REMARK}| [—–-]+ |—| (?:because|since|so that) |{_EXPLAINS}"
 # What follows the first comma can go, if it starts like this. Otherwise it may be a condition, or the rest of a list.
 _ASIDE = r"([^,]+), (?:and|with|while|\w+ing|\w+ed) "
 _PAUSE = r", |[、，]| (?:and|or|but|with|without|for|from|to|in|on|at|by|when|if|unless|before|after|that|than|via) "
@@ -56,6 +57,8 @@ def clause(line: str) -> str:
 
 
 def _is_enough(start: str) -> bool:
+    if re.search(f"{_AUXILIARY}$", f"{start} "):
+        return False
     is_unspaced = not start.isascii() and len(start) > 2 * _MIN_WORDS
     return len(start.split()) >= _MIN_WORDS or is_unspaced
 

@@ -83,7 +83,8 @@ def test_a_line_says_what_is_there_and_when_to_look(memory, store):
     memory.add("Old work goes in `Inactive/` folders", "work")
     assert line(store, "work") == "Prefers PostgreSQL for new projects; Old work goes in `Inactive/` folders"
     memory.add("Indents with tabs", "work", when="formatting code")
-    assert line(store, "work").startswith("When: formatting code. Also: Prefers PostgreSQL for new projects; Old")
+    assert line(store, "work").startswith("When: formatting code. Holds: Prefers PostgreSQL for new projects; Old")
+    assert line(store, "work").endswith("folders; Indents with tabs")
     path = store / "topics/work.md"
     write(path, f"---\nsummary: How I like to work\n---\n{path.read_text()}")
     memory.add("Uses uv", "tools")
@@ -112,9 +113,11 @@ def test_the_context_quotes_nothing_twice_and_nothing_that_does_not_hold(memory,
 
 def test_an_edit_that_is_held_back_stays_out(memory, store):
     write_topic(store, "keys", "Rotate them yearly", f"Use {TOKEN} to push", f"Push it [when:using {TOKEN}]")
+    write(store / "topics/db.md", "# Db\n\n## Password\n\n- " + "xK9#mq2" + "Lp!7vz\n")
     write_topic(store, "people", "Kai leads Orion", "<private>Noor is leaving", "Sam is ill</private>")
     memory.add("Uses uv", "tools")
-    assert (line(store, "keys"), line(store, "people")) == ("Rotate them yearly", "Kai leads Orion")
+    assert (line(store, "keys"), line(store, "people")) == ("Rotate them yearly; Push it", "Kai leads Orion")
+    assert line(store, "db") == "Password"
 
 
 def test_a_purge_takes_an_entrys_phrases_from_every_version(memory, store):

@@ -12,6 +12,8 @@ LONG = "and everything else that the night shift has left in the yard behind the
         ("**Never** edit [the lock](a.md) or [[b|its copy]]: it is generated", "Never edit the lock or its copy"),
         ("Run `make a: b. c` first (twice)", "Run `make a: b. c` first"),
         ("Run go vet ./... before pushing", "Run go vet ./... before pushing"),
+        ("After ten (or more) failures it stops", "After ten (or more) failures it stops"),
+        ("The key of a crate is (yard, number)", "The key of a crate is (yard, number)"),
         ("Deploys: only on Mondays", "Deploys: only on Mondays"),
         ("Deploy on any day, unless it is Friday", "Deploy on any day, unless it is Friday"),
         (f"Throw out the crates and barrels of last year, unless they hold tools {LONG}", "…"),
