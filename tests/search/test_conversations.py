@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from memctl import Memory
 from tests.helpers import texts, unrelated_facts, write
 
 SMALL_TALK = unrelated_facts(24)
@@ -55,3 +56,19 @@ def test_an_answer_that_shares_no_word_comes_with_its_question(memory, tmp_path)
     found = texts(memory.retrieve(ASKED, limit=8, budget=0, transcripts=True))
     assert "Under the flowerpot" in found
     assert memory.retrieve("postgres replication lag", transcripts=True) == []
+
+
+def test_a_question_gains_from_the_answer_after_it(memory, tmp_path):
+    messages = conversation([CLOSE], [LESS_CLOSE, DETAILED])
+    memory.add_transcripts(write(tmp_path / "chat.json", json.dumps(messages)))
+    found = texts(memory.retrieve(ASKED, budget=0, transcripts=True))
+    assert found.index(LESS_CLOSE) < found.index(CLOSE)
+
+
+def test_by_keyword_alone_a_message_comes_with_the_two_beside_it(store, tmp_path, monkeypatch):
+    monkeypatch.setenv("MEMCTL_MODEL", "none")
+    memory, passage = Memory(store), ["I am locked out", "Where is the spare key?", "Under the flowerpot"]
+    memory.add_transcripts(write(tmp_path / "chat.json", json.dumps(conversation(passage))))
+    matches = memory.retrieve(ASKED, budget=0, transcripts=True)
+    assert sorted(texts(matches)) == sorted(passage)
+    assert [match.text for match in matches if match.why.get("similarity")] == [passage[1]]

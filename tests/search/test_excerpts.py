@@ -1,6 +1,6 @@
 import pytest
 
-from tests.helpers import unrelated_facts, write, write_topic
+from tests.helpers import texts, unrelated_facts, write, write_topic
 
 FILLER = ". ".join(unrelated_facts(8))
 
@@ -39,3 +39,9 @@ def test_of_two_like_entries_that_of_a_huge_file_comes_second(memory, store):
     write_topic(store, "a", "Deploys need approval", *filling)
     write_topic(store, "b", "Deploys need approval")
     assert [match.topic for match in memory.retrieve("deploy approval")] == ["b", "a"]
+
+
+def test_with_room_a_long_entry_is_shown_whole(memory):
+    text = f"{FILLER}. {FILLER}. The signing key rotates every ninety days. {FILLER}."
+    memory.add(text)
+    assert texts(memory.retrieve("how often does the signing key rotate?", budget=2000)) == [text]

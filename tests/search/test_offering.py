@@ -1,6 +1,7 @@
 import pytest
 
 from memctl import Memory
+from memctl.search.offering import offers
 from tests.helpers import texts, unrelated_facts, write_topic
 
 RULE = "Talk to Marta first"
@@ -84,3 +85,12 @@ def test_a_long_prompt_that_only_touches_an_entry_brings_nothing(memory, store):
     )
     assert offered(memory, prompt) == []
     assert offered(memory, f"{prompt}. How often does our worker retry a failed upload?") == [rule]
+
+
+@pytest.mark.parametrize("rooms", [("cellar", "attic"), ("attic", "cellar")])
+def test_the_latest_turn_comes_first(memory, store, rooms):
+    for room in rooms:
+        write_topic(store, room, f"The {room} is locked")
+    turns = [[f"is the {room} locked?"] for room in rooms]
+    ranked, _ = offers(memory.workspace.ranker, turns, None)
+    assert ranked[0].entry.topic == rooms[-1]

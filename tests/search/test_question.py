@@ -1,0 +1,31 @@
+from datetime import date
+
+import pytest
+
+from memctl.search.question import completed, read_question
+from tests.helpers import write_topic
+
+
+@pytest.fixture
+def cache(memory, store):
+    write_topic(store, "ops", "Kubernetes runs the migrations")
+    return memory.workspace.caches.fresh()
+
+
+@pytest.mark.parametrize(
+    ("typed", "finished"),
+    [("who runs kube", "who runs kubernet"), ("migrati", "migrat"), ("who runs", "who runs"), ("zebr", "zebr")],
+)
+def test_the_last_word_is_finished_as_the_store_has_it(cache, typed, finished):
+    assert completed(cache, typed) == finished
+
+
+def test_only_a_very_long_question_loses_its_middle(cache):
+    def read(lines):
+        text = "first " + "line " * lines + "middle " + "line " * lines + "last"
+        return read_question(cache, text, date.today(), None).text, text
+
+    kept, whole = read(100)
+    assert kept == whole
+    kept, _ = read(200)
+    assert kept.startswith("first") and kept.endswith("last") and "middle" not in kept

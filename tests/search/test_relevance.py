@@ -1,0 +1,38 @@
+"""The marks that a passage has to reach, and how they move with the size of the store."""
+
+import pytest
+
+from memctl.search.disputes import newer_first
+from memctl.search.question import Question
+from memctl.search.relevance import Ranked, above_chance, beyond_doubt
+from memctl.search.signals import Signals
+from memctl.store.entry import Entry
+
+
+def close_by(cosine, words_in_prompt=3):
+    question = Question("", [], asked=False, substance=words_in_prompt)
+    return Signals(0, 0, 0, 0, 0, "", 5, 0.0, 0.0, question, sentence=cosine, readable=1.0)
+
+
+@pytest.mark.parametrize(
+    ("cosine", "size", "matches"),
+    [(0.3, 1, False), (0.45, 30, True), (0.45, 3000, False), (0.65, 3000, True), (0.65, 100_000, True)],
+)
+def test_the_mark_for_a_question_rises_with_the_store_and_levels_off(cosine, size, matches):
+    assert (above_chance(close_by(cosine), size) >= 1) == matches
+
+
+@pytest.mark.parametrize(
+    ("cosine", "words", "size", "offered"),
+    [(0.45, 10, 100, True), (0.45, 10, 3000, False), (0.45, 2, 100, False), (0.7, 1, 100_000, True)],
+)
+def test_the_mark_for_a_prompt_rises_with_the_store_and_falls_with_more_words(cosine, words, size, offered):
+    assert (beyond_doubt(close_by(cosine, words), size) >= 1) == offered
+
+
+@pytest.mark.parametrize(("obsolete", "first"), [(None, "newer"), ("older", "newer"), ("newer", "older")])
+def test_the_newer_side_of_a_dispute_comes_first_unless_it_is_obsolete(obsolete, first):
+    older, newer = (
+        Ranked(Entry(text), close_by(0.7), {"obsolete": -0.3 if text == obsolete else 0}) for text in ("older", "newer")
+    )
+    assert newer_first([older, newer], {(older.entry, newer.entry)})[0].entry.text == first
