@@ -92,5 +92,6 @@ def test_the_latest_turn_comes_first(memory, store, rooms):
     for room in rooms:
         write_topic(store, room, f"The {room} is locked")
     turns = [[f"is the {room} locked?"] for room in rooms]
+    memory.workspace.caches.fresh()
     ranked, _ = offers(memory.workspace.ranker, turns, None)
     assert ranked[0].entry.topic == rooms[-1]
