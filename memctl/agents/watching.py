@@ -12,7 +12,7 @@ from memctl.workspace.departures import Departures
 from memctl.workspace.workspace import Workspace
 
 # Each costs a `stat` on every tool call. A write by memctl or git, and most editors' saving, also changes the folder.
-_MOST_TOPICS = 300
+_MOST_TOPICS = 1000
 
 
 def watch_switch(lookout: Lookout, workspace: Workspace) -> None:

@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Collection, Iterable
 from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
 
 from memctl.cache.database import Database
 from memctl.cache.documents import Document, Mentions, Outline, digest
-from memctl.cache.indexing import Indexer
 from memctl.cache.schema import ENTRY_COLUMNS, LISTED, SCHEMA, VERSION, Files, Mark, file_range
 from memctl.encoder.lazy import LazyEncoder
 from memctl.store.entry import BY_COPY, BY_PLACE, BY_TEXT, Entry
 from memctl.store.layout import Store, stamped_size
 from memctl.store.tags import Tags, read_tags
 from memctl.text.repeats import plain_words
+
+if TYPE_CHECKING:
+    from memctl.cache.indexing import Indexer
 
 # About a second and a half of indexing.
 QUICK_BYTES = 1_500_000
@@ -42,7 +45,13 @@ class Cache:
         self.store, self.encoder, self._scan = store, encoder, scan
         self.database = Database(store.cache / f"{name}-{VERSION}.sqlite", SCHEMA, store.root)
         self._query = self.database.query
-        self._indexer = Indexer(store, self.database, parse)
+        self._parse = parse
+
+    @property
+    def _indexer(self) -> "Indexer":
+        from memctl.cache.indexing import Indexer  # Deferred, since most searches find the cache up to date.
+
+        return Indexer(self.store, self.database, self._parse)
 
     def refresh(self, question: str | None = None, most_bytes: int = QUICK_BYTES) -> bool:
         """Catch up with the files, and say whether that is complete.

@@ -3,14 +3,17 @@
 import os
 import re
 import shlex
-import subprocess
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memctl import files
 from memctl.errors import MemctlError
 from memctl.processes import python_module
+
+if TYPE_CHECKING:
+    import subprocess
 
 # All that memctl ever commits. Other files in the folder are not its business.
 TRACKED = ("topics", "indexes", ".meta", "MEMORY.md", "archive.md", ".gitignore", ".gitattributes")
@@ -41,7 +44,9 @@ def run_git(
     stdin: bytes = b"",
     timeout: float | None = None,
     detached: bool = False,
-) -> subprocess.CompletedProcess[bytes]:
+) -> "subprocess.CompletedProcess[bytes]":
+    import subprocess  # Every command imports this module, and those that only read run no git.
+
     try:
         return subprocess.run(
             ["git", *arguments],

@@ -3,17 +3,19 @@
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from memctl.cache.caches import Caches
 from memctl.cache.documents import Document
 from memctl.encoder.fetching import Download
 from memctl.encoder.lazy import LazyEncoder
 from memctl.errors import MemctlError, warning_once
-from memctl.search.ranking import Ranker
 from memctl.settings import Settings
 from memctl.store.layout import Store
 from memctl.workspace.caller import Caller
+
+if TYPE_CHECKING:
+    from memctl.search.ranking import Ranker
 
 
 class Workspace(NamedTuple):
@@ -24,7 +26,9 @@ class Workspace(NamedTuple):
     warn: Callable[[str], None]
 
     @property
-    def ranker(self) -> Ranker:
+    def ranker(self) -> "Ranker":
+        from memctl.search.ranking import Ranker  # Deferred, since the hook on a tool call ranks nothing.
+
         return Ranker(self.caches, self.settings, self.caller.here)
 
 
