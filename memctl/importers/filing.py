@@ -25,7 +25,8 @@ from memctl.writing.blocks import DEFAULT_LIMIT, read_blocks
 from memctl.writing.draft import Draft, block_text
 from memctl.writing.transaction import commit, writing
 
-_SEEDED_TESTS = 5
+_SEEDED_TESTS, _TRIED_FOR_TESTS = 5, 10
+_ROOM_TO_GROW = 1.25
 # What is left of the default context after its markers.
 _CONTEXT_TOKENS = 1950
 
@@ -71,17 +72,8 @@ def import_path(
         drop_emptied(draft, plan)
         draft.set_records(IMPORTS, set(plan.ledger))
         if fresh:
-            draft.preview()
-            caches.topics.complete_vectors()
-            ids = {entry.text_id for entry in fresh}
-            if is_new:
-                ids -= {entry.text_id for entry in prepared.exact}
-            pairs = [
-                pair
-                for pair in neighbours.related_pairs(caches.topics)
-                if pair[0].text_id in ids or pair[1].text_id in ids
-            ]
-            conflicts = [questions.about_a_pair(*pair).record for pair in pairs if pair[2].kind.opposes]
+            # An export that fills a new store was checked in the store that it came from.
+            conflicts = _conflicts(draft, fresh, unchecked=prepared.exact if is_new else [])
             conflicts += _about_rivals(plan, conflicts)
             draft.add_records(REVIEW, conflicts)
             if is_new and project != TEAM:
@@ -101,6 +93,15 @@ def _warn_of_long_blocks(workspace: Workspace) -> None:
     if sum(block.tokens for block in blocks) > _CONTEXT_TOKENS:
         sizes = ", ".join(f"{block.name} {block.tokens}" for block in blocks)
         workspace.warn(f"The blocks have too many tokens for hooks to give them all: {sizes}. See `memctl block`.")
+
+
+def _conflicts(draft: Draft, fresh: list[Entry], unchecked: list[Entry]) -> list[Record]:
+    topics = draft.caches.topics
+    draft.preview()
+    topics.complete_vectors()
+    ids = {entry.text_id for entry in fresh} - {entry.text_id for entry in unchecked}
+    pairs = [pair for pair in neighbours.related_pairs(topics) if pair[0].text_id in ids or pair[1].text_id in ids]
+    return [questions.about_a_pair(*pair).record for pair in pairs if pair[2].kind.opposes]
 
 
 def _about_rivals(plan: Plan, asked: list[Record]) -> list[Record]:
@@ -149,7 +150,7 @@ def _file(draft: Draft, prepared: Prepared, fresh: list[Entry]) -> None:
         if prepared.is_block(name):
             # A block arrives whole, so its limit makes room for it.
             size = count_tokens(block_text(topic))
-            header = {**header, "limit": max(topic.limit or DEFAULT_LIMIT, size * 5 // 4)}
+            header = {**header, "limit": max(topic.limit or DEFAULT_LIMIT, int(size * _ROOM_TO_GROW))}
         if header and (is_new or "limit" in header):
             topic = topic.with_header(header)
         draft.write(topic_path(name), topic.text)
@@ -159,7 +160,8 @@ def _seed_tests(draft: Draft, fresh: list[Entry], disputed: set[str]) -> None:
     """A few tests that pass today, so that a new store's first consolidations are checked against something."""
     lasting = [e for e in fresh if e.tags.lasting and not e.tags.archived]
     tests: list[tests_file.RetrievalTest] = []
-    for entry in lasting[:: len(lasting) // (2 * _SEEDED_TESTS) + 1]:
+    step = len(lasting) // _TRIED_FOR_TESTS + 1
+    for entry in lasting[::step]:
         test = testing.seeded_test(entry.text)
         is_wanted = entry.text_id not in disputed and len(tests) < _SEEDED_TESTS
         if test and is_wanted and not testing.run_test(draft.workspace.ranker, test).missing:

@@ -29,7 +29,7 @@ from memctl.writing.placement import named_topic
 # File names that say nothing about the content, so that the folder names the topic.
 _GENERIC = ("memory", "index", "readme", "claude", "agents", "gemini", "notes")
 _GENERIC_FOLDERS = ("", "memory", "memory-bank", "agent-memory", "claude")
-_MAX_LABEL = 300
+_MAX_LABEL, _FOLDERS_IN_A_NAME = 300, 3
 
 
 @dataclass
@@ -215,4 +215,8 @@ def _topic_names(sources: list[PurePosixPath], in_folder: bool) -> dict[PurePosi
         return "-".join([*inner, stem]).strip("-")
 
     counts = Counter(name(source, 1) for source in sources)
-    return {source: name(source, 1 if counts[name(source, 1)] == 1 else 3) or "notes" for source in sources}
+    names = {}
+    for source in sources:
+        depth = 1 if counts[name(source, 1)] == 1 else _FOLDERS_IN_A_NAME
+        names[source] = name(source, depth) or "notes"
+    return names
