@@ -52,6 +52,10 @@ def ambiguous(reference: str, found: Sequence[Entry]) -> MemctlError:
     return MemctlError(f"{reference!r} starts several ids. Give one of: {'; '.join(map(_described, found[:_LISTED]))}.")
 
 
+def several_topics(names: Sequence[str]) -> MemctlError:
+    return MemctlError(f"Several topics have that name. Give one of: {', '.join(map(topic_path, names[:_LISTED]))}")
+
+
 def _described(entry: Entry) -> str:
     return f"{entry.id} at {entry.path}:{entry.line} ({one_line(' > '.join((entry.topic, *entry.context)))})"
 

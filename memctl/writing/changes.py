@@ -7,7 +7,7 @@ from typing import Any
 
 from memctl.cache.cache import Cache
 from memctl.cache.caches import Caches
-from memctl.cache.lookup import live_entry, topics_named
+from memctl.cache.lookup import live_entry, several_topics, topics_named
 from memctl.errors import MemctlError
 from memctl.store import secrets
 from memctl.store.archive import Cause
@@ -79,9 +79,12 @@ def edit(workspace: Workspace, reference: str, text: str | None, values: Mapping
 
 def confirmed(entry: Entry) -> Entry:
     """The entry as true today."""
-    today, tags = date.today(), entry.tags
-    renewed = {"temporal": today} if tags.temporal else {"date": today}
-    return entry.retagged(**renewed, stale=False, expires=None if tags.expired(today) else tags.expires)
+    today = date.today()
+    if entry.tags.expired(today):
+        entry = entry.retagged(expires=None)
+    if entry.tags.temporal:
+        return entry.retagged(temporal=today, stale=False)
+    return entry.retagged(date=today, stale=False)
 
 
 def confirm(workspace: Workspace, reference: str) -> Entry:
@@ -110,7 +113,7 @@ def _one_topic_or_project(topics: Cache, reference: str) -> list[str]:
     names = topics_named(topics, reference)
     names = [name for name in names if topic_path(name) == reference] or names
     if len(names) > 1 and not all(name.startswith(f"{reference}/") for name in names):
-        raise MemctlError(f"Several topics have that name. Give one of: {', '.join(map(topic_path, names[:6]))}")
+        raise several_topics(names)
     return names
 
 

@@ -40,10 +40,14 @@ def renewed(known: Tags, given: Tags) -> Tags:
     day = max(given.as_of or today, known.as_of or date.min)
     tags = known._replace(**given.given())
     tags = tags._replace(stale=False, derivable=known.derivable, persistent=known.persistent)
-    tags = tags._replace(temporal=day if known.temporal else None, date=known.date if known.temporal else day)
+    tags = tags._replace(temporal=None, date=day)
+    if known.temporal:
+        tags = tags._replace(temporal=day, date=known.date)
     if known.expired(today):
         return tags._replace(expires=given.expires)
-    return tags._replace(expires=known.expires and max(known.expires, given.expires or date.min))
+    if not known.expires:
+        return tags._replace(expires=None)
+    return tags._replace(expires=max(known.expires, given.expires or date.min))
 
 
 def nearest(topics: Cache, new: Entry) -> Near:
@@ -55,13 +59,12 @@ def relations(new: Entry, near: Near) -> Relations:
     """How a new entry bears on the live ones nearest to it."""
     found, today = [], date.today()
     for entry, signals in near[:_COMPARED]:
+        if entry.tags.expired(today):
+            continue
         others = [other.sentence for _, other in near if other is not signals]
         cosine = standing_out(signals.sentence, others) if signals.readable > READABLE else None
-        if (
-            not entry.tags.expired(today)
-            and (relation := compare(entry, new, cosine))
-            and relation.kind != Bearing.SAME
-        ):
+        relation = compare(entry, new, cosine)
+        if relation and relation.kind != Bearing.SAME:
             found.append((entry, relation))
     return found
 

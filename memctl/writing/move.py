@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from memctl.cache.cache import Cache
 from memctl.cache.caches import Caches
-from memctl.cache.lookup import live_entry, topics_named
+from memctl.cache.lookup import live_entry, several_topics, topics_named
 from memctl.errors import MemctlError
 from memctl.store import secrets
 from memctl.store.entry import Entry, bare_name, in_project, project_of, topic_name, topic_path
@@ -89,7 +89,7 @@ def source_topic(workspace: Workspace, reference: str) -> str:
     seen = [name for name in names if project_of(name) in workspace.caller.here.scope]
     names = exact or seen or names
     if len(names) > 1:
-        raise MemctlError(f"Several topics have that name. Give one of: {', '.join(map(topic_path, names[:6]))}")
+        raise several_topics(names)
     return names[0]
 
 
