@@ -1,4 +1,5 @@
 import json
+import random
 
 import pytest
 
@@ -214,3 +215,34 @@ def test_a_purge_reaches_the_places_that_an_entry_has_left(api, store, forgotten
     [entry] = [entry for entry in api.entries(archived=forgotten) if "Quokka" in entry.text]
     api.purge(entry.id)
     assert not holding(store, "zebrafever", "quokkaflu") and texts(api.entries()) == ["Uses uv"]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_move_or_its_undo_loses_an_entry_or_a_heading(memory, store, seed):
+    rng = random.Random(seed)
+    blocks = [
+        "- Fact {} [priority:7]",
+        "* Fact {}\n  - and more",
+        "Fact {}",
+        "Fact {}:\n\n- Step {}",
+        "```\nfact {}\n```",
+    ]
+    blocks += ["## Part {}", "#### Deep {}", "# Top {}", "<!-- aside {} -->", "1. Fact {}\n2. Then", "| {} |\n|---|"]
+    for name in "abc":
+        body = "\n\n".join(rng.choice(blocks).replace("{}", f"{name}{number}") for number in range(12))
+        text = rng.choice(["", "# Title\n\n", "---\nowner: Kai\n---\n"]) + f"{body}\n\n- Last of {name}"
+        write(store / f"topics/{name}.md", rng.choice(["", "\ufeff"]) + text.replace("\n", rng.choice(["\n", "\r\n"])))
+    memory.add("Uses uv", "tools")
+    committed(store)
+    before = {entry.text: entry for entry in memory.entries()}
+    for how in ("merge", "ids"):
+        if how == "merge":
+            memory.move(from_="a", topic="b")
+        else:
+            memory.move(*(entry.id for entry in memory.entries("c")[::2]), topic="b")
+        assert sorted(texts(memory.entries())) == sorted(before)
+        for entry in memory.entries("b"):
+            old = before[entry.text]
+            assert " ".join(entry.context).endswith(" ".join(old.context)) and entry.tags.priority == old.tags.priority
+        memory.undo("HEAD")
+        assert {entry.text: entry.place for entry in memory.entries()} == {text: e.place for text, e in before.items()}
