@@ -65,7 +65,8 @@ class Session:
         """Answer a tool call, and leave the lookout what it needs to answer the next ones."""
         from memctl.agents import watching
         from memctl.agents.lookout import signature
-        from memctl.context.action import about_action, hits, sources_of
+        from memctl.context.action import about_action, hits
+        from memctl.context.source import sources_of
 
         workspace = self._memory.workspace
         watching.watch_switch(lookout, workspace)

@@ -12,8 +12,6 @@ from memctl.context.source import Choice, Source, may_enter
 from memctl.context.team import HEADING
 from memctl.store.entry import BY_COPY, BY_PLACE, BY_TEXT, Entry, one_line
 from memctl.text.tokens import count_bytes
-from memctl.workspace.team import team_of
-from memctl.workspace.workspace import Workspace
 
 # For one file or command, and for a call that has several.
 _OFFERED, _MOST_OFFERED = 4, 5
@@ -60,12 +58,6 @@ def _specificity(pattern: str, kind: int, match: re.Match[str]) -> float:
     else:
         specificity = _NAME_ALONE
     return specificity * _NAMED_IN_PASSING if kind == Kind.NAMED else specificity
-
-
-def sources_of(workspace: Workspace) -> list[Source]:
-    """The owner's memory, and the team's if there is one."""
-    team = team_of(workspace, waiting=False)
-    return [Source(workspace), Source(team)] if team else [Source(workspace)]
 
 
 def about_action(owners: Source, found: Sequence[Hit], had: Had) -> Context:

@@ -4,12 +4,11 @@ from collections.abc import Collection, Sequence
 
 from memctl.context.fitting import Context, Line, Section, fit_sections, nothing
 from memctl.context.relevant import relevant
-from memctl.context.source import Choice, Source
+from memctl.context.source import Choice, Source, sources_of
 from memctl.context.turns import conversation
 from memctl.errors import MemctlError
 from memctl.text.tokens import Measure, count_bytes
 from memctl.transcripts.messages import Message
-from memctl.workspace.team import team_of
 from memctl.workspace.workspace import Workspace
 
 # Beyond this, a relevant entry is given as its relevant passage.
@@ -36,20 +35,21 @@ def assemble(
         raise MemctlError("The budget must be at least 1 token.")
     if workspace.caller.off:
         return nothing()
-    said, source = conversation(messages), Source(workspace)
+    said, sources = conversation(messages), sources_of(workspace)
     whole_chars = budget // 2 if measure is count_bytes else _WHOLE_CHARS
+    choices, closeness = relevant(sources, said, whole_chars) if said else ([], {})
+    choices = [choice for choice in choices if choice.entry.id not in (given or ())]
+    own = [choice for choice in choices if not choice.entry.is_team]
     if given is None:
-        sections = _all_sections(source, said, budget, whole_chars)
+        sections = _all_sections(sources[0], said, own, budget)
     else:
-        sections = [_relevant_section(source, said, given, whole_chars)._replace(is_firm=True)]
-    shared, closeness = None, source.closeness
-    if team := team_of(workspace, waiting=False):
+        sections = [_relevant_section(sources[0], own)._replace(is_firm=True)]
+    shared = None
+    if (team := sources[-1]).is_team:
         from memctl.context.team import team_section
 
-        own = [line.entry for section in sections if section.name == "relevant" for line in section.lines if line.entry]
-        teams = Source(team)
-        shared = team_section(teams, said, given, whole_chars, own)
-        closeness = closeness | teams.closeness
+        teams = [choice for choice in choices if choice.entry.is_team]
+        shared = team_section(team, teams, is_whole=given is None, is_start=not said)
     context = fit_sections(sections, budget, measure, apart, shared)
     context.closeness = closeness
     if context.left_out.get("blocks") or context.left_out.get("pinned"):
@@ -59,12 +59,11 @@ def assemble(
     return context
 
 
-def _relevant_section(source: Source, said: Sequence[Message], given: Collection[str], whole_chars: int) -> Section:
-    choices = relevant(source, said, given, whole_chars) if said else []
+def _relevant_section(source: Source, choices: Sequence[Choice]) -> Section:
     return Section("relevant", "Relevant", source.lines(choices), source.workspace.settings.relevant_share)
 
 
-def _all_sections(source: Source, said: Sequence[Message], budget: int, whole_chars: int) -> list[Section]:
+def _all_sections(source: Source, said: Sequence[Message], matching: Sequence[Choice], budget: int) -> list[Section]:
     # Deferred, since the hook on each prompt needs none of it.
     from memctl.cache import standing
     from memctl.cache.summary import without_quotes
@@ -86,7 +85,8 @@ def _all_sections(source: Source, said: Sequence[Message], budget: int, whole_ch
     if source.here.doubts:
         sections.insert(0, Section("doubt", "Project in doubt", [Line([_DOUBT])], 1, is_firm=True))
     if said:
-        sections.append(_relevant_section(source, said, {choice.entry.id for choice in pinned + work}, whole_chars))
+        shown = {choice.entry for choice in pinned + work}
+        sections.append(_relevant_section(source, [choice for choice in matching if choice.entry not in shown]))
     else:
         found = known(source, work)
         imported = source.lines(found.imported)

@@ -1,6 +1,6 @@
 """The entries that bear on what was just said."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 
 from memctl.cache import standing
@@ -16,19 +16,29 @@ from memctl.transcripts.messages import Message
 _TEAM_KEYS = 200
 
 
-def relevant(source: Source, said: Sequence[Message], given: Collection[str], whole_chars: int) -> list[Choice]:
-    """Triggered entries and matches, by priority. A match of over `whole_chars` is shown by its passage."""
-    workspace = source.workspace
-    choices = {entry: Choice(entry, "one of its keys was said") for entry in _triggered(source, said)}
-    turns = [[message.text for message in turn] for turn in last_turns(said, workspace.settings.context_turns)]
-    matches, source.closeness = offers(workspace.ranker, turns, source.files)
+def relevant(
+    sources: Sequence[Source], said: Sequence[Message], whole_chars: int
+) -> tuple[list[Choice], dict[str, float]]:
+    """Triggered entries and matches, by priority, and the closeness of all that were considered.
+
+    The owner's source comes first. A match of over `whole_chars` is shown by its passage.
+    """
+    own, *team = sources
+    ranker = own.workspace.ranker
+    if team:
+        from memctl.search.team import JointRanker
+
+        ranker = JointRanker(ranker, team[0].workspace.ranker)
+    triggered = [entry for source in sources for entry in _triggered(source, said)]
+    choices = {entry: Choice(entry, "one of its keys was said") for entry in triggered}
+    turns = [[message.text for message in turn] for turn in last_turns(said, own.workspace.settings.context_turns)]
+    matches, closeness = offers(ranker, turns, own.files)
     for match in matches:
         entry = match.entry
-        if source.holds(entry) and may_enter(entry, len(said)) and entry not in choices:
+        if any(source.holds(entry) for source in sources) and may_enter(entry, len(said)) and entry not in choices:
             passage = excerpt_of(match) if len(entry.text) > whole_chars else ""
             choices[entry] = Choice(entry, "it matches the prompt", passage, match.disputed_by)
-    fresh = [choice for choice in choices.values() if choice.entry.id not in given]
-    return sorted(fresh, key=lambda choice: -(choice.entry.tags.priority or DEFAULT_PRIORITY))
+    return sorted(choices.values(), key=lambda choice: -(choice.entry.tags.priority or DEFAULT_PRIORITY)), closeness
 
 
 def _team_keyed(team: Source) -> list[Entry]:

@@ -10,6 +10,7 @@ from memctl.search.overrides import overridden
 from memctl.search.results import show_line, warning_for
 from memctl.store.entry import TEAM, Entry, project_of
 from memctl.workspace.departures import absences
+from memctl.workspace.team import team_of
 from memctl.workspace.workspace import Workspace
 
 # Looking for disputes and files takes time, and entries beyond these rarely fit.
@@ -25,13 +26,13 @@ class Choice(NamedTuple):
 
 class Source:
     def __init__(self, workspace: Workspace) -> None:
-        self.workspace, self.cache, self.here = workspace, workspace.caches.fresh(), workspace.caller.here
+        """The workspace's cache must be fresh."""
+        self.workspace, self.cache, self.here = workspace, workspace.caches.topics, workspace.caller.here
         self.scope, self.is_team = self.here.scope, self.here.name == TEAM
         self.outlines = [found for found in self.cache.outlines() if project_of(found.name) in self.scope]
         self._blocks = {found.name for found in self.outlines if found.is_block}
         self.files = self.cache.files(self._is_searched)
         self._today, self.overridden = date.today(), overridden(self.cache, self.scope)
-        self.closeness: dict[str, float] = {}  # Of its entries to the prompt, once it has been searched.
 
     def _is_searched(self, topic: str) -> bool:
         return project_of(topic) in self.scope and topic not in self._blocks
@@ -55,6 +56,13 @@ class Source:
             warning = warning_for(entry, disputed_by or rival_of(entry, disputes), about_files.get(entry, ""))
             lines.append(Line([show_line(entry, passage or entry.text, self.here.name, warning)], entry, why))
         return lines
+
+
+def sources_of(workspace: Workspace) -> list[Source]:
+    """The owner's memory, and the team's if there is one."""
+    workspace.caches.fresh()
+    team = team_of(workspace, waiting=False)
+    return [Source(workspace), Source(team)] if team else [Source(workspace)]
 
 
 def may_enter(entry: Entry, messages: int = 0) -> bool:

@@ -35,7 +35,7 @@ _BEHIND = 0.25
 Choose = Callable[[Found, int], list[Entry]]
 
 
-def _matching(found: Found, size: int) -> list[Entry]:
+def matching(found: Found, size: int) -> list[Entry]:
     """Nothing, unless one of the first few is more than chance. Then, all that come near the best current one."""
     if not any(above_chance(signals, size) >= 1 for _, signals in found[:LEADING]):
         return []
@@ -51,12 +51,21 @@ class Ranker:
     def __init__(self, caches: Caches, settings: Settings, here: Project) -> None:
         self.caches, self._settings, self._here = caches, settings, here
 
-    def topics(self, text: str, files: Files | None = None, limit: int = 5, choose: Choose = _matching) -> list[Ranked]:
+    def topics(self, text: str, files: Files | None = None, limit: int = 5, choose: Choose = matching) -> list[Ranked]:
+        found, size = self.search(text, files, limit)
+        return self.ranked(found, choose(found, size)) if found else []
+
+    def search(self, text: str, files: Files | None, limit: int) -> tuple[Found, int]:
+        """The candidates among the topics, and the number of passages that were searched."""
         cache, today = self.caches.topics, date.today()
         found = self._candidates(cache, text, files, max(DEPTH, _DEPTH_PER_MATCH * limit))
         found = with_naming(cache, [(entry, signals) for entry, signals in found if not entry.tags.expired(today)])
-        if not found or not (close := choose(found, passages.count_in(cache, files))):
+        return found, passages.count_in(cache, files)
+
+    def ranked(self, found: Found, close: list[Entry]) -> list[Ranked]:
+        if not close:
             return []
+        cache = self.caches.topics
         disputes = open_disputes(cache, close[:COMPARED], self._here.scope)
         # Whoever is shown one side of a dispute is shown the other.
         wanted = {*close, *(entry for pair in disputes for entry in pair)}
@@ -68,7 +77,7 @@ class Ranker:
         cache = self.caches.archive
         found = self._candidates(cache, text, None, max(DEPTH, _DEPTH_PER_MATCH * limit))
         found = [(entry, signals) for entry, signals in found if projects is None or entry.project in projects]
-        wanted = set(_matching(found, cache.size()))
+        wanted = set(matching(found, cache.size()))
         return self._in_order([(entry, signals) for entry, signals in found if entry in wanted], {})
 
     def transcripts(self, text: str, files: Files | None, limit: int) -> list[Ranked]:

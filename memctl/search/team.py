@@ -1,8 +1,10 @@
-"""The team's matches beside the owner's. Each memory is ranked by itself, so neither can hide the other's."""
+"""The team's matches beside the owner's. They are chosen together, but a repository cannot hide the owner's best."""
 
 import heapq
 from collections.abc import Sequence
 
+from memctl.cache.schema import Files
+from memctl.search.ranking import Choose, Ranker, matching
 from memctl.search.relevance import Ranked, relevance
 from memctl.store.entry import Entry
 from memctl.text.terms import terms
@@ -10,9 +12,28 @@ from memctl.text.terms import terms
 _COMPARED, _COMPARED_CHARS = 5, 500
 
 
+class JointRanker(Ranker):
+    """Ranks the topics of both. `files` narrows only the owner's."""
+
+    def __init__(self, own: Ranker, team: Ranker) -> None:
+        self.caches, self._own, self._team = own.caches, own, team
+
+    def topics(self, text: str, files: Files | None = None, limit: int = 5, choose: Choose = matching) -> list[Ranked]:
+        own, own_size = self._own.search(text, files, limit)
+        shared, shared_size = self._team.search(text, None, limit)
+        if not (found := sorted(own + shared, key=lambda pair: -relevance(pair[1]))):
+            return []
+        close = choose(found, own_size + shared_size)
+        own_close = [entry for entry in close if not entry.is_team]
+        if close and own and not own_close:
+            own_close = choose(own, own_size)[:1]
+        shared_close = [entry for entry in close if entry.is_team]
+        return beside(self._own.ranked(own, own_close), self._team.ranked(shared, shared_close))
+
+
 def beside(own: Sequence[Ranked], shared: Sequence[Ranked]) -> list[Ranked]:
     """By relevance alone, since a repository sets its own priorities. The owner's best is at least second."""
-    rivals = disputed([match.entry for match in shared], [match.entry for match in own])
+    rivals = _disputed([match.entry for match in shared], [match.entry for match in own])
     shared = [match._replace(disputed_by=rivals.get(match.entry, match.disputed_by)) for match in shared]
     merged = list(heapq.merge(own, shared, key=lambda match: -relevance(match.signals)))
     if own and (at := merged.index(own[0])) > 1:
@@ -20,7 +41,7 @@ def beside(own: Sequence[Ranked], shared: Sequence[Ranked]) -> list[Ranked]:
     return merged
 
 
-def disputed(shared: Sequence[Entry], own: Sequence[Entry]) -> dict[Entry, str]:
+def _disputed(shared: Sequence[Entry], own: Sequence[Entry]) -> dict[Entry, str]:
     """Those of the team's first entries that one of the owner's first contradicts, each with that one's id."""
     return {entry: rival.id for entry in shared[:_COMPARED] for rival in own[:_COMPARED] if _contradict(entry, rival)}
 

@@ -67,8 +67,10 @@ def _search(ranker: Ranker, request: Request, scope: set[str] | None) -> tuple[l
 
 def _search_with_team(own: Ranker, team: Ranker, request: Request, scope: set[str] | None) -> tuple[list[Ranked], int]:
     """A topic's name need be known to only one of the two."""
-    from memctl.search.team import beside
+    from memctl.search.team import JointRanker, beside
 
+    if not request.topic and not request.archived:
+        return _search_topics(JointRanker(own, team), request, scope)
     try:
         shared, _ = _search(team, request, None)
     except NotFoundError:

@@ -153,3 +153,9 @@ def test_a_context_does_not_wait_for_a_large_change(store, repo, here, monkeypat
     while RULE not in Memory(store, cwd=repo).context():
         assert time.monotonic() < deadline
         time.sleep(0.5)
+
+
+def test_a_prompt_gets_no_weak_match_of_the_teams_beside_a_strong_one(store, here, repo):
+    write_topic(store, "mine", RULE, *unrelated_facts(60))
+    write_rules(repo, "office", "The spare keys hang by the door")
+    assert here.context(QUESTION, given=()).ids == [here.entries()[0].id]
