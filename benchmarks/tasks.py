@@ -40,7 +40,9 @@ def remember(facts, scratch, cues):
     for fact in facts:
         memory = Memory(scratch / "store", cwd=scratch / (fact["project"] or ""))
         given = {cue: fact[cue] for cue in cues if fact.get(cue)}
-        added = memory.add(fact["text"], fact["topic"], global_=not fact["project"], force=True, **given)
+        # Every fact is stored, as by an agent that overrules a doubt.
+        options = {"global_": not fact["project"], "force": True, "not_secret": True}
+        added = memory.add(fact["text"], fact["topic"], **options, **given)
         ids[added.id] = fact["id"]
         memory.close()
     return ids
