@@ -1,7 +1,6 @@
 """Which entries are offered for what was said, though nobody asked for them, and when there is silence."""
 
 from collections.abc import Sequence
-from itertools import count
 from typing import NamedTuple
 
 from memctl.cache.schema import Files
@@ -11,6 +10,8 @@ from memctl.store.entry import Entry
 
 # An entry needs this share of the best one's relevance, and so much more for each entry that comes before it.
 _SHARE_OF_BEST, _MORE_FOR_EACH = 0.5, 0.1
+_AMPLE = 0.6  # A best entry that is more relevant than this asks no more of the others.
+_MOST_OFFERED = 6
 _EARLIER_TURN = 0.04
 _READ_CHARS = 1_000_000
 
@@ -43,6 +44,9 @@ def _worth_offering(found: Found, size: int) -> list[Entry]:
     """Nothing, unless one of the first few is beyond doubt. Then, those that come near the best."""
     if not any(beyond_doubt(signals, size) >= 1 for _, signals in found[:LEADING]):
         return []
-    best = relevance(found[0][1])
-    shares = count(_SHARE_OF_BEST, _MORE_FOR_EACH)
-    return [entry for (entry, signals), share in zip(found, shares, strict=False) if relevance(signals) >= share * best]
+    best = min(relevance(found[0][1]), _AMPLE)
+    offered = []
+    for place, (entry, signals) in enumerate(found[:_MOST_OFFERED]):
+        if relevance(signals) >= (_SHARE_OF_BEST + _MORE_FOR_EACH * place) * best:
+            offered.append(entry)
+    return offered
