@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -30,6 +31,7 @@ _SEE_ALSO = "  see-also: "
 _DASH = " — "
 _POINTER = rf"(- \[(?:\\.|[^\\\]])*+\]\((?:\.\./)?((?:topics|indexes)/[^\s()]+\.(?i:md))\))(?:{_DASH}.*|\s*)\s*"
 _FORMAT_1_POINTER = r"- .* → ((?:topics|indexes)/.+\.(?i:md))\s*"
+_CODE_OR_REMARK = rf"{CODE_SPAN}| \((?:`[^`]*`|\(\)|[^()])*+\)"
 _CONFLICT_MARKER = r"(?:<{7}|>{7}|\|{7}) .*|={7}"
 
 # The lines of a page, by the path that each points to.
@@ -65,12 +67,15 @@ def _short_title(title: str) -> str:
 
 def _shortened(summary: str, room: int) -> str:
     """Without what is in brackets, then without its last phrases, and only then cut between words."""
-    summary = one_line(summary, 2 * SUMMARY_CHARS)
-    if len(summary) > room:
-        summary = re.sub(rf"{CODE_SPAN}| \((?:`[^`]*`|\(\)|[^()])*+\)", lambda f: f[0] if f["ticks"] else "", summary)
-    if len(summary) <= room:
-        return summary
+    if len(summary) > room and " (" in summary:
+        summary = re.sub(
+            _CODE_OR_REMARK, lambda found: found[0] if found["ticks"] else "", summary[: 2 * SUMMARY_CHARS]
+        )
     start = summary[: room + 1]
+    if not start.isprintable():
+        start = one_line(start, len(start))
+    if len(summary) <= room:
+        return start
     if whole := re.match(r"(.+)(?:; |\. [A-Z]|。)", start):
         return whole[1]
     return (start.rpartition(" ")[0] or start[:-2]).rstrip(",:…") + "…"
@@ -107,6 +112,7 @@ def build_index(topics: Iterable[tuple[str, str, str]], links: Iterable[Record])
     return {INDEX: top, **pages}
 
 
+@lru_cache(maxsize=4096)
 def _project(path: str) -> str:
     return project_of(topic_name(path)) if is_topic_path(path) else ""
 
