@@ -7,6 +7,7 @@ from memctl.context.relevant import relevant
 from memctl.context.source import Choice, Source, sources_of
 from memctl.context.turns import conversation
 from memctl.errors import MemctlError
+from memctl.store.entry import Entry
 from memctl.text.tokens import Measure, count_bytes
 from memctl.transcripts.messages import Message
 from memctl.workspace.workspace import Workspace
@@ -51,6 +52,11 @@ def assemble(
         teams = [choice for choice in choices if choice.entry.is_team]
         shared = team_section(team, teams, is_whole=given is None, is_start=not said)
     context = fit_sections(sections, budget, measure, apart, shared)
+    if given is None:
+        # Only now is it known which entries fit, and so which the index need not quote.
+        shown = [line.entry for part in sections for line in part.lines if line.entry and line.entry.id in context.why]
+        sections[-1] = _index_section(sources[0], budget, shown)
+        context = fit_sections(sections, budget, measure, apart, shared)
     context.closeness = closeness
     if context.left_out.get("blocks") or context.left_out.get("pinned"):
         workspace.warn("Not all core blocks and pinned entries fit the budget. Raise it, or unpin some.")
@@ -66,7 +72,6 @@ def _relevant_section(source: Source, choices: Sequence[Choice]) -> Section:
 def _all_sections(source: Source, said: Sequence[Message], matching: Sequence[Choice], budget: int) -> list[Section]:
     # Deferred, since the hook on each prompt needs none of it.
     from memctl.cache import standing
-    from memctl.cache.summary import without_quotes
     from memctl.context import background
     from memctl.context.known import known, under_way
 
@@ -92,12 +97,19 @@ def _all_sections(source: Source, said: Sequence[Message], matching: Sequence[Ch
         imported = source.lines(found.imported)
         sections.append(Section("relevant", "Known", source.lines(found.stated), share, found.more_stated))
         sections.append(Section("imported", "Imported", imported, share * _IMPORTED_OF_RELEVANT, found.more_imported))
-    offered = [line.entry for section in sections for line in section.lines if line.entry]
     topics = [found for found in outlines if not found.is_block]
-    topics = without_quotes(topics, [*offered, *source.cache.named(source.overridden).values()])
     return [
         *sections,
         background.conversation_section(store, source.here.folders, settings.summaries_share),
         background.topics_section(topics, settings.index_share * _TOPICS_OF_INDEX),
-        background.index_section(store, topics, settings.index_share, budget),
+        _index_section(source, budget, ()),
     ]
+
+
+def _index_section(source: Source, budget: int, shown: Sequence[Entry]) -> Section:
+    from memctl.cache.summary import without_quotes
+    from memctl.context import background
+
+    topics = [found for found in source.outlines if found.size and not found.is_block]
+    topics = without_quotes(topics, [*shown, *source.cache.named(source.overridden).values()])
+    return background.index_section(source.workspace.store, topics, source.workspace.settings.index_share, budget)

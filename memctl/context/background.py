@@ -69,7 +69,8 @@ def _listed(names: Sequence[str], total: int) -> str:
 
 
 def index_section(store: Store, topics: Sequence[Outline], share: float, budget: int) -> Section:
-    ordered = sorted(topics, key=lambda found: (not project_of(found.name), found.name))
+    """A topic whose entries all stand in the context has no summary left, and can best be spared."""
+    ordered = sorted(topics, key=lambda found: (not found.summary, not project_of(found.name), found.name))
     first = ordered[: budget // _FEWEST_TOKENS_PER_POINTER + 1]
     lines = [Line([Pointer(found.title, found.summary, topic_path(found.name)).line(LINE_CHARS)]) for found in first]
     return Section("index", f"Index of {store.root}", lines, share, len(topics) - len(first))
