@@ -231,29 +231,25 @@ class Memory:
         return consolidate(self.workspace, dry_run)
 
     @healing
-    def review(self, all_projects: bool | None = None) -> list[Item]:
-        """The open questions about this project and the global topics, or about all.
+    def review(self, all_projects: bool | None = None, limit: int | None = None) -> list[Item]:
+        """The open questions about this project and the global topics, or about all, the most harmful first.
 
         By default, outside any project they are about all stored entries, but not other folders' conversations.
         """
-        from memctl.consolidation.review import open_items
+        from itertools import islice
+
+        from memctl.consolidation.queue import open_items, within
 
         items = open_items(self.workspace.caches)
-        if all_projects:
-            return items
-        if all_projects is None and self.workspace.caller.here.is_plain:
-            stored = [item for item in items if item.kind != "proposal"]
-            return stored + self._own([item for item in items if item.kind == "proposal"])
-        return self._own(items)
-
-    def _own(self, items: list[Item]) -> list[Item]:
-        scope = self.workspace.caller.here.scope
-        return [item for item in items if all(entry.project in scope for entry in item.entries)]
+        if not all_projects:
+            here = self.workspace.caller.here
+            items = within(items, here.scope, all_stored=all_projects is None and here.is_plain)
+        return list(islice(items, limit))
 
     @recording
     @healing
     def resolve(self, verdicts: Sequence[Mapping[str, Any]]) -> list[Verdict]:
-        """Answer review items with `{"id", "verdict"}`, and `"text"` or `"keep"` where they apply."""
+        """Answer review items with `{"id", "verdict"}`, and `"text"`, `"keep"` or `"topic"` where they apply."""
         from memctl.consolidation.review import read_verdict, resolve
 
         return resolve(self.workspace, [read_verdict(verdict) for verdict in verdicts])
@@ -446,11 +442,11 @@ class Memory:
 
         Of those from all, only this project's are returned.
         """
-        from memctl.consolidation.review import proposal_items
+        from memctl.consolidation.queue import proposal_items, within
         from memctl.transcripts.capture import capture
 
         items = proposal_items(capture(self.workspace, paths))
-        return items if paths else self._own(items)
+        return items if paths else list(within(items, self.workspace.caller.here.scope))
 
     @healing
     def export(self) -> str:

@@ -148,5 +148,11 @@ def item(found: Item) -> str:
     return "\n".join(lines)
 
 
+def topic_choices(items: Sequence[Item]) -> list[str]:
+    """Once for each project, the topics under which these items' entries could be filed."""
+    choices = {found.project: found.choices for found in items if found.choices}
+    return [f"Topics in {project or 'no project'}: {', '.join(names)}" for project, names in choices.items()]
+
+
 def block_size(block: Block) -> str:
     return f"{block.name}: {block.tokens} of {block.limit} tokens"

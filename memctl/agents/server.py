@@ -74,7 +74,7 @@ def _review(memory: Memory, verdicts: list[dict[str, Any]] | None = None) -> str
     applied = [f"{len(memory.resolve(verdicts))} applied"] if verdicts else []
     items = memory.review(all_projects=False)
     shown = [f"{reports.item(item)}\n  verdicts: {', '.join(item.verdicts)}" for item in items[:_REVIEW_ITEMS]]
-    return "\n".join([*applied, f"{len(items)} open", *shown])
+    return "\n".join([*applied, f"{len(items)} open", *shown, *reports.topic_choices(items[:_REVIEW_ITEMS])])
 
 
 def _block(
@@ -116,7 +116,7 @@ TOOLS = {
     "forget": Tool(_forget, "Archive a wrong entry.", {"id": _TEXT}, {}, _REMOVES),
     "review": Tool(
         _review,
-        "List open questions about the memory, or answer them with [{id, verdict, text?}].",
+        "List open questions about the memory, or answer them with [{id, verdict, text?, topic?}].",
         {},
         {"verdicts": {"type": "array", "items": {"type": "object"}}},
         _REMOVES,

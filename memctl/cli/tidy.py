@@ -29,8 +29,10 @@ _VERDICTS = {
     "accept": "store it",
     "rewrite": "--text TEXT takes the place of the item's entries",
     "drop": "none of the item's entries is worth keeping",
+    "file": "--topic NAME takes the entry",
+    "rename": "--topic NAME says in a word or two what sets this part apart",
+    "leave": "it stays as it is",
 }
-_BATCH = """Several at once: echo '[{"id": "ITEM", "verdict": "drop"}]' | memctl review --batch -"""
 
 
 def consolidate(
@@ -67,9 +69,10 @@ def consolidate(
 def review(
     memory: Memory,
     item: Annotated[str | None, Argument("The item to answer.")] = None,
-    verdict: Annotated[str | None, Argument("same, replaces, keep-both, rewrite, still-true, accept or drop.")] = None,
+    verdict: Annotated[str | None, Argument("One of those that the item lists, such as same or keep-both.")] = None,
     text: Annotated[str | None, Option("The new text, for rewrite.")] = None,
     keep: Annotated[str | None, Option("The entry that stays. By default, the newer.", metavar="ID")] = None,
+    topic: Annotated[str | None, Option("The name, for file and rename.")] = None,
     batch: Annotated[str | None, Option("A JSON list of verdicts; - reads stdin.", metavar="FILE")] = None,
     interactive: Annotated[bool, Option("Go through the items one by one.", short="-i")] = False,
     limit: Annotated[int, Option("The most items to print; 0 is all. JSON has all.", min=0)] = 20,
@@ -88,7 +91,7 @@ def review(
         verdicts = given.get("verdicts", [given]) if isinstance(given, dict) else given
         applied = memory.resolve(verdicts if isinstance(verdicts, list) else [verdicts])
     elif item:
-        applied = memory.resolve([{"id": item, "verdict": verdict, "text": text, "keep": keep}])
+        applied = memory.resolve([{"id": item, "verdict": verdict, "text": text, "keep": keep, "topic": topic}])
     elif interactive:
         applied = []
         for answer in _interview(memory, scope):
@@ -114,13 +117,15 @@ def _list_items(memory: Memory, scope: bool | None, limit: int) -> Report:
     if not items:
         return Report(data, "Nothing to review.")
     shown = items[: limit or None]
-    lines = [reports.item(item) for item in shown]
+    lines = [*map(reports.item, shown), *reports.topic_choices(shown)]
     if len(shown) < len(items):
         lines.append(f"and {len(items) - len(shown)} more")
     offered = {verdict for item in shown for verdict in item.verdicts}
     lines.append("Answer with `memctl review ITEM VERDICT`:")
     lines += [f"  {name}: {meaning}" for name, meaning in _VERDICTS.items() if name in offered]
-    return Report(data, "\n".join([*lines, _BATCH]))
+    example = '"file", "topic": "NAME"' if "file" in offered else '"drop"'
+    lines.append(f"""Several at once: echo '[{{"id": "ITEM", "verdict": {example}}}]' | memctl review --batch -""")
+    return Report(data, "\n".join(lines))
 
 
 def _interview(memory: Memory, scope: bool | None) -> Iterator[dict[str, Any]]:
@@ -129,7 +134,7 @@ def _interview(memory: Memory, scope: bool | None) -> Iterator[dict[str, Any]]:
     seen = set()
     while item := next((item for item in memory.review(scope) if item.id not in seen), None):
         seen.add(item.id)
-        note(reports.item(item))
+        note("\n".join([reports.item(item), *reports.topic_choices([item])]))
         choices = (*item.verdicts, "next", "quit")
         matching: list[str] = []
         while len(matching) != 1:
@@ -139,7 +144,8 @@ def _interview(memory: Memory, scope: bool | None) -> Iterator[dict[str, Any]]:
             return
         if matching != ["next"]:
             text = ask("New text:") if matching == ["rewrite"] else None
-            yield {"id": item.id, "verdict": matching[0], "text": text}
+            topic = ask("Topic:") if matching[0] in ("file", "rename") else None
+            yield {"id": item.id, "verdict": matching[0], "text": text, "topic": topic}
 
 
 def log(memory: Memory, limit: Annotated[int, Option("The most changes.", min=1)] = 20) -> Report:

@@ -14,7 +14,7 @@ from memctl.store.secrets import excerpt
 _QUOTED_CHARS = 200
 _KEYS = r"(?m)^- .* \[(\w{8}(?: \w{8})*)\]\r?$"
 # These leave every text as it was, so the changes of one reason share a line.
-_FOLDED = (Action.KEPT_BOTH,)
+_FOLDED = (Action.KEPT_BOTH, Action.FILED, Action.LEFT)
 # For a reader, these are only counted.
 _MINOR = (Action.LINKED, Action.UNLINKED, Action.SUMMARISED)
 
@@ -50,6 +50,8 @@ def review_subject(changes: Sequence[Change]) -> str:
         return f"Review: {summary(changes)}"
     if not first.entries:
         return f"Review {first.kind} {one_line(first.reason, _QUOTED_CHARS)}"
+    if first.kind == Action.FILED:
+        return f"Review filed {first.entries[0].id} {first.reason}: {excerpt(first.entries[0].text)}"
     ids = one_line(" and ".join(entry.id for entry in first.entries[:2]))
     return f"Review {first.kind} {ids} in {first.entries[0].topic}: {excerpt(first.entries[0].text)}"
 
@@ -80,3 +82,7 @@ def _line(group: Sequence[Change]) -> str:
 
 def _quoted(entry: Entry) -> str:
     return f'"{excerpt(entry.text, _QUOTED_CHARS)}" ({entry.id} in {entry.topic})'
+
+
+def split_topics(record: str) -> list[str]:
+    return re.findall(rf"(?m)^- {Action.SPLIT}: (.+) into \d+ topics", record)

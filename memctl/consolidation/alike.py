@@ -12,6 +12,7 @@ from memctl.store.entry import bare_name, project_of
 from memctl.store.names import slug
 from memctl.text.terms import terms
 from memctl.writing.refiling import same_name
+from memctl.writing.themes import THEMES
 
 _OVERLAP_COSINE = 0.75
 # Of the topics that share a name, a word or a theme, only so many are compared with each other.
@@ -29,7 +30,16 @@ def _spelt_plainly(name: str) -> str:
 
 def _ordered(sizes: Mapping[str, int], *names: str) -> list[str]:
     """The topic that should take the others in comes last."""
-    return sorted(names, key=lambda name: (name == _spelt_plainly(name), sizes[name], -len(name), name))
+
+    def claim(name: str) -> tuple[object, ...]:
+        return not _is_a_theme(name), name == _spelt_plainly(name), sizes[name], -len(name), name
+
+    return sorted(names, key=claim)
+
+
+def _is_a_theme(name: str) -> bool:
+    """Such a name may be memctl's, and must not take the place of one that a person chose."""
+    return slug(bare_name(name)) in THEMES
 
 
 def spelt_differently(sizes: Mapping[str, int]) -> Iterator[Join]:
@@ -69,7 +79,7 @@ def _with_part_of_a_name(words: Mapping[str, set[str]]) -> Iterator[Join]:
     for group in groups.values():
         for pair in combinations(group[:_MOST_BY_WORD], 2):
             shorter, longer = sorted(pair, key=lambda name: len(words[name]))
-            if words[shorter] < words[longer]:
+            if words[shorter] < words[longer] and not _is_a_theme(shorter):
                 yield Join(longer, shorter, "one topic's name is part of the other's")
 
 

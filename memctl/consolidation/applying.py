@@ -6,20 +6,22 @@ from memctl.consolidation.changes import (
     Action,
     Change,
     Decision,
+    Filing,
     Join,
     Proposal,
     Questions,
     Relink,
+    Rename,
     Revision,
     Split,
     Summary,
 )
 from memctl.store.entry import Entry
-from memctl.store.records import DECISIONS, LINKS, REVIEW
+from memctl.store.records import DECISIONS, LINKS, PLACED, REVIEW, SPLIT
 from memctl.store.tags import stronger
 from memctl.writing.changes import rewrite
 from memctl.writing.draft import Draft
-from memctl.writing.refiling import move_topics
+from memctl.writing.refiling import move_entries, move_topics, retitled
 
 
 def apply(draft: Draft, proposals: Sequence[Proposal]) -> list[Change]:
@@ -30,6 +32,8 @@ def apply(draft: Draft, proposals: Sequence[Proposal]) -> list[Change]:
                 _revise(draft, proposal)
             case Split():
                 _split(draft, proposal)
+            case Rename():
+                _rename(draft, proposal)
             case Join():
                 move_topics(draft, {proposal.source: proposal.target})
             case Summary():
@@ -38,11 +42,12 @@ def apply(draft: Draft, proposals: Sequence[Proposal]) -> list[Change]:
                 draft.add_records(DECISIONS, proposal.records)
             case Questions():
                 draft.set_records(REVIEW, proposal.records)
-                changes += proposal.new
                 continue
         changes.append(proposal.change)
     _merge_tags(draft, [proposal for proposal in proposals if isinstance(proposal, Revision)])
     _relink(draft, [proposal for proposal in proposals if isinstance(proposal, Relink)])
+    if homes := {proposal.entry: proposal.topic for proposal in proposals if isinstance(proposal, Filing)}:
+        move_entries(draft, homes)
     return changes
 
 
@@ -83,3 +88,10 @@ def _split(draft: Draft, split: Split) -> None:
             draft.move(entry, entry.moved(part.name))
             emptied.add(entry.headings)
     draft.change_topic(split.topic, lambda topic: topic.without_sections(emptied))
+    draft.add_records(DECISIONS, [(SPLIT, split.topic)])
+
+
+def _rename(draft: Draft, rename: Rename) -> None:
+    move_topics(draft, {rename.topic: rename.name})
+    draft.change_topic(rename.name, lambda topic: retitled(topic, rename.title))
+    draft.add_records(DECISIONS, [(PLACED, rename.name)])

@@ -23,6 +23,9 @@ class Action(StrEnum):
     ACCEPTED = "accepted"
     KEPT_BOTH = "kept both"
     MOVED = "moved"
+    FILED = "filed"
+    LEFT = "left"
+    RENAMED = "renamed"
     SPLIT = "split"
     JOINED = "joined"
     LINKED = "linked"
@@ -79,6 +82,33 @@ class Revision(NamedTuple):
 def pair_key(first: Entry, second: Entry) -> str:
     """A pair is one change whichever of the two is kept, so that a veto cannot be met the other way round."""
     return short_hash("pair", *sorted((first.text_id, second.text_id)))
+
+
+class Filing(NamedTuple):
+    entry: Entry
+    topic: str
+
+    @property
+    def topics(self) -> tuple[str, ...]:
+        return self.entry.topic, self.topic
+
+    @property
+    def change(self) -> Change:
+        return Change(Action.FILED, f"in {self.topic}", short_hash(Action.FILED, self.entry.text_id), (self.entry,))
+
+
+class Rename(NamedTuple):
+    topic: str
+    name: str
+    title: str
+
+    @property
+    def topics(self) -> tuple[str, ...]:
+        return self.topic, self.name
+
+    @property
+    def change(self) -> Change:
+        return Change(Action.RENAMED, f"{self.topic} to {self.name}", short_hash(Action.RENAMED, self.topic))
 
 
 class Part(NamedTuple):
@@ -160,8 +190,7 @@ class Questions(NamedTuple):
     """The whole review queue as it should be."""
 
     records: set[Record]
-    new: Sequence[Change]
 
 
-Edit = Revision | Split | Join | Relink | Summary | Decision
+Edit = Revision | Filing | Rename | Split | Join | Relink | Summary | Decision
 Proposal = Edit | Questions

@@ -7,13 +7,14 @@ from itertools import chain, groupby
 from typing import Any, NamedTuple
 
 from memctl.cache.cache import Cache
+from memctl.cache.samples import sample_of
 from memctl.comparison.suspicion import Bearing, Relation
 from memctl.search.disputes import in_recorded_order
-from memctl.store.entry import BY_TEXT, Entry, short_hash, topic_path
-from memctl.store.records import KEEP_BOTH, STILL_TRUE, Decisions, Kind, Record, keep_both
+from memctl.store.entry import BY_TEXT, Entry, project_of, short_hash
+from memctl.store.records import KEEP_BOTH, PLACED, STILL_TRUE, Decisions, Kind, Record, keep_both
 from memctl.text.repeats import plain_words
 
-_SHOWN_OF_A_TOPIC = 3
+_SHOWN_OF_TOPICS = 6
 
 
 class Answer(StrEnum):
@@ -24,9 +25,12 @@ class Answer(StrEnum):
     ACCEPT = "accept"
     REWRITE = "rewrite"
     DROP = "drop"
+    FILE = "file"
+    RENAME = "rename"
+    LEAVE = "leave"
 
 
-_URGENCY = {kind.value: at for at, kind in enumerate(Kind)}
+_KINDS = {kind.value for kind in Kind}
 _FOR_A_PAIR = (Answer.SAME, Answer.REPLACES, Answer.KEEP_BOTH, Answer.REWRITE, Answer.DROP)
 _ANSWERS = {
     Kind.REPEATS: (Answer.SAME, Answer.KEEP_BOTH),
@@ -34,6 +38,8 @@ _ANSWERS = {
     Kind.STALE: (Answer.STILL_TRUE, Answer.REWRITE, Answer.DROP),
     Kind.VAGUE: (Answer.STILL_TRUE, Answer.REWRITE, Answer.DROP),
     Kind.PROPOSAL: (Answer.ACCEPT, Answer.REWRITE, Answer.DROP),
+    Kind.FILING: (Answer.FILE, Answer.LEAVE),
+    Kind.NAMING: (Answer.RENAME, Answer.LEAVE),
 }
 
 
@@ -44,6 +50,12 @@ class Item(NamedTuple):
     topics: tuple[str, ...] = ()  # For a question about topics, of which `entries` is then a sample.
     # Whether each run decides anew if it is worth asking. Any other stays open until it is answered.
     is_asked_anew: bool = False
+    choices: tuple[str, ...] = ()  # For an entry that waits to be filed, the topics that there are.
+
+    @property
+    def project(self) -> str:
+        """Empty if it is only about global entries."""
+        return max(map(project_of, self.topics or [entry.topic for entry in self.entries]))
 
     @property
     def subjects(self) -> tuple[str, ...]:
@@ -75,6 +87,8 @@ class Item(NamedTuple):
     @property
     def keeping_all(self) -> list[Record]:
         """The decisions by which this is not asked again."""
+        if self.kind in (Kind.FILING, Kind.NAMING):
+            return [(PLACED, *self.subjects)]
         if self.topics:
             return [(KEEP_BOTH, *sorted(self.topics))]
         return [keep_both(group) for group in self.groups]
@@ -83,7 +97,7 @@ class Item(NamedTuple):
         entries = [entry.to_json() | {"date": entry.tags.as_of and str(entry.tags.as_of)} for entry in self.entries]
         kind = Kind.CONTRADICTION if self.kind == Kind.DOUBT else self.kind
         shown = {"id": self.id, "kind": kind.value, "reason": self.reason, "entries": entries}
-        return shown | {"topics": self.topics, "verdicts": self.verdicts}
+        return shown | {"topics": self.topics, "verdicts": self.verdicts, "choices": self.choices}
 
 
 def about_a_pair(old: Entry, new: Entry, relation: Relation) -> Item:
@@ -100,10 +114,14 @@ def unsettled(item: Item, decided: Decisions, today: date) -> Item | None:
         return item._replace(entries=left) if left else None
     if item.kind == Kind.TOPICS:
         is_open = len(item.topics) == 2 and decided.records.isdisjoint(item.keeping_all)
+    elif item.kind == Kind.NAMING:
+        is_open = decided.records.isdisjoint(item.keeping_all)
     elif live != item.entries:
         is_open = False
     elif item.kind == Kind.STALE:
         is_open = live[0].tags.stale
+    elif item.kind == Kind.FILING:
+        is_open = not decided.say(PLACED, live)
     elif item.kind == Kind.VAGUE:
         is_open = not decided.say(STILL_TRUE, live)
     else:
@@ -112,25 +130,25 @@ def unsettled(item: Item, decided: Decisions, today: date) -> Item | None:
 
 
 def items_of(topics: Cache, records: Iterable[Record], decided: Decisions) -> list[Item]:
-    """The records that are still open questions, most urgent first. Of two on one subject, the earlier counts."""
-    records = [record for record in records if record[0] in _URGENCY and len(record) > 2]
+    """The records that are still open questions. Of two on one subject, the earlier counts."""
+    records = [record for record in records if record[0] in _KINDS and len(record) > 2]
     named, today = topics.named(key for record in records for key in record[2:]), date.today()
     items: dict[str, Item] = {}
     for kind, reason, *subjects in records:
-        if kind == Kind.TOPICS:
+        if kind in (Kind.TOPICS, Kind.NAMING):
             found = _about_topics(topics, Kind(kind), reason, subjects)
         else:
             found = _about_entries(Kind(kind), reason, subjects, named)
         if found and (item := unsettled(found, decided, today)):
             items.setdefault(item.id, item)
-    return sorted(items.values(), key=lambda item: (_URGENCY[item.kind], item.record))
+    return list(items.values())
 
 
 def _about_topics(topics: Cache, kind: Kind, reason: str, names: list[str]) -> Item | None:
-    samples = [topics.in_file(topic_path(name))[:_SHOWN_OF_A_TOPIC] for name in names]
+    samples = [sample_of(topics, name, max(_SHOWN_OF_TOPICS // len(names), 1)) for name in names]
     if not all(samples):
         return None
-    return Item(kind, reason, tuple(chain.from_iterable(samples)), tuple(names))
+    return Item(kind, reason, tuple(chain.from_iterable(samples)), tuple(names), is_asked_anew=kind == Kind.NAMING)
 
 
 def _about_entries(kind: Kind, reason: str, keys: list[str], named: dict[str, Entry]) -> Item | None:
@@ -139,6 +157,8 @@ def _about_entries(kind: Kind, reason: str, keys: list[str], named: dict[str, En
         return Item(kind, reason, entries, is_asked_anew=True)  # Its batch may have grown.
     if len(entries) < len(keys):
         return None
+    if kind == Kind.FILING:
+        return Item(kind, reason, entries, is_asked_anew=True)
     if len(entries) == 2:
         entries = in_recorded_order(entries[0], entries[1], keys[0])
     # Format 1 named entries by their text alone, and took weak signs for a contradiction.

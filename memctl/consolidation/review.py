@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from memctl.cache.caches import Caches
-from memctl.consolidation import account
+from memctl.cache.cache import Cache
+from memctl.consolidation import account, parts
 from memctl.consolidation.applying import apply
-from memctl.consolidation.changes import Action, Change, Decision, Edit, Join, Revision
+from memctl.consolidation.changes import Action, Change, Decision, Edit, Filing, Join, Rename, Revision
 from memctl.consolidation.questions import Answer, Item, items_of
+from memctl.consolidation.queue import open_items
 from memctl.errors import MemctlError
 from memctl.store import secrets
 from memctl.store.archive import Cause
-from memctl.store.entry import Entry, bare_name, clean_text, one_line, short_hash
+from memctl.store.entry import Entry, bare_name, clean_text, one_line, project_of, short_hash
 from memctl.store.records import DECISIONS, REVIEW, STILL_TRUE, Decisions, Kind, Record
 from memctl.store.tags import stronger
 from memctl.transcripts import capture
@@ -20,6 +21,7 @@ from memctl.workspace.workspace import Workspace
 from memctl.writing.add import file_as_new
 from memctl.writing.changes import confirmed
 from memctl.writing.draft import Draft
+from memctl.writing.placement import named_topic
 from memctl.writing.transaction import commit, writing
 
 
@@ -28,29 +30,20 @@ class Verdict(NamedTuple):
     verdict: str
     text: str | None = None  # For "rewrite".
     keep: str | None = None  # The entry that stays, for "same" and "replaces". By default, the newer.
+    topic: str | None = None  # For "file" and "rename".
     archived: tuple[str, ...] = ()  # The ids that it took away, once it has been applied.
 
 
 def read_verdict(given: object) -> Verdict:
     if not isinstance(given, Mapping) or not all(isinstance(given.get(key), str) for key in ("id", "verdict")):
         raise MemctlError('A verdict looks like {"id": "ITEM", "verdict": "same"}. `memctl review` lists the items.')
-    details = {key: given[key] for key in ("text", "keep") if isinstance(given.get(key), str)}
+    details = {key: given[key] for key in ("text", "keep", "topic") if isinstance(given.get(key), str)}
     return Verdict(given["id"].strip().lower(), re.sub("[ _]", "-", given["verdict"].strip().lower()), **details)
-
-
-def open_items(caches: Caches) -> list[Item]:
-    store = caches.store
-    items = items_of(caches.fresh(), sorted(store.records(REVIEW)), Decisions(store.records(DECISIONS)))
-    return items + proposal_items(capture.proposals(store))
 
 
 def still_open(draft: Draft, records: Iterable[Record]) -> list[Item]:
     """As of the draft's last preview."""
     return items_of(draft.caches.topics, records, Decisions(draft.records(DECISIONS)))
-
-
-def proposal_items(proposals: Iterable[tuple[Entry, str]]) -> list[Item]:
-    return [Item(Kind.PROPOSAL, reason, (entry,)) for entry, reason in proposals]
 
 
 def _chosen(item: Item, keep: str | None) -> Entry:
@@ -64,7 +57,7 @@ def _chosen(item: Item, keep: str | None) -> Entry:
     return chosen[0]
 
 
-def edits_for(item: Item, verdict: Verdict, who: str) -> Sequence[Edit]:
+def edits_for(topics: Cache, item: Item, verdict: Verdict, who: str) -> Sequence[Edit]:
     """What a verdict does."""
     kept = _chosen(item, verdict.keep)
     others = [entry for entry in item.entries if entry is not kept]
@@ -87,11 +80,36 @@ def edits_for(item: Item, verdict: Verdict, who: str) -> Sequence[Edit]:
             return [revision]
         case Answer.REWRITE:
             return _rewritten(kept, others, clean_text(verdict.text or ""), who)
-    return [_decision(item, Action.KEPT_BOTH, item.keeping_all, f"judged different by {who}")]
+        case Answer.FILE | Answer.RENAME | Answer.LEAVE:
+            return [_placing(topics, item, verdict) or _decision(item, Action.LEFT, f"as judged by {who}")]
+    return [_decision(item, Action.KEPT_BOTH, f"judged different by {who}")]
 
 
-def _decision(item: Item, kind: Action, records: Sequence[Record], reason: str) -> Decision:
-    key = short_hash(kind, item.id)
+def _placing(topics: Cache, item: Item, verdict: Verdict) -> Filing | Rename | None:
+    """None if the entry or topic stays as it is."""
+    if verdict.verdict == Answer.LEAVE:
+        return None
+    entry, home = item.entries[0], named_topic(topics, verdict.topic or "", item.project)
+    if project_of(home) != item.project:
+        raise MemctlError(f"{home} is in another project than {entry.topic}. `memctl move` goes between projects.")
+    if home == entry.topic:
+        return None
+    if item.kind == Kind.FILING:
+        return Filing(entry, home)
+    outlines = {found.name: found for found in topics.outlines()}
+    part = outlines.pop(entry.topic)
+    name, title = parts.named(part, parts.label_for(part, bare_name(home)), outlines)
+    return Rename(part.name, name, title) if name != part.name else None
+
+
+def in_safe_order(answers: Iterable[tuple[Item, Verdict]]) -> list[tuple[Item, Verdict]]:
+    """Those that move entries come last, since a move changes the names by which the other items know them."""
+    last = {Kind.FILING: 1, Kind.NAMING: 2, Kind.TOPICS: 2}
+    return sorted(answers, key=lambda answer: last.get(answer[0].kind, 0))
+
+
+def _decision(item: Item, kind: Action, reason: str) -> Decision:
+    records, key = item.keeping_all, short_hash(kind, item.id)
     if item.topics:
         return Decision(records, item.topics, Change(kind, f"{' and '.join(item.topics)}: {reason}", key))
     return Decision(records, (), Change(kind, reason, key, item.entries))
@@ -117,8 +135,8 @@ def _rewritten(kept: Entry, others: Sequence[Entry], text: str, who: str) -> lis
 
 def resolve(workspace: Workspace, verdicts: Sequence[Verdict]) -> list[Verdict]:
     """Apply the verdicts as one commit, or none of them. One that an earlier verdict made moot is left out."""
-    offered = open_items(workspace.caches)
-    wanted = [(_answered(offered, verdict), verdict) for verdict in verdicts]
+    offered = {item.id: item for item in open_items(workspace.caches)}
+    wanted = in_safe_order((_answered(offered, verdict), verdict) for verdict in verdicts)
     if not wanted:
         return []
     applied, changes = [], []
@@ -127,7 +145,7 @@ def resolve(workspace: Workspace, verdicts: Sequence[Verdict]) -> list[Verdict]:
             if asked.kind == Kind.PROPOSAL:
                 made = _settle_proposal(draft, asked.entries[0], verdict)
             elif items := still_open(draft, [asked.record]):
-                made = apply(draft, edits_for(items[0], verdict, "review"))
+                made = apply(draft, edits_for(workspace.caches.topics, items[0], verdict, "review"))
             else:
                 continue
             draft.preview()
@@ -151,9 +169,9 @@ def _settle_proposal(draft: Draft, entry: Entry, verdict: Verdict) -> list[Chang
     return [Change(Action.ACCEPTED, "proposed from a conversation", entries=(file_as_new(draft, entry),))]
 
 
-def _answered(items: Sequence[Item], verdict: Verdict) -> Item:
+def _answered(items: Mapping[str, Item], verdict: Verdict) -> Item:
     """The item that the verdict answers."""
-    found = [item for item in items if verdict.id and item.id.startswith(verdict.id)]
+    found = [item for id, item in items.items() if verdict.id and id.startswith(verdict.id)]
     if len(found) != 1:
         raise MemctlError(f"{verdict.id!r} is not the id of one open item. `memctl review` lists them.")
     [item] = found
@@ -161,5 +179,8 @@ def _answered(items: Sequence[Item], verdict: Verdict) -> Item:
         raise MemctlError(f"{verdict.verdict!r} does not answer {item.id}. Give one of: {', '.join(item.verdicts)}.")
     if verdict.verdict == Answer.REWRITE and not verdict.text:
         raise MemctlError(f"Rewriting {item.id} needs the new text.")
+    if verdict.verdict in (Answer.FILE, Answer.RENAME) and not verdict.topic:
+        raise MemctlError(f'To {verdict.verdict} {item.id}, give --topic NAME, or in a batch, "topic".')
+    secrets.refuse_secret(verdict.topic or "")
     secrets.refuse_secret(verdict.text or "", stored="\n".join(entry.text for entry in item.entries))
     return item

@@ -14,6 +14,7 @@ from memctl.consolidation.limits import Limits, read_limits
 from memctl.consolidation.passes.asking import open_questions
 from memctl.consolidation.plan import tidy
 from memctl.consolidation.questions import Item
+from memctl.consolidation.queue import by_harm, with_choices
 from memctl.consolidation.review import Verdict
 from memctl.consolidation.survey import take_survey
 from memctl.errors import MemctlError, explain
@@ -83,6 +84,7 @@ def _prepare(workspace: Workspace) -> Advice:
     draft = Draft(workspace)
     asked = open_questions(take_survey(draft, read_limits(draft)))
     items = review.still_open(draft, [item.record for item in asked])
+    items = with_choices(workspace.caches.topics, sorted(items, key=by_harm))
     return Advice(judge.ask_verdicts(workspace, items), judge.ask_summaries(workspace))
 
 
@@ -161,11 +163,13 @@ def _plan(draft: Draft, advice: Advice, held_back: Sequence[str]) -> Consolidati
 def _take_advice(draft: Draft, limits: Limits, advice: Advice) -> list[Change]:
     workspace, changes = draft.workspace, []
     size = sum(found.size for found in workspace.caches.topics.outlines())
-    for asked, verdict in advice.verdicts:
+    for asked, verdict in review.in_safe_order(advice.verdicts):
         # Looked up again: an entry that was edited, pinned or removed meanwhile is no longer the one that was judged.
         for item in review.still_open(draft, [asked.record]):
-            edits = review.edits_for(item, verdict, "the model")
-            if judge.is_acceptable(item, verdict) and all(map(limits.allows, edits)):
+            if not judge.is_acceptable(item._replace(choices=asked.choices), verdict):
+                continue
+            edits = review.edits_for(workspace.caches.topics, item, verdict, "the model")
+            if all(map(limits.allows, edits)):
                 changes += apply(draft, edits)
                 draft.preview()
     removed = size - sum(found.size for found in workspace.caches.topics.outlines())

@@ -1,6 +1,7 @@
 """All that the passes know of the store. It is read here, so that they need no cache, disk or clock."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -9,24 +10,32 @@ from memctl.cache.documents import Mentions, Outline
 from memctl.cache.schema import Mark
 from memctl.cache.wikilinks import ResolvedLink, resolve_links
 from memctl.comparison import lexicon
-from memctl.consolidation import alike, neighbours
+from memctl.consolidation import alike, neighbours, parts
+from memctl.consolidation.account import split_topics
 from memctl.consolidation.changes import Join
 from memctl.consolidation.limits import Limits
 from memctl.consolidation.neighbours import RelatedPair
 from memctl.consolidation.questions import Item, items_of
 from memctl.encoder.model import Floats, unit
-from memctl.store.entry import Entry, bare_name, topic_name, topic_path
+from memctl.store import history
+from memctl.store.entry import Entry, bare_name, in_project, project_of, topic_name, topic_path
+from memctl.store.layout import LOG
 from memctl.store.links import find_links
+from memctl.store.messages import Add
 from memctl.store.names import THEME, slug
-from memctl.store.records import DECISIONS, LINKS, REVIEW, Decisions, Record
+from memctl.store.records import DECISIONS, LINKS, REVIEW, SPLIT, Decisions, Record
 from memctl.text.terms import terms
-from memctl.writing.draft import Draft
-from memctl.writing.placement import WORK_LOG
+from memctl.writing import themes
+from memctl.writing.draft import INBOX, Draft
+from memctl.writing.old_names import stray_topics
+from memctl.writing.placement import WORK_LOG, subject_of, theme_topics
 from memctl.writing.refiling import can_be_joined
 
 # A topic with more entries is split, and one with fewer may be joined to another.
 MAX_ENTRIES, MIN_ENTRIES = 50, 5
 _VAGUE_CHARS = 240
+# With fewer self-filed entries in a project, their neighbours say nothing. More would cost too much to compare.
+_FEWEST_SELF_FILED, _MOST_SELF_FILED = 12, 300
 
 
 class Crowded(NamedTuple):
@@ -35,6 +44,17 @@ class Crowded(NamedTuple):
     outline: Outline
     entries: list[Entry]  # Without those under a heading that a link points to.
     vectors: Floats
+    themes: list[str]  # Each entry's, or "" if none fits.
+
+
+class SelfFiled(NamedTuple):
+    """A project's latest entries that were added with no topic, and are in a theme or the inbox."""
+
+    entries: list[Entry]
+    unmoved: set[Entry]  # Those that are still where `add` put them.
+    vectors: Floats
+    fits: list[dict[str, float]]  # Of each entry to each theme.
+    homes: dict[str, str]  # Each theme's topic.
 
 
 class Survey(NamedTuple):
@@ -47,6 +67,9 @@ class Survey(NamedTuple):
     pairs: list[RelatedPair]
     crowded: list[Crowded]
     alike: list[Join]  # The topics that may be one, and that can be joined without loss.
+    self_filed: list[SelfFiled]
+    unfiled: list[Entry]  # Those in an inbox, or under a name that the first release made from stray words.
+    unnamed: list[str]  # The topics that have the name which a split gave them.
     mentions: dict[str, Mentions]
     wikilinks: list[ResolvedLink]
     links: set[Record]
@@ -62,6 +85,13 @@ def take_survey(draft: Draft, limits: Limits) -> Survey:
     movable = [found for found in outlines if found.size and limits.may_touch(found.name)]
     movable = [found for found in movable if bare_name(found.name) != WORK_LOG]
     targets = _link_targets(cache, wikilinks)
+    adds = history.adds(draft.store.git)
+    strays = stray_topics(adds)
+    waiting = [found.name for found in movable if found.name in strays or subject_of(found) == INBOX]
+    settled = [found for found in movable if found.name not in waiting]
+    # The first release recorded a split only in the log.
+    was_split = [record[1] for record in limits.decisions.records if record[0] == SPLIT]
+    was_split += split_topics(draft.read(LOG) or "")
     return Survey(
         today=date.today(),
         limits=limits,
@@ -71,7 +101,10 @@ def take_survey(draft: Draft, limits: Limits) -> Survey:
         hedged=cache.with_terms(terms(lexicon.VAGUE_HINTS), _VAGUE_CHARS),
         pairs=neighbours.related_pairs(cache),
         crowded=[_crowded(cache, found, targets) for found in movable if found.size > MAX_ENTRIES],
-        alike=_alike(draft, movable, targets),
+        alike=_alike(draft, settled, targets),
+        self_filed=list(_self_filed(cache, adds, outlines)),
+        unfiled=[entry for name in waiting for entry in cache.in_file(topic_path(name))],
+        unnamed=[found.name for found in parts.split_off(settled, was_split)],
         mentions=cache.mentions(),
         wikilinks=wikilinks,
         links=draft.records(LINKS),
@@ -92,7 +125,31 @@ def _crowded(cache: Cache, outline: Outline, targets: Mapping[str, set[str]]) ->
     anchored = targets.get(slug(bare_name(outline.name)), set()) - {""}
     entries = cache.numbered_in_file(topic_path(outline.name))
     free = {no: entry for no, entry in entries.items() if anchored.isdisjoint(map(slug, entry.headings))}
-    return Crowded(outline, list(free.values()), neighbours.points(cache, list(free)).vectors)
+    vectors, fits = _vectors_and_fits(cache, free)
+    return Crowded(outline, list(free.values()), vectors, [themes.best(found) or "" for found in fits])
+
+
+def _vectors_and_fits(cache: Cache, entries: Mapping[int, Entry]) -> tuple[Floats, list[dict[str, float]]]:
+    vectors, by_meaning, _ = neighbours.points(cache, list(entries))
+    read = [vector if is_read else None for vector, is_read in zip(vectors, by_meaning, strict=True)]
+    return vectors, themes.fits(cache, list(entries.values()), read)
+
+
+def _self_filed(cache: Cache, adds: Sequence[Add], outlines: Sequence[Outline]) -> Iterator[SelfFiled]:
+    by_project = defaultdict(list)
+    for add in adds:
+        if add.by_theme:
+            by_project[project_of(add.topic)].append(add)
+    for project, own in by_project.items():
+        homes = theme_topics([found for found in outlines if project_of(found.name) == project], project)
+        first_topics = {add.text_id: add.topic for add in own[-_MOST_SELF_FILED:]}
+        entries: dict[int, Entry] = {}
+        for name in (*homes.values(), in_project(project, INBOX)):
+            numbered = cache.numbered_in_file(topic_path(name))
+            entries |= {no: entry for no, entry in numbered.items() if entry.text_id in first_topics}
+        if len(entries) >= _FEWEST_SELF_FILED:
+            unmoved = {entry for entry in entries.values() if entry.place == (first_topics[entry.text_id], ())}
+            yield SelfFiled(list(entries.values()), unmoved, *_vectors_and_fits(cache, entries), homes)
 
 
 def _alike(draft: Draft, outlines: Sequence[Outline], targets: Mapping[str, set[str]]) -> list[Join]:

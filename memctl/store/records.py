@@ -13,11 +13,13 @@ if TYPE_CHECKING:
 
 LINKS = ".meta/links.jsonl"  # [topic, topic, reason]
 REVIEW = ".meta/review.jsonl"  # [kind, reason, key, ...], the older entry first
-# ["keep", key], ["still-true", key], ["keep-both", key, key, ...] or ["overrides", a project's key, a global key]
+# ["keep", key], ["still-true", key], ["keep-both", key, key, ...], ["overrides", a project's key, a global key],
+# ["placed", key or topic] for an entry or a name that a judge has settled on, or ["split", topic]
 DECISIONS = ".meta/decisions.jsonl"
 IMPORTS = ".meta/imports.jsonl"  # As `importers.ledger.Line`
 
 KEEP, KEEP_BOTH, STILL_TRUE, OVERRIDES = "keep", "keep-both", "still-true", "overrides"
+PLACED, SPLIT = "placed", "split"
 
 
 class Kind(StrEnum):
@@ -26,16 +28,20 @@ class Kind(StrEnum):
     CONTRADICTION = "contradiction"
     EDITED = "edited"
     DOUBT = "doubt"  # A contradiction by a weaker sign, or across topics. Its entries are not marked as disputed.
+    STALE = "stale"
     DUPLICATE = "duplicate"
     REPEATS = "repeats"  # All the texts that some topics share, or that one place holds on several dates.
-    TOPICS = "topics"  # Two topics that may be one.
-    STALE = "stale"
     VAGUE = "vague"
     PROPOSAL = "proposal"
+    TOPICS = "topics"  # Two topics that may be one.
+    FILING = "filing"  # An entry that has no topic that anyone chose.
+    NAMING = "naming"  # A topic that a split has made.
 
 
 # The kinds whose entries are shown as disputed.
 DISPUTES = (Kind.CONTRADICTION, Kind.EDITED)
+# The kinds that are answered by any move, and so do not follow what they name.
+PLACINGS = (Kind.FILING, Kind.NAMING)
 
 Record = tuple[str, ...]
 

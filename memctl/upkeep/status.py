@@ -7,7 +7,7 @@ from typing import Any
 from memctl.cache import vocabulary
 from memctl.cache.caches import Caches
 from memctl.cache.schema import Mark
-from memctl.consolidation.review import open_items
+from memctl.consolidation.queue import open_items
 from memctl.encoder.fetching import prepared_folder
 from memctl.store.entry import INDEX
 from memctl.store.index import MAX_BYTES, MAX_LINES
@@ -43,7 +43,7 @@ def status(workspace: Workspace, recalls: bool) -> dict[str, Any]:
             "bytes": len(index.encode()),
             "max_bytes": MAX_BYTES,
         },
-        "open_review_items": len(open_items(workspace.caches)),
+        "open_review_items": len(list(open_items(workspace.caches))),
         "model": model if workspace.settings.uses_model and prepared_folder(model).is_dir() else None,
         "exact_tokens": vocabulary.vocabulary() is not None,
         "writes_since_consolidation": health.pending_writes(store),

@@ -21,14 +21,14 @@ from memctl.store.journal import Changes
 from memctl.store.layout import ARCHIVE
 from memctl.store.leaks import find_leaks
 from memctl.store.merge.fates import SAME_DATE, follow
-from memctl.store.records import DECISIONS, LINKS, REVIEW, Record, parse_records, render_records
+from memctl.store.records import DECISIONS, LINKS, PLACINGS, REVIEW, Record, parse_records, render_records
 from memctl.store.see_also import Relations, related_topics, with_see_also
 from memctl.store.spots import spot_of
 from memctl.store.team.screening import as_shared
 from memctl.store.topic import Topic, new_topic, read_topic
 from memctl.workspace.workspace import Workspace
 
-# Where text that someone wrote into the index goes.
+# Where an entry waits that nobody has filed, such as text that someone wrote into the index.
 INBOX = "inbox"
 
 
@@ -62,8 +62,10 @@ class Draft:
         if not new_keys:
             return
         for path in (REVIEW, DECISIONS):
-            renamed = {tuple(new_keys.get(part, part) for part in record) for record in self.records(path)}
-            self.set_records(path, renamed)
+            records = self.records(path)
+            following = {record for record in records if record[0] not in PLACINGS}
+            renamed = {tuple(new_keys.get(part, part) for part in record) for record in following}
+            self.set_records(path, (records - following) | renamed)
 
     def add_records(self, path: str, records: Iterable[Record]) -> None:
         self.set_records(path, self.records(path) | set(records))

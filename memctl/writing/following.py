@@ -15,7 +15,7 @@ from memctl.store.entry import Entry, Place, as_headings, bare_name, in_project,
 from memctl.store.layout import ARCHIVE, TESTS
 from memctl.store.links import Link, address, linked_topic, relinked
 from memctl.store.names import slug
-from memctl.store.records import DECISIONS, KEEP_BOTH, LINKS, REVIEW, Record
+from memctl.store.records import DECISIONS, KEEP_BOTH, LINKS, PLACINGS, REVIEW, Record
 from memctl.store.tests_file import RetrievalTest, is_topic, parse_tests, with_topics_renamed
 from memctl.store.topic import read_topic
 from memctl.writing.draft import Draft
@@ -141,7 +141,7 @@ def rename_in_records(draft: Draft, renames: Mapping[str, str]) -> None:
 
     def renamed(record: Record) -> Record:
         kind, *parts = record
-        if renames.keys().isdisjoint(parts):
+        if kind in PLACINGS or renames.keys().isdisjoint(parts):
             return record
         parts = [renames.get(part, part) for part in parts]
         return (kind, *sorted(parts)) if kind == KEEP_BOTH else (kind, *parts)

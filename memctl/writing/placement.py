@@ -22,7 +22,6 @@ RESERVED = (WORK_LOG, "human", "persona", "context")
 _ABOUT_THE_NAME = 0.3
 # The cosine, or share of keywords, from which an entry goes where its neighbour is.
 _BESIDE = 0.6
-_FITS_A_THEME = 0.25
 _NAMES_TRIED = 4
 _NEAR_MISS, _SHORTEST_START = 0.85, 4
 
@@ -131,8 +130,8 @@ def _named(encoder: LazyEncoder, text: str, names: Sequence[str]) -> list[str]:
 
 
 def _best_theme(topics: Cache, new: Entry, allowed: Collection[str]) -> str | None:
-    vectors, least = None, themes.KEYWORD
+    vector = None
     if (encoder := topics.encoder.get()) and (encoded := encoder.encode(new.text)).readable > READABLE:
-        vectors, least = encoded.sentence[None], _FITS_A_THEME
-    [fits] = themes.fits(topics, [new], vectors)
-    return max((theme for theme in allowed if fits[theme] >= least), key=fits.__getitem__, default=None)
+        vector = encoded.sentence
+    [fits] = themes.fits(topics, [new], [vector])
+    return themes.best({theme: fits[theme] for theme in allowed})

@@ -106,8 +106,12 @@ def _renamed(topic: Topic, name: str) -> Topic:
     only_the_name = slug(topic.title) == slug(bare_name(topic.name)) or THEME in topic.title
     if not only_the_name or bare_name(name) == bare_name(topic.name):
         return topic
-    title = topic.sections[0]
-    return topic.spliced({title.start: (title.body, f"# {default_title(name)}\n")})
+    return retitled(topic, default_title(name))
+
+
+def retitled(topic: Topic, title: str) -> Topic:
+    old = topic.sections[0]
+    return topic.spliced({old.start: (old.body, f"# {title}\n")})
 
 
 def _merged(source: Topic, target: Topic, above: tuple[str, ...]) -> Topic:

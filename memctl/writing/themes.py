@@ -1,7 +1,7 @@
 """The ordinary themes under which an entry is filed when nobody names its topic."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -45,22 +45,29 @@ THEMES = {
     "hobbies": "hobby, music, books, films, games, sport, art",
 }
 # What one keyword adds to the cosine. Further ones add less and less.
-KEYWORD = 0.2
+_KEYWORD = 0.2
+# One keyword is enough without the encoder. With it, so is a fair likeness of meaning.
+_ENOUGH = 0.2
 _READ_CHARS = 600
 _LEAST_ASCII = 0.8
 
 
-def fits(topics: Cache, entries: Sequence[Entry], vectors: "Floats | None") -> list[dict[str, float]]:
-    """How well each entry fits each theme. The vector of one that the encoder cannot read is zero."""
+def fits(topics: Cache, entries: Sequence[Entry], vectors: "Sequence[Floats | None]") -> list[dict[str, float]]:
+    """How well each entry fits each theme. One that the encoder has not read has no vector."""
     found = [_by_keyword(entry) for entry in entries]
-    if vectors is not None and (encoder := topics.encoder.get()):
+    if any(vector is not None for vector in vectors) and (encoder := topics.encoder.get()):
         from memctl.cache.descriptions import vectors_of
 
-        cosines = vectors @ vectors_of(topics, encoder, list(THEMES.values())).T
-        for scores, row in zip(found, cosines.tolist(), strict=True):
-            for theme, cosine in zip(THEMES, row, strict=True):
-                scores[theme] += cosine
+        described = vectors_of(topics, encoder, list(THEMES.values()))
+        for scores, vector in zip(found, vectors, strict=True):
+            if vector is not None:
+                for theme, cosine in zip(THEMES, (described @ vector).tolist(), strict=True):
+                    scores[theme] += cosine
     return found
+
+
+def best(scores: Mapping[str, float]) -> str | None:
+    return max((theme for theme in scores if scores[theme] >= _ENOUGH), key=scores.__getitem__, default=None)
 
 
 def _by_keyword(entry: Entry) -> dict[str, float]:
@@ -73,7 +80,7 @@ def _by_keyword(entry: Entry) -> dict[str, float]:
             for theme, phrase in _keywords()[word]:
                 if phrase <= words:
                     hits[theme] += 1
-    return {theme: KEYWORD * count**0.5 for theme, count in hits.items()}
+    return {theme: _KEYWORD * count**0.5 for theme, count in hits.items()}
 
 
 @cache

@@ -47,8 +47,9 @@ def test_the_mcp_server(memory):
         assert "Lisbon" in await call("block")
         await call("add", text="I think the config is somewhere in etc")
         memory.consolidate()
-        item = (await call("review")).split("\n")[1].split()[0]
-        assert await call("review", verdicts=[{"id": item, "verdict": "drop"}]) == "1 applied\n0 open"
+        vague, unfiled = (line.split()[0] for line in (await call("review")).split("\n")[1:5:3])
+        verdicts = [{"id": vague, "verdict": "drop"}, {"id": unfiled, "verdict": "file", "topic": "words"}]
+        assert await call("review", verdicts=verdicts) == "2 applied\n0 open" and memory.entries("words")
 
     with_server(scenario)
 

@@ -24,7 +24,7 @@ def by_kind(memory):
 
 def test_both_sides_stay_and_the_newer_is_shown_first(memory, doubts):
     memory.consolidate()
-    assert [item["kind"] for item in run_json("review")["items"]] == ["contradiction", "duplicate", "stale", "vague"]
+    assert [item["kind"] for item in run_json("review")["items"]] == ["contradiction", "stale", "duplicate", "vague"]
     newer, older = memory.retrieve("do we use Clerk for auth?")
     assert (newer.text, newer.warning, older.text) == (AUTH0, f"disputed by {older.id}", CLERK)
     assert f"(disputed by {newer.id}) {CLERK}" in memory.context()

@@ -185,7 +185,7 @@ def test_a_note_in_the_index_is_an_entry_at_once(memory, store, then):
     write(store / "MEMORY.md", (store / "MEMORY.md").read_text() + "- Deploys are frozen on Fridays\n")
     [match] = memory.retrieve("when are deploys frozen?")
     assert (match.path, match.line) == ("MEMORY.md", 4) and "Fridays" in memory.context("Can I deploy on a Friday?")
-    assert [change.kind for change in memory.consolidate(dry_run=True).changes] == ["moved"]
+    assert [change.kind for change in memory.consolidate(dry_run=True).changes] == ["moved", "to review"]
     assert memory.show(match.id)[0].path == "MEMORY.md" and not memory.doctor()
     memory.forget(match.id) if then == "forget" else memory.consolidate()
     assert [entry.id for entry in memory.entries("inbox", archived=then == "forget")] == [match.id]

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from memctl.consolidation.changes import Proposal
 from memctl.consolidation.passes.asking import ask
 from memctl.consolidation.passes.entries import by_calendar, merge_repeats, supersede
+from memctl.consolidation.passes.regrouping import regroup
 from memctl.consolidation.passes.splitting import split_large
 from memctl.consolidation.passes.topics import join_spellings, link
 from memctl.consolidation.survey import Survey
@@ -19,7 +20,8 @@ PASSES: tuple[Pass, ...] = (
     merge_repeats,
     by_calendar,
     supersede,
-    ask,  # Before any move, so that a question records the order in which its entries stood.
+    regroup,
+    ask,  # Before a split, so that a question records the order in which its entries stood.
     split_large,
     join_spellings,
     link,

@@ -8,9 +8,10 @@ from datetime import date
 from memctl.comparison import lexicon
 from memctl.comparison.suspicion import Bearing
 from memctl.consolidation.alike import is_one_name
-from memctl.consolidation.changes import Action, Change, Questions
+from memctl.consolidation.changes import Questions
 from memctl.consolidation.passes.entries import introduces_a_list
 from memctl.consolidation.questions import Item, about_a_pair, unsettled
+from memctl.consolidation.queue import most_harmful
 from memctl.consolidation.survey import Survey
 from memctl.store.entry import Entry
 from memctl.store.records import KEEP_BOTH, Kind
@@ -18,27 +19,35 @@ from memctl.text.repeats import plain_words
 
 
 def ask(survey: Survey) -> Iterator[Questions]:
-    items = open_questions(survey)
-    known = {item.id for item in survey.questions}
-    new = [Change(Action.TO_REVIEW, item.reason, entries=item.entries) for item in items if item.id not in known]
-    yield Questions({item.record for item in items}, new)
+    yield Questions({item.record for item in open_questions(survey)})
 
 
 def open_questions(survey: Survey) -> list[Item]:
-    """What is still open, and what is newly in doubt."""
-    items = {item.id: item for item in survey.questions if not item.is_asked_anew}
-    for about in (_topics, _single_entries, _repeats, _pairs):
-        for raised in about(survey):
-            item = unsettled(raised, survey.limits.decisions, survey.today)
+    """What is still open and what is newly in doubt, as far as the queue has room."""
+    standing = {item.id: item for item in survey.questions if not item.is_asked_anew}
+    raised: dict[str, Item] = {}
+    for about in (_topics, _single_entries, _repeats, _pairs, _placings):
+        for found in about(survey):
+            item = unsettled(found, survey.limits.decisions, survey.today)
             if item and survey.limits.may_touch(*(entry.topic for entry in item.entries)):
-                items.setdefault(item.id, item)
-    return list(items.values())
+                raised.setdefault(item.id, item)
+    kept = {item.id: item for item in most_harmful((raised | standing).values())}
+    # What finds no room is raised again by a later run. One that no run would raise, such as a sync's, has to stay.
+    return list((kept | {id: item for id, item in standing.items() if id not in raised}).values())
 
 
 def _topics(survey: Survey) -> Iterator[Item]:
     for join in survey.alike:
         if not is_one_name(join.source, join.target):
             yield Item(Kind.TOPICS, join.reason, (), join.topics)
+
+
+def _placings(survey: Survey) -> Iterator[Item]:
+    for entry in survey.unfiled:
+        if not introduces_a_list(entry):
+            yield Item(Kind.FILING, "nobody has chosen a topic for it", (entry,))
+    for name in survey.unnamed:
+        yield Item(Kind.NAMING, "this part of a split topic needs a name", (), (name,))
 
 
 def _single_entries(survey: Survey) -> Iterator[Item]:

@@ -29,8 +29,8 @@ export async function review() {
 function card(item, answer) {
   const article = el("article", { class: "card" });
   const give = (label, verdict, more, kind) => button(label, () => answer(article, { id: item.id, verdict, ...more }), kind);
-  const paired = item.entries.length === 2;
-  const texts = paired ? differences(...item.entries.map((entry) => entry.text)) : [item.entries[0].text];
+  const paired = item.entries.length === 2 && item.kind !== "naming";
+  const texts = paired ? differences(...item.entries.map((entry) => entry.text)) : item.entries.map((entry) => entry.text);
   const sides = item.entries.map((entry, at) =>
     el(
       "div",
@@ -49,6 +49,8 @@ function card(item, answer) {
     field.focus();
   }
 
+  if (item.verdicts.includes("leave")) return placing(article, item, sides, give, answer);
+
   const labels = { "keep-both": "Keep both", "still-true": "Still true", accept: "Accept" };
   article.append(
     el("h2", {}, el("span", { class: "badge warning" }, item.kind), " ", item.reason),
@@ -61,6 +63,20 @@ function card(item, answer) {
       button("Rewrite", rewrite),
       give(paired ? "Drop both" : "Drop", "drop", {}, "danger"),
     ),
+  );
+  return article;
+}
+
+// An entry that needs a topic, or a topic that needs a name.
+function placing(article, item, sides, give, answer) {
+  const [verdict] = item.verdicts;
+  const field = el("input", { "aria-label": "Topic", list: `choices-${item.id}` });
+  const choices = el("datalist", { id: `choices-${item.id}` }, item.choices.map((value) => el("option", { value })));
+  const save = () => answer(article, { id: item.id, verdict, topic: field.value });
+  article.append(
+    el("h2", {}, el("span", { class: "badge warning" }, item.kind), " ", item.reason),
+    el("div", { class: "sides" }, sides),
+    el("p", { class: "actions" }, field, choices, button(verdict === "file" ? "File" : "Rename", save, "primary"), give("Leave", "leave")),
   );
   return article;
 }
