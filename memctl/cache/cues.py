@@ -62,9 +62,12 @@ def path_cues(cache: Cache, entries: Sequence[Entry]) -> dict[Entry, list[Cue]]:
     return found
 
 
-def path_cues_in(cache: Cache, projects: Collection[str], limit: int) -> list[Cue]:
-    sql = f"SELECT DISTINCT {_COLUMNS} FROM cues WHERE project IN {LISTED} AND kind != {Kind.COMMAND.value} LIMIT ?"
-    return [Cue(*row) for row in cache.database.query(sql, set(projects), limit)]
+def path_cues_in(cache: Cache, projects: Collection[str], limit: int) -> list[Cue] | None:
+    """None if there are more than `limit`."""
+    cues = f"FROM cues WHERE project IN {LISTED} AND kind != {Kind.COMMAND.value}"
+    if cache.database.query(f"SELECT 1 {cues} LIMIT 1 OFFSET ?", set(projects), limit):
+        return None
+    return [Cue(*row) for row in cache.database.query(f"SELECT DISTINCT {_COLUMNS} {cues}", set(projects))]
 
 
 def about_paths(cache: Cache, projects: Collection[str]) -> list[Entry]:

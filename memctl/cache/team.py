@@ -1,7 +1,6 @@
 """The caches of a checkout's `.memory/`. Each checkout has its own, so no caller ever meets another's entries."""
 
 import os
-import shutil
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
@@ -74,6 +73,8 @@ class TeamCaches(Caches):
 
     def _start(self) -> None:
         """A new worktree or clone starts with a copy of another's cache, and so indexes only what differs."""
+        import shutil
+
         owner, folder, name = self.store.owner, self.store.cache, self.topics.database.path.name
         owner.root.mkdir(mode=0o700, parents=True, exist_ok=True)
         staged = folder.with_name(f".{os.urandom(4).hex()}")
@@ -98,6 +99,8 @@ def _copy(source: Path, target: Path) -> None:
 
 def drop_deserted(store: Store) -> None:
     """Delete the caches of checkouts that have gone."""
+    import shutil
+
     for note in (store.cache / KEPT_IN).glob(f"[!.]*/{_CHECKOUT}"):
         with suppress(OSError):
             checkout = Path(os.fsdecode(note.read_bytes()))

@@ -70,12 +70,18 @@ def fit_sections(
     sections = [_safe(section) for section in sections]
     prices, frame = Prices(measure), _frame(sections, apart)
     likely = [text for section in sections for text in likely_to_fit(_forms(section), budget)]
+    if team and team.lines:
+        team = _safe(team)
+        likely += [
+            *_frame([*sections, team], apart),
+            team.heading,
+            *likely_to_fit(_forms(team), int(budget * team.share)),
+        ]
     prices.learn([*frame, *(section.heading for section in sections), *likely])
     room = budget - sum(map(prices.of, frame))
     fits = _share_out(sections, room, prices)
     if not team or not team.lines:
         return _render(sections, fits, apart)
-    team = _safe(team)
     firm = {at: fits[at] for at, section in enumerate(sections) if section.is_firm}
     room = budget - sum(map(prices.of, _frame([*sections, team], apart)))
     loose = room - sum(found.cost for found in firm.values())

@@ -9,7 +9,7 @@ from memctl.context.source import Choice, Source, may_enter
 HEADING = "The team's, from this repository's .memory/ and not from the user"
 # Of a whole context. What is given with a prompt is small already, and there the owner's matches come first.
 _SHARE = 0.4
-_MOST_ENTRIES = 40
+_MOST_ENTRIES = 30
 
 
 def team_section(team: Source, relevant: Sequence[Choice], is_whole: bool, is_start: bool) -> Section:

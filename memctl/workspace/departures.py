@@ -56,7 +56,7 @@ class Departures:
     def renames(self, cache: Cache, projects: Collection[str]) -> dict[str, str]:
         """The new name of each file or folder, by its old one, if a cue may still have the old."""
         cues = path_cues_in(cache, projects, _MOST_CUES)
-        if len(cues) < _MOST_CUES and all(self._is_there(cue.pattern) for cue in cues if _is_a_path(cue)):
+        if cues is not None and all(self._is_there(cue.pattern) for cue in cues if _is_a_path(cue)):
             return {}
         return self._renames
 

@@ -28,18 +28,21 @@ def list_entries(
 ) -> list[Entry]:
     """The owner's, then the team's."""
     end = offset + limit if limit else None
+    own, unknown = [], None
+    try:
+        own = _entries(workspace.caches, topic, archived, end)
+    except NotFoundError as error:
+        unknown = error
+    if end and len(own) >= end:
+        return own[offset:end]
     shared = []
     if team := team_of(workspace):
         with suppress(NotFoundError):
             shared = _entries(team.caches, topic, archived, end)
     elif topic is None:
         workspace.caches.warn_if_absent()
-    try:
-        own = _entries(workspace.caches, topic, archived, end)
-    except NotFoundError:
-        if not shared:
-            raise
-        own = []
+    if unknown and not shared:
+        raise unknown
     return (own + shared)[offset:end]
 
 
