@@ -42,6 +42,6 @@ def test_of_two_like_entries_that_of_a_huge_file_comes_second(memory, store):
 
 
 def test_with_room_a_long_entry_is_shown_whole(memory):
-    text = f"{FILLER}. {FILLER}. The signing key rotates every ninety days. {FILLER}."
+    text = ". ".join([*unrelated_facts(40), "The signing key rotates every ninety days", FILLER])
     memory.add(text)
     assert texts(memory.retrieve("how often does the signing key rotate?", budget=2000)) == [text]

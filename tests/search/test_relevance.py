@@ -16,7 +16,7 @@ def close_by(cosine, words_in_prompt=3):
 
 @pytest.mark.parametrize(
     ("cosine", "size", "matches"),
-    [(0.3, 1, False), (0.45, 30, True), (0.45, 3000, False), (0.65, 3000, True), (0.65, 100_000, True)],
+    [(0.3, 1, False), (0.45, 30, True), (0.45, 3000, False), (0.6, 3000, True), (0.6, 100_000, True)],
 )
 def test_the_mark_for_a_question_rises_with_the_store_and_levels_off(cosine, size, matches):
     assert (above_chance(close_by(cosine), size) >= 1) == matches
