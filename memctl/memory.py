@@ -114,6 +114,7 @@ class Memory:
         They are from this project and the global topics, unless `all_projects` is given.
         With `browsing`, the last word may be unfinished, and the matches do not count as recalled.
         """
+        self.workspace.caches.expect_a_search()
         from memctl.workspace.retrieving import Request, retrieve
 
         request = Request(query, limit, budget, topic, archived, browsing, all_projects)
@@ -328,6 +329,8 @@ class Memory:
         max_chars: int | None = None,
     ) -> Context:
         """One marked block of at most `budget` tokens. With `given` ids, it holds only other relevant entries."""
+        if messages:
+            self.workspace.caches.expect_a_search()
         from memctl.context.assemble import assemble
         from memctl.context.fitting import measure_for
 

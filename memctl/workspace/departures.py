@@ -161,7 +161,10 @@ def _folders_of(old: str, new: str) -> Iterator[tuple[str, str]]:
 def absences(workspace: Workspace, entries: Sequence[Entry]) -> dict[Entry, Departure]:
     """Those of this checkout's entries whose files are all absent. A global one may be about any checkout."""
     caller = workspace.caller
-    own = [entry for entry in entries if entry.project in caller.here.folders]
+    own = [entry for entry in entries if entry.project and (entry.tags.files or "/" in entry.text)]
+    if own:
+        folders = caller.here.folders
+        own = [entry for entry in own if entry.project in folders]
     if not own or not (checkout := caller.projects.checkout_at(caller.folder)):
         return {}
     departures = Departures(checkout, workspace.caches.local).of(workspace.caches.topics, own)

@@ -1,12 +1,13 @@
 """What makes a first text quick must not change its vector."""
 
 import random
+import shutil
 
 from memctl.encoder.fetching import find_model
 from memctl.encoder.model import Encoder
 from memctl.encoder.tokenizing import Tokenizers
 from memctl.settings import Settings
-from tests.helpers import ROOT
+from tests.helpers import ROOT, run
 
 
 def test_part_of_the_tokenizer_cuts_a_text_as_all_of_it_does():
@@ -29,6 +30,14 @@ def test_part_of_the_tokenizer_cuts_a_text_as_all_of_it_does():
         quick += tokenizer is not tokenizers.whole
         assert tokenizer.encode(text).ids == tokenizers.whole.encode(text).ids, ascii(text)
     assert quick > 100 and tokenizers.knows("kettle") and not tokenizers.knows("ketle")
+
+
+def test_a_damaged_model_is_prepared_again(memory, tmp_path):
+    memory.add("Prefers PostgreSQL")
+    folder = find_model(Settings().model, "never")
+    copy = shutil.copytree(folder, tmp_path / "cache/memctl/models" / folder.name)
+    (copy / "model.ort").write_bytes(b"torn")
+    assert "PostgreSQL" in run("retrieve", "which database?", env={"XDG_CACHE_HOME": str(tmp_path / "cache")}).stdout
 
 
 def test_a_text_has_one_vector_however_many_came_before():
