@@ -18,9 +18,8 @@ from memctl.consolidation.queue import by_harm, with_choices
 from memctl.consolidation.review import Verdict
 from memctl.consolidation.survey import take_survey
 from memctl.errors import MemctlError, explain
-from memctl.store import tests_file
+from memctl.store import messages, tests_file
 from memctl.store.header import SUMMARISED
-from memctl.store.history import POST
 from memctl.store.index import is_index_path
 from memctl.store.layout import LOG, TESTS
 from memctl.store.leaks import find_leaks
@@ -110,7 +109,7 @@ def _run(workspace: Workspace) -> Consolidation:
         if blocked := [path for path in leaks if path in draft.changes()]:
             raise MemctlError(leaks[min(blocked)])
         edited = [path for path in draft.uncommitted if path not in leaks]
-        message = f"{POST}: {result.summary}\n\n{account.for_the_record(result.changes)}"
+        message = f"{messages.RUN}: {result.summary}\n\n{account.for_the_record(result.changes)}"
         if commit_after_snapshot(draft, message, edited):
             result = result._replace(commit=store.git.head())
         elif edited:

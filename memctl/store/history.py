@@ -15,7 +15,6 @@ from memctl.store.layout import Store, is_tracked
 if TYPE_CHECKING:
     import git
 
-POST = messages.RUN
 _DIFF_LINES, _DIFF_LINE_CHARS = 1500, 2000
 _FILE_HEADER = "diff --git "
 
