@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from memctl import MemctlError, Memory
-from memctl.store.migration import UPGRADED
+from memctl.store.messages import UPGRADED
 from memctl.store.remote import Remote
 from tests.helpers import git, is_clean, subjects, texts, unrelated_facts, write
 from tests.upkeep.purge.traces import SECRET, holding
