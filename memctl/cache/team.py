@@ -12,12 +12,13 @@ from memctl.errors import MemctlError
 from memctl.processes import detach
 from memctl.store.entry import TEAM_FOLDER, is_team_path, topic_name
 from memctl.store.layout import Store
-from memctl.store.team.folder import KEPT_IN, TeamFolder
+from memctl.store.team.folder import KEPT_IN, TeamFolder, count_patterns
 
 # In each cache folder: the checkout that it is for.
 _CHECKOUT = "checkout"
 # About a second of indexing. A hook that ran out of time would lose the owner's context too.
-_QUICK_LINES, _QUICK_CHARS = 4000, 500_000
+_QUICK_LINES, _QUICK_PATTERNS, _QUICK_CHARS = 4000, 4000, 500_000
+_TITLE_CHARS = 200
 _PROBLEMS = f"Some of {TEAM_FOLDER}/ cannot be used as it is. `memctl doctor --team` says why."
 
 
@@ -34,8 +35,9 @@ def parse_team_topic(path: str, text: str) -> Document:
     problems = _PROBLEMS if topic.problems or len(entries) < len(topic.entries) else ""
     if not entries:
         return Document(Outline("", problems=problems))  # Its name may be what is wrong with it.
+    title = redact(topic.title)[:_TITLE_CHARS]
     # With no summary and no links, the file says little except in its entries.
-    return Document(Outline(topic.name, redact(topic.title), size=len(entries), problems=problems), entries)
+    return Document(Outline(topic.name, title, size=len(entries), problems=problems), entries)
 
 
 class TeamCaches(Caches):
@@ -56,9 +58,7 @@ class TeamCaches(Caches):
         known = set(self.topics.database.query("SELECT path, stamp FROM files"))
         if changed := {path for path, _ in known.symmetric_difference(self._scan_topics())}:
             texts = self.store.require_limits({})
-            new = "".join(texts.get(path, "") for path in changed)
-            is_large = len(new) > _QUICK_CHARS or len(new.splitlines()) > _QUICK_LINES
-            if is_large and not waiting and self.in_background:
+            if not waiting and self.in_background and _is_large("".join(texts.get(path, "") for path in changed)):
                 self.catch_up()
                 raise MemctlError("It is being indexed, and will be there in a moment.")
             self.topics.refresh()
@@ -89,6 +89,10 @@ class TeamCaches(Caches):
         finally:
             shutil.rmtree(staged, ignore_errors=True)
         drop_deserted(owner)
+
+
+def _is_large(text: str) -> bool:
+    return len(text) > _QUICK_CHARS or len(text.splitlines()) > _QUICK_LINES or count_patterns(text) > _QUICK_PATTERNS
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -109,6 +109,7 @@ def test_bad_files_are_left_out_and_block_nothing(tmp_path, repo):
     write(folder / "a/b/c/deep.md", "- The payment keys are deep\n")
     write(folder / "merging.md", "<<<<<<< HEAD\n- The payment keys are merging\n")
     write(folder / "heading.md", f"# Keys\n\n## {TOKEN}\n\n- The payment keys are below\n")
+    write(folder / "wordy.md", f"# Keys\n\n## {'On and ' * 200}on\n\n- The payment keys are far below\n")
     write(folder / f"{TOKEN}.md", "- The payment keys are named\n")
     for command in (["list"], ["retrieve", QUESTION], ["context"]):
         done = run(*command, cwd=repo)

@@ -102,7 +102,7 @@ class TeamFolder(Store):
             f"{MAX_FILES:,} files": len(texts) > MAX_FILES,
             f"{MAX_BYTES >> 20} MB": len(whole.encode()) > MAX_BYTES,
             f"{MAX_LINES:,} lines": whole.count("\n") > MAX_LINES,
-            f"{MAX_PATTERNS:,} patterns": sum(tag.count(",") + 1 for tag in re.findall(_CUES, whole)) > MAX_PATTERNS,
+            f"{MAX_PATTERNS:,} patterns": count_patterns(whole) > MAX_PATTERNS,
         }
         for limit, is_over in limits.items():
             if is_over:
@@ -140,6 +140,11 @@ class TeamFolder(Store):
             now = self.read(path)
             merged = merge_file(path, old or "", now or "", new or "")
         raise MemctlError(f"{path} keeps changing. Try again when it has stopped.")
+
+
+def count_patterns(text: str) -> int:
+    """Of `files` and `commands`, without parsing the text."""
+    return sum(tag.count(",") + tag.count("，") + 1 for tag in re.findall(_CUES, text))
 
 
 def _listing(folder: Path) -> list[os.DirEntry[str]]:

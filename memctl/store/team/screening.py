@@ -10,6 +10,8 @@ from memctl.store.private import holds_private
 from memctl.store.secrets import find_secret
 
 MAX_PATTERNS, MAX_PATTERN_CHARS = 50, 200
+# Headings are indexed again with each entry below them.
+MAX_HEADING_CHARS = 1000
 
 
 def as_shared(entry: Entry) -> Entry:
@@ -28,6 +30,8 @@ def objection(entry: Entry) -> str:
     patterns = (*tags.files, *tags.commands, *tags.keys, *tags.also)
     if len(patterns) > MAX_PATTERNS or any(len(pattern) > MAX_PATTERN_CHARS for pattern in patterns):
         return f"is over the limit of {MAX_PATTERNS} patterns and keys, of {MAX_PATTERN_CHARS} characters each"
+    if sum(map(len, entry.context)) > MAX_HEADING_CHARS:
+        return f"has headings over the limit of {MAX_HEADING_CHARS:,} characters"
     for text, not_secret in _parts(entry):
         if found := _objection_to(text, not_secret):
             return found
