@@ -310,13 +310,16 @@ class Memory:
         dry_run: bool = False,
         prune: bool = False,
         local: bool = False,
+        team: bool = False,
     ) -> Imported:
         """Outside git the entries are global, unless `local` keeps them to this folder."""
         from memctl.importers.filing import import_path
+        from memctl.writing.team import chosen
 
-        caller = self.workspace.caller
+        workspace = chosen(self.workspace, team, global_)
+        caller = workspace.caller
         project = caller.here.name if local else caller.project
-        return import_path(self.workspace, Path(path), topic, "" if global_ else project, dry_run, prune)
+        return import_path(workspace, Path(path), topic, "" if global_ else project, dry_run, prune)
 
     @healing
     def context(

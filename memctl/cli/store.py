@@ -158,19 +158,21 @@ def import_(
     path: Annotated[str, Argument("A file or folder. It is never changed.")],
     topic: Annotated[str | None, Option("File everything under this topic.")] = None,
     global_: Annotated[bool, Option("Not just for this checkout's project.")] = False,
+    team: Annotated[bool, Option("For the whole team: write it to this checkout's .memory/.")] = False,
     dry_run: Annotated[bool, Option("Say what would happen, and change nothing.")] = False,
     prune: Annotated[bool, Option("Also archive what was spared only out of doubt about its file.")] = False,
 ) -> Report:
     """Bring in notes or another tool's memory, as one commit that `undo` can remove. Run again, it follows the changes.
 
-    Example:
+    Examples:
       memctl import ~/notes --global
+      memctl import AGENTS.md --team
     """
     from memctl.cli.import_report import in_words
 
-    result = memory.import_(path, topic, global_=global_, dry_run=dry_run, prune=prune)
+    result = memory.import_(path, topic, global_=global_, dry_run=dry_run, prune=prune, team=team)
     nothing_read = result.skipped and not (result.imported or result.known or result.archived)
-    return Report(result.to_json(), in_words(result, dry_run), 1 if nothing_read else 0)
+    return Report(result.to_json(), in_words(result, dry_run, team), 1 if nothing_read else 0)
 
 
 def export(memory: Memory) -> Report:

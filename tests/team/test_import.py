@@ -1,0 +1,50 @@
+import pytest
+
+from memctl import Memory
+from memctl.errors import MemctlError
+from tests.helpers import TOKEN, git, run, texts, write
+from tests.team.helpers import commit_all
+
+RULES = """# Agent guide
+
+## Database
+
+- Never edit a merged migration
+- Staging listens on port 8080
+
+## Releases
+
+1. Tag the commit
+2. Run `make release`
+"""
+
+
+def test_a_rules_file_becomes_the_teams_memory_and_is_followed(store, repo, here):
+    write(repo / "AGENTS.md", RULES)
+    commit_all(repo)
+    assert "would import 3" in run("import", "AGENTS.md", "--team", "--dry-run", cwd=repo).stdout
+    assert git(repo, "status", "--porcelain") == ""
+    assert "undo" not in run("import", "AGENTS.md", "--team", cwd=repo).stdout
+    assert git(repo, "status", "--porcelain", "-uall") == "?? .memory/.gitattributes\n?? .memory/agents.md"
+    assert "shop" not in (repo / ".memory/agents.md").read_text() and Memory(store).entries() == []
+    assert here.retrieve("how do I release?")[0].text == "1. Tag the commit\n2. Run `make release`"
+    write(repo / "AGENTS.md", RULES.replace("8080", "9090"))
+    assert len(here.import_(repo / "AGENTS.md", team=True).replaced) == 1
+    assert texts(here.entries())[1] == "Staging listens on port 9090" and len(here.entries()) == 3
+    assert run("doctor", "--team", cwd=repo).stdout == "No problems.\n"
+
+
+def test_nothing_of_this_machine_goes_along(tmp_path, repo, here):
+    notes = f"- Deploy with {TOKEN} [source:/home/ann/diary.md] [branch:ann]\n- Be kind <private>to Ann</private>\n"
+    write(tmp_path / "anns-notes/deploys.md", f"---\npinned: true\nlimit: 500\n---\n{notes}")
+    here.import_(tmp_path / "anns-notes", team=True)
+    written = "".join(f"{path.name} {path.read_text()}" for path in (repo / ".memory").iterdir())
+    assert "ann" not in written.lower() and TOKEN not in written and "limit" not in written
+    assert len(here.entries()) == 2 and here.blocks() == []
+
+
+def test_an_export_is_refused(tmp_path, repo, here):
+    here.add("Prefers tabs", global_=True)
+    with pytest.raises(MemctlError, match="an export"):
+        here.import_(write(tmp_path / "all.jsonl", here.export()), team=True)
+    assert not (repo / ".memory").exists()
