@@ -15,6 +15,7 @@ from pathlib import Path
 
 from memctl import files
 from memctl.store.layout import Store
+from memctl.store.secrets import blank_out
 
 # In a script without spaces, each character counts as a word.
 WORD = r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+"
@@ -58,14 +59,10 @@ class Fingerprints:
 
     def blanked(self, text: str, mark: str) -> str:
         """The text with the mark in place of each purged text within it."""
-        if not self._hashes or not (runs := sorted(self._runs(re.findall(WORD, text)))):
+        if not self._hashes or not (runs := list(self._runs(re.findall(WORD, text)))):
             return text
-        found, parts, done = list(re.finditer(WORD, text)), [], 0
-        for first, last in runs:
-            if found[first].start() >= done:
-                parts += [text[done : found[first].start()], mark]
-            done = max(done, found[last].end())
-        return "".join(parts) + text[done:]
+        found = list(re.finditer(WORD, text))
+        return blank_out(text, [(found[first].start(), found[last].end()) for first, last in runs], mark)
 
     def save(self, store: Store) -> None:
         files.replace(_file(store), json.dumps([self._salt, self._hashes]))

@@ -7,7 +7,7 @@ Every `add` and every transcript comes through here. So a pattern is compiled on
 each label and value has a fixed reach, which keeps the time linear.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from memctl.errors import MemctlError
@@ -73,9 +73,14 @@ def excerpt(text: str, width: int = _EXCERPT_CHARS) -> str:
 
 
 def redact(text: str, not_secret: bool = False) -> str:
+    return blank_out(text, [(found.start, found.end) for found in find_secrets(text, not_secret)], REDACTED)
+
+
+def blank_out(text: str, spans: Iterable[tuple[int, int]], mark: str) -> str:
+    """The text with the mark in place of each span. Those that overlap get one mark."""
     parts, done = [], 0
-    for found in sorted(find_secrets(text, not_secret)):
-        if found.start >= done:
-            parts += [text[done : found.start], REDACTED]
-        done = max(done, found.end)
+    for start, end in sorted(spans):
+        if start >= done:
+            parts += [text[done:start], mark]
+        done = max(done, end)
     return "".join(parts) + text[done:]
