@@ -14,9 +14,9 @@ from memctl.store.secrets import excerpt
 _QUOTED_CHARS = 200
 _KEYS = r"(?m)^- .* \[(\w{8}(?: \w{8})*)\]\r?$"
 # These leave every text as it was, so the changes of one reason share a line.
-_FOLDED = (Action.KEPT_BOTH, Action.FILED, Action.LEFT)
+_FOLDED = (Action.KEPT_BOTH, Action.FILED, Action.LEFT, Action.CUED)
 # For a reader, these are only counted.
-_MINOR = (Action.LINKED, Action.UNLINKED, Action.SUMMARISED)
+_MINOR = (Action.LINKED, Action.UNLINKED, Action.SUMMARISED, Action.CUED)
 
 
 def summary(changes: Sequence[Change]) -> str:

@@ -31,6 +31,7 @@ class Action(StrEnum):
     LINKED = "linked"
     UNLINKED = "unlinked"
     SUMMARISED = "summarised"
+    CUED = "given cues"
     TO_REVIEW = "to review"
 
 
@@ -69,6 +70,8 @@ class Revision(NamedTuple):
     def key(self) -> str:
         if self.by:
             return pair_key(self.entry, self.by)
+        if self.kind == Action.CUED:
+            return short_hash(self.kind, self.entry.text_id)
         action = "mark" if self.kind == Action.MARKED_STALE else "remove"
         return short_hash(action, f"{self.entry.text_id} {self.entry.tags.as_of}")
 

@@ -7,19 +7,13 @@ from typing import Any, NamedTuple
 from memctl import files
 from memctl.cache import pairs
 from memctl.cache.team import drop_deserted
-from memctl.consolidation import account, judge, neighbours, review
-from memctl.consolidation.applying import apply
-from memctl.consolidation.changes import Action, Change, Summary
-from memctl.consolidation.limits import Limits, read_limits
-from memctl.consolidation.passes.asking import open_questions
+from memctl.consolidation import account, neighbours
+from memctl.consolidation.changes import Action, Change
+from memctl.consolidation.judge.advice import Advice, ask_advice, take_advice
+from memctl.consolidation.limits import read_limits
 from memctl.consolidation.plan import tidy
-from memctl.consolidation.questions import Item
-from memctl.consolidation.queue import by_harm, with_choices
-from memctl.consolidation.review import Verdict
-from memctl.consolidation.survey import take_survey
 from memctl.errors import MemctlError, explain
 from memctl.store import messages, tests_file
-from memctl.store.header import SUMMARISED
 from memctl.store.index import is_index_path
 from memctl.store.layout import LOG, TESTS
 from memctl.store.leaks import find_leaks
@@ -48,11 +42,6 @@ class Consolidation(NamedTuple):
         return {**self._asdict(), "changes": [change.to_json() for change in self.changes]}
 
 
-class Advice(NamedTuple):
-    verdicts: list[tuple[Item, Verdict]]
-    summaries: dict[str, str]
-
-
 def consolidate(workspace: Workspace, dry_run: bool) -> Consolidation:
     store = workspace.store
     store.check_format()
@@ -74,21 +63,15 @@ def consolidate(workspace: Workspace, dry_run: bool) -> Consolidation:
     return result
 
 
-def _prepare(workspace: Workspace) -> Advice:
+def _prepare(workspace: Workspace, dry_run: bool) -> Advice:
     """The slow work, which needs no lock."""
     workspace.caches.fresh().complete_vectors()
     neighbours.look_for_pairs(workspace.caches.topics)
-    if not workspace.settings.uses_model_command:
-        return Advice([], {})
-    draft = Draft(workspace)
-    asked = open_questions(take_survey(draft, read_limits(draft)))
-    items = review.still_open(draft, [item.record for item in asked])
-    items = with_choices(workspace.caches.topics, sorted(items, key=by_harm))
-    return Advice(judge.ask_verdicts(workspace, items), judge.ask_summaries(workspace))
+    return ask_advice(workspace, dry_run)
 
 
 def _dry_run(workspace: Workspace) -> Consolidation:
-    advice = _prepare(workspace)
+    advice = _prepare(workspace, dry_run=True)
     is_in_git = workspace.store.git.folder.is_dir()
     draft = Draft(workspace, workspace.store.uncommitted() if is_in_git else ())
     with workspace.caches.topics.previewing(keep=False):
@@ -99,7 +82,7 @@ def _dry_run(workspace: Workspace) -> Consolidation:
 
 
 def _run(workspace: Workspace) -> Consolidation:
-    store, advice = workspace.store, _prepare(workspace)
+    store, advice = workspace.store, _prepare(workspace, dry_run=False)
     # The cache keeps the previewed topics. It checks them against the files later, as it does everything.
     with writing(workspace) as draft, workspace.caches.topics.previewing():
         leaks = find_leaks(store, draft.uncommitted)
@@ -145,7 +128,7 @@ def _plan(draft: Draft, advice: Advice, held_back: Sequence[str]) -> Consolidati
     if count := draft.adopt_index_notes():  # Only in a dry run: a write has moved them by now.
         changes.append(Change(Action.MOVED, f"{count} entries from the index"))
         draft.preview()
-    changes += _take_advice(draft, limits, advice)
+    changes += take_advice(draft, limits, advice)
     changes += tidy(draft, limits)
     after = _check_tests(draft, changes, before) if changes else before
     failing = unreadable + [outcome.test.query for outcome in after if outcome.missing]
@@ -157,34 +140,6 @@ def _plan(draft: Draft, advice: Advice, held_back: Sequence[str]) -> Consolidati
         log = draft.read(LOG) or "# Consolidation log\n"
         draft.write(LOG, f"{log}\n{entry.rstrip()}\n")
     return result
-
-
-def _take_advice(draft: Draft, limits: Limits, advice: Advice) -> list[Change]:
-    workspace, changes = draft.workspace, []
-    size = sum(found.size for found in workspace.caches.topics.outlines())
-    for asked, verdict in review.in_safe_order(advice.verdicts):
-        # Looked up again: an entry that was edited, pinned or removed meanwhile is no longer the one that was judged.
-        for item in review.still_open(draft, [asked.record]):
-            if not judge.is_acceptable(item._replace(choices=asked.choices), verdict):
-                continue
-            edits = review.edits_for(workspace.caches.topics, item, verdict, "the model")
-            if all(map(limits.allows, edits)):
-                changes += apply(draft, edits)
-                draft.preview()
-    removed = size - sum(found.size for found in workspace.caches.topics.outlines())
-    if removed > max(workspace.settings.max_removed_share * size, 1):
-        raise MemctlError(
-            f"Not applied: the model would remove {removed} of {size} entries. Run `MEMCTL_MODEL_COMMAND=none memctl "
-            "consolidate` and judge them with `memctl review`, or raise max_removed_share."
-        )
-    for name, summary in advice.summaries.items():
-        topic = draft.topic(name)
-        by_hand = topic.header.text("summary") and not topic.header.text(SUMMARISED)
-        edit = Summary(name, {"summary": summary, SUMMARISED: len(topic.entries)})
-        if topic.entries and not by_hand and limits.allows(edit):
-            changes += apply(draft, [edit])
-    draft.preview()
-    return changes
 
 
 def _check_tests(draft: Draft, changes: Sequence[Change], before: Sequence[Outcome]) -> list[Outcome]:

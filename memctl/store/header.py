@@ -10,7 +10,7 @@ from memctl import files
 from memctl.errors import MemctlError
 
 _KEY = r"[\w\"'][\w\"' -]*:(?:\s|$)"
-# Beside a summary that the judge wrote: how many entries the topic had then.
+# Beside a summary that the judge wrote: what the topic held then.
 SUMMARISED = "summarised-entries"
 
 

@@ -11,6 +11,7 @@ from memctl.errors import MemctlError
 from memctl.store import index, tests_file
 from memctl.store.archive import archive_pieces, archived_entries
 from memctl.store.entry import BY_TEXT, Entry, is_topic_path, one_line, render, topic_name, topic_path
+from memctl.store.header import SUMMARISED
 from memctl.store.layout import ARCHIVE, LOG, TESTS
 from memctl.store.markdown import SEE_ALSO_END
 from memctl.store.messages import BRANCH, is_fixed
@@ -213,7 +214,7 @@ class Erasure:
         kept = []
         for value in re.split(r"(?m)^(?=\S)", "".join(topic.lines[: topic.header.length])):
             key, colon, said = value.partition(":")
-            if key in ("summary", "summarised") and topic.header.text("summarised"):
+            if key in ("summary", SUMMARISED) and topic.header.text(SUMMARISED):
                 continue
             if key not in ("pinned", "limit"):
                 said = self._blanked(said)

@@ -1,0 +1,1 @@
+"""Puts questions to the model command, and trusts nothing that comes back."""
