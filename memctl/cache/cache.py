@@ -71,9 +71,6 @@ class Cache:
         self._indexer.take_in({path: found.get(path) for path in changed if path not in put_off})
         return not put_off
 
-    def is_current(self) -> bool:
-        return dict(self._query("SELECT path, stamp FROM files")) == dict(self._scan())
-
     def complete_vectors(self) -> None:
         if self.size() and (encoder := self.encoder.get()):
             from memctl.cache import vectors
