@@ -62,6 +62,8 @@ def status(memory: Memory) -> Report:
     }
     if figures["off"]:
         rows["recording"] = f"off, and nothing is injected: {figures['off']}"
+    if figures["team_entries"] is not None:
+        rows["team"] = f"{plural(figures['team_entries'], 'entry', 'entries')} in this checkout's .memory/"
     if figures["model"]:
         rows["search"] = f"keywords and {figures['model']}"
     if figures["exact_tokens"]:

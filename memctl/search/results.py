@@ -98,9 +98,7 @@ def fit_matches(ranked: list[Ranked], budget: int, project: str) -> Matches:
 
 
 def _warning(match: Ranked) -> str:
-    """In a context, a heading says where the team's entries come from."""
-    origin = "from the repository" if match.entry.is_team else ""
-    return ", ".join(filter(None, (origin, warning_for(match.entry, match.disputed_by, match.about_files))))
+    return match.entry.with_origin(warning_for(match.entry, match.disputed_by, match.about_files))
 
 
 def _cut(text: str) -> str:

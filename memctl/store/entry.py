@@ -114,9 +114,16 @@ class Entry(NamedTuple):
         """What a reader should know before relying on the entry."""
         return self.tags.warning(has_lapsed(self.text, self.tags.as_of, date.today()))
 
+    def with_origin(self, warning: str) -> str:
+        """For where no heading says that the team's entries come from the repository."""
+        if not self.is_team:
+            return warning
+        return f"from the repository, {warning}" if warning else "from the repository"
+
     def to_json(self) -> dict[str, Any]:
         place = {"topic": self.topic, "path": self.path, "line": self.line, "headings": list(self.context)}
-        return {"id": self.id, "text": self.text, **place, "tags": self.tags.to_json(), "warning": self.warning()}
+        warning = self.with_origin(self.warning())
+        return {"id": self.id, "text": self.text, **place, "tags": self.tags.to_json(), "warning": warning}
 
 
 @lru_cache(maxsize=1024)

@@ -11,6 +11,7 @@ from memctl.consolidation.queue import open_items
 from memctl.encoder.fetching import prepared_folder
 from memctl.store.entry import INDEX
 from memctl.store.index import MAX_BYTES, MAX_LINES
+from memctl.workspace.team import team_of
 from memctl.workspace.workspace import Workspace
 from memctl.writing import health
 
@@ -29,13 +30,14 @@ def status(workspace: Workspace, recalls: bool) -> dict[str, Any]:
             counts["stale"] += count
         kinds[tags.kind or "none"] += count
     index = store.read(INDEX) or ""
-    model = workspace.settings.model
+    model, team = workspace.settings.model, team_of(workspace)
     figures: dict[str, Any] = {
         "store": str(store.root),
         "project": workspace.caller.project or None,
         "off": workspace.caller.off or None,
         **{name: counts[name] for name in ("entries", "pinned", "stale", "expired")},
         "topics": len([found for found in cache.outlines() if found.size]),
+        "team_entries": sum(found.size for found in team.caches.topics.outlines()) if team else None,
         "kinds": dict(kinds.most_common()),
         "index": {
             "lines": index.count("\n"),
