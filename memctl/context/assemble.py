@@ -47,10 +47,13 @@ def assemble(
         sections = [_relevant_section(sources[0], own)._replace(is_firm=True)]
     shared = None
     if (team := sources[-1]).is_team:
-        from memctl.context.team import team_section
+        from memctl.context.team import in_a_whole_context, with_a_prompt
 
         teams = [choice for choice in choices if choice.entry.is_team]
-        shared = team_section(team, teams, is_whole=given is None, is_start=not said)
+        if given is None:
+            shared = in_a_whole_context(team, teams, sections, is_start=not said)
+        else:
+            shared = with_a_prompt(team, teams)
     context = fit_sections(sections, budget, measure, apart, shared)
     if given is None:
         # Only now is it known which entries fit, and so which the index need not quote.

@@ -29,6 +29,8 @@ def test_a_teammate_needs_only_a_clone(tmp_path, repo, here):
     said = write(tmp_path / "said.json", json.dumps([{"role": "user", "content": QUESTION}]))
     for question in ([], ["--messages", said]):
         assert f"## {HEADING}\n{rule.id} @team/keys" in run("context", *question, **theirs).stdout
+    assert "1 entry in this checkout's .memory/" in run("status", **theirs).stdout
+    assert "from the repository" in run("list", "--json", **theirs).stdout
     run("add", "Prefers tabs", **theirs)
     assert (tmp_path / "no-store-yet").stat().st_mode & 0o777 == 0o700
 
@@ -71,7 +73,7 @@ def test_the_teams_text_reaches_no_other_project_and_no_part_of_the_store(tmp_pa
 def test_a_contradiction_of_the_owners_fact_is_marked(here, repo):
     own = here.add(RULE)
     write_rules(repo, "keys", RULE.replace("nineteen", "two"))
-    for shown in (here.retrieve(QUESTION).text, here.context(QUESTION, given=())):
+    for shown in (here.retrieve(QUESTION).text, here.context(QUESTION, given=()), here.context()):
         assert RULE in shown and f"disputed by {own.id})" in shown
 
 
