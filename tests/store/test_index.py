@@ -7,6 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from memctl import Memory
+from memctl.store.header import SUMMARISED
 from memctl.store.index import build_index, merge_index, pointer_target, written_by_hand
 from tests.helpers import TOKEN, checkout, git, is_clean, run, texts, write, write_topic
 from tests.upkeep.purge.traces import holding
@@ -204,3 +205,11 @@ def test_an_ending_in_capitals_is_no_note_in_the_index(memory, store):
     for fact in ("Kai plays the oboe", "The ferry is late"):
         memory.add(fact, "other")
     assert len(memory.entries()) == 3
+
+
+def test_a_purge_takes_the_judges_summary(memory, store):
+    header = f"---\nsummary: Who is unwell\n{SUMMARISED}: 2\n---\n"
+    write(store / "topics/people.md", f"{header}# People\n\n- Kai leads Orion\n- Dana has zebrafever\n")
+    memory.consolidate()
+    memory.purge(memory.entries()[1].id)
+    assert not holding(store, "unwell") and line(store, "people") == "Kai leads Orion"

@@ -246,3 +246,15 @@ def test_no_move_or_its_undo_loses_an_entry_or_a_heading(memory, store, seed):
             assert " ".join(entry.context).endswith(" ".join(old.context)) and entry.tags.priority == old.tags.priority
         memory.undo("HEAD")
         assert {entry.text: entry.place for entry in memory.entries()} == {text: e.place for text, e in before.items()}
+
+
+def test_a_verdict_that_joins_topics_takes_links_and_tests_along(memory, store):
+    write_topic(store, "redis", "Keys expire after a day")
+    write_topic(store, "redis-staging", "It has one replica")
+    memory.consolidate()
+    [item] = memory.review()
+    memory.add("See [[redis-staging]] first", "guide")
+    memory.add_test("how many replicas?", ["redis-staging"])
+    memory.resolve([{"id": item.id, "verdict": "same"}])
+    assert one(memory, "See").text == "See [[redis]] first"
+    assert [(outcome.test.topics, outcome.missing) for outcome in memory.test()] == [(("redis",), [])]
