@@ -330,6 +330,7 @@ class Memory:
         given: Collection[str] | None = None,
         in_bytes: bool = False,
         max_chars: int | None = None,
+        questions: bool = True,
     ) -> Context:
         """One marked block of at most `budget` tokens. With `given` ids, it holds only other relevant entries."""
         if messages:
@@ -337,7 +338,13 @@ class Memory:
         from memctl.context.assemble import assemble
         from memctl.context.fitting import measure_for
 
-        return assemble(self.workspace, messages, budget, measure_for(budget, in_bytes, max_chars), given)
+        waiting = []
+        if questions and not messages and given is None and not self.workspace.caller.off:
+            from memctl.consolidation.prompting import first_questions
+
+            waiting = first_questions(self.workspace.caches, self.workspace.caller.here.scope)
+        measure = measure_for(budget, in_bytes, max_chars)
+        return assemble(self.workspace, messages, budget, measure, given, questions=waiting)
 
     @healing
     def last_session(self) -> dict[str, Any] | None:

@@ -106,7 +106,8 @@ class Session:
         return "\n".join(texts), had
 
     def _start(self) -> tuple[str, Had]:
-        context = self._memory.context(None, _START_TOKENS, max_chars=_MAX_UNITS)
+        is_main = self._event.moment not in (Moment.SUBAGENT, Moment.TASK)  # A sub-agent has only its task to do.
+        context = self._memory.context(None, _START_TOKENS, max_chars=_MAX_UNITS, questions=is_main)
         return context, Had({id: f"at the start, since {why}" for id, why in context.why.items()}, context.tokens)
 
     def _recall(self, had: Had) -> tuple[str, Had]:

@@ -8,7 +8,7 @@ from memctl.cache.cache import Cache
 from memctl.cache.caches import Caches
 from memctl.consolidation.questions import Item, items_of
 from memctl.store.entry import Entry, bare_name, project_of
-from memctl.store.layout import Store
+from memctl.store.layout import PROPOSALS, Store
 from memctl.store.records import DECISIONS, REVIEW, Decisions, Kind
 from memctl.store.tags import DEFAULT_PRIORITY
 
@@ -63,6 +63,8 @@ def within(items: Iterable[Item], scope: set[str], all_stored: bool = False) -> 
 
 
 def _proposed(store: Store) -> list[Item]:
+    if not (store.root / PROPOSALS).exists():  # Every session starts by asking, and the import is slow.
+        return []
     from memctl.transcripts.capture import proposals
 
     return proposal_items(proposals(store))

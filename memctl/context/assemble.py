@@ -16,6 +16,7 @@ from memctl.workspace.workspace import Workspace
 _WHOLE_CHARS = 1200
 # The shares of the sections that have no setting, as parts of the share of one that has.
 _UNDER_WAY_OF_RELEVANT, _IMPORTED_OF_RELEVANT, _TOPICS_OF_INDEX = 0.5, 0.25, 0.8
+_QUESTIONS, _QUESTIONS_SHARE = "Questions about these notes. Answer only what you know, when you have a moment", 0.25
 # It does not name the other project, which may be another client's.
 _DOUBT = (
     "memctl cannot tell whether this folder is a project that it already knows, so it shares none of that memory. "
@@ -30,6 +31,7 @@ def assemble(
     measure: Measure,
     given: Collection[str] | None = None,
     apart: bool = False,
+    questions: Sequence[str] = (),
 ) -> Context:
     """With `given`, only relevant entries other than those ids. With `apart`, those with a depth go in `deep`."""
     if budget < 1:
@@ -43,6 +45,7 @@ def assemble(
     own = [choice for choice in choices if not choice.entry.is_team]
     if given is None:
         sections = _all_sections(sources[0], said, own, budget)
+        sections.insert(-1, Section("questions", _QUESTIONS, [Line([text]) for text in questions], _QUESTIONS_SHARE))
     else:
         sections = [_relevant_section(sources[0], own)._replace(is_firm=True)]
     shared = None

@@ -15,6 +15,7 @@ FORMAT = 2
 ARCHIVE = "archive.md"
 FORMAT_FILE = ".meta/format"
 TESTS = ".meta/retrieval-test.yaml"
+PROPOSALS = "transcripts/proposals.json"
 LOG = ".meta/consolidation-log.md"
 LOCAL = (".meta/cache/", ".meta/consolidation-health.json/", ".meta/writes-since-consolidation/")
 

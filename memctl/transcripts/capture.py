@@ -12,7 +12,7 @@ from memctl import files
 from memctl.cache.caches import Caches
 from memctl.store.entry import Entry, in_project, short_hash
 from memctl.store.keys import key_in
-from memctl.store.layout import Store
+from memctl.store.layout import PROPOSALS, Store
 from memctl.store.projects.switch import off_keys, why_off
 from memctl.store.secrets import REDACTED
 from memctl.store.tags import Tags
@@ -106,7 +106,7 @@ def _capitalised(text: str) -> str:
 
 
 def _file(store: Store) -> Path:
-    return store.inside(f"{shelf.FOLDER}/proposals.json")
+    return store.inside(PROPOSALS)
 
 
 class Proposal(NamedTuple):

@@ -1,8 +1,11 @@
 """What a session starts with, when there is more than fits."""
 
+import re
+
 import pytest
 
 from memctl import Memory
+from tests.agents.test_agents import event
 from tests.helpers import ago, checkout, git, run, unrelated_facts, write, write_topic
 
 RULES = [f"Rule {n}: {fact}" for n, fact in enumerate(unrelated_facts(20))]
@@ -93,3 +96,18 @@ def test_what_is_under_way_comes_first_with_its_branch(shop, store, tmp_path):
     assert "try/broker" in run("work", cwd=folder).stdout
     git(folder, "checkout", "-q", "--detach")
     assert shop.show(shop.note_work("Bisecting the crash").id)[0].tags.branch is None
+
+
+def test_three_questions_are_offered_with_the_commands_that_answer_them(shop, store, tmp_path):
+    other = Memory(store, cwd=checkout(tmp_path / "other"))
+    other.add("The freeze goes on", "state", temporal=ago(200), pin=False, priority=10)
+    write_topic(store, "state", *(f"{fact} [temporal:{ago(100)}]" for fact in unrelated_facts(4)))
+    write_topic(store, "big", *(f"{rule}{', and on' * 40} [priority:9]" for rule in RULES[4:]), "Plain")
+    assert "Questions" not in shop.context()
+    shop.consolidate()
+    for left in (3, 3, 2):
+        commands = re.findall(r"`\S*memctl review (\w+) VERDICT`, with still-true", context := shop.context())
+        assert commands == [item.id for item in shop.review(limit=left)] and "freeze" not in context
+        run("review", commands[0], "still-true", cwd=tmp_path / "shop")
+    assert "VERDICT" in event("SessionStart", cwd=str(tmp_path / "shop"))
+    assert "VERDICT" not in event("SubagentStart", cwd=str(tmp_path / "shop")) + shop.context("kettle")
