@@ -70,11 +70,6 @@ def path_cues_in(cache: Cache, projects: Collection[str], limit: int) -> list[Cu
     return [Cue(*row) for row in cache.database.query(f"SELECT DISTINCT {_COLUMNS} {cues}", set(projects))]
 
 
-def about_paths(cache: Cache, projects: Collection[str]) -> list[Entry]:
-    numbers = f"SELECT entry FROM cues WHERE project IN {LISTED} AND kind != {Kind.COMMAND.value}"
-    return cache.entries_where(f"no IN ({numbers})", set(projects))
-
-
 def kept_in(cache: Cache) -> str:
     """The file that a hook can glance at."""
     return str(cache.database.path)

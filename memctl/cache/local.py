@@ -43,6 +43,12 @@ class Local:
     def get(self, key: str) -> Any:
         return glance.note(self.database.connection, key)
 
+    def values_under(self, prefix: str) -> list[Any]:
+        """Those of the notes whose keys start so, the oldest first."""
+        start = ascii(prefix)[1:-1]
+        sql = "SELECT value FROM notes WHERE substr(key, 2, ?) = ? ORDER BY day"
+        return [json.loads(value) for (value,) in self.database.query(sql, len(start), start)]
+
     def set(self, key: str, value: object) -> None:
         self._write("REPLACE INTO notes VALUES (?, ?, ?)", [(ascii(key), json.dumps(value), date.today().toordinal())])
 

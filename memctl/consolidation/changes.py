@@ -19,6 +19,7 @@ class Action(StrEnum):
     DROPPED = "dropped"
     REWRITTEN = "rewritten"
     MARKED_STALE = "marked stale"
+    FOLLOWED = "followed a rename"
     CONFIRMED = "confirmed"
     ACCEPTED = "accepted"
     KEPT_BOTH = "kept both"
@@ -72,6 +73,8 @@ class Revision(NamedTuple):
             return pair_key(self.entry, self.by)
         if self.kind == Action.CUED:
             return short_hash(self.kind, self.entry.text_id)
+        if self.kind == Action.FOLLOWED and self.new:
+            return short_hash(self.kind, self.entry.text_id, *self.new.tags.files)
         action = "mark" if self.kind == Action.MARKED_STALE else "remove"
         return short_hash(action, f"{self.entry.text_id} {self.entry.tags.as_of}")
 

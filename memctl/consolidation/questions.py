@@ -35,6 +35,7 @@ _FOR_A_PAIR = (Answer.SAME, Answer.REPLACES, Answer.KEEP_BOTH, Answer.REWRITE, A
 _ANSWERS = {
     Kind.REPEATS: (Answer.SAME, Answer.KEEP_BOTH),
     Kind.TOPICS: (Answer.SAME, Answer.KEEP_BOTH),
+    Kind.GONE: (Answer.STILL_TRUE, Answer.REWRITE, Answer.DROP),
     Kind.STALE: (Answer.STILL_TRUE, Answer.REWRITE, Answer.DROP),
     Kind.VAGUE: (Answer.STILL_TRUE, Answer.REWRITE, Answer.DROP),
     Kind.PROPOSAL: (Answer.ACCEPT, Answer.REWRITE, Answer.DROP),
@@ -105,6 +106,10 @@ def about_a_pair(old: Entry, new: Entry, relation: Relation) -> Item:
     return Item(kind, relation.reason, (old, new))
 
 
+def about_gone_files(entry: Entry) -> Item:
+    return Item(Kind.GONE, f"{', '.join(entry.tags.files) or 'what it names'} has gone from the checkout", (entry,))
+
+
 def unsettled(item: Item, decided: Decisions, today: date) -> Item | None:
     """As much of the item as no decision, confirmation or date has settled."""
     live = tuple(entry for entry in item.entries if not entry.tags.expired(today))
@@ -120,6 +125,8 @@ def unsettled(item: Item, decided: Decisions, today: date) -> Item | None:
         is_open = False
     elif item.kind == Kind.STALE:
         is_open = live[0].tags.stale
+    elif item.kind == Kind.GONE:  # Giving the entry other files answers it too.
+        is_open = item.reason == about_gone_files(live[0]).reason and not decided.say(STILL_TRUE, live)
     elif item.kind == Kind.FILING:
         is_open = not decided.say(PLACED, live)
     elif item.kind == Kind.VAGUE:

@@ -75,9 +75,12 @@ def edits_for(topics: Cache, item: Item, verdict: Verdict, who: str) -> Sequence
             return [Revision(Action.DROPPED, entry, f"dropped by {who}", cause=Cause.DROPPED) for entry in dropped]
         case Answer.STILL_TRUE:
             revision = Revision(Action.CONFIRMED, kept, f"judged still true by {who}", new=confirmed(kept))
-            if item.kind == Kind.VAGUE:
+            if item.kind in (Kind.VAGUE, Kind.GONE):
                 revision = revision._replace(records=[(STILL_TRUE, *item.subjects)])
             return [revision]
+        case Answer.REWRITE if item.kind == Kind.GONE:
+            [revision] = _rewritten(kept, others, clean_text(verdict.text or ""), who)
+            return [revision._replace(new=revision.new and revision.new.retagged(files=()))]
         case Answer.REWRITE:
             return _rewritten(kept, others, clean_text(verdict.text or ""), who)
         case Answer.FILE | Answer.RENAME | Answer.LEAVE:

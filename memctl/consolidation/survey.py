@@ -25,6 +25,7 @@ from memctl.store.messages import Add
 from memctl.store.names import THEME, slug
 from memctl.store.records import DECISIONS, LINKS, REVIEW, SPLIT, Decisions, Record
 from memctl.text.terms import terms
+from memctl.workspace.departures import Departure, in_known_checkouts
 from memctl.writing import themes
 from memctl.writing.draft import INBOX, Draft
 from memctl.writing.old_names import stray_topics
@@ -70,6 +71,7 @@ class Survey(NamedTuple):
     self_filed: list[SelfFiled]
     unfiled: list[Entry]  # Those in an inbox, or under a name that the first release made from stray words.
     unnamed: list[str]  # The topics that have the name which a split gave them.
+    departures: dict[str, dict[Entry, Departure]]  # For each project whose checkout this run can look at.
     mentions: dict[str, Mentions]
     wikilinks: list[ResolvedLink]
     links: set[Record]
@@ -105,6 +107,7 @@ def take_survey(draft: Draft, limits: Limits) -> Survey:
         self_filed=list(_self_filed(cache, adds, outlines)),
         unfiled=[entry for name in waiting for entry in cache.in_file(topic_path(name))],
         unnamed=[found.name for found in parts.split_off(settled, was_split)],
+        departures=in_known_checkouts(draft.workspace),
         mentions=cache.mentions(),
         wikilinks=wikilinks,
         links=draft.records(LINKS),

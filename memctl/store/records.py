@@ -28,6 +28,7 @@ class Kind(StrEnum):
     CONTRADICTION = "contradiction"
     EDITED = "edited"
     DOUBT = "doubt"  # A contradiction by a weaker sign, or across topics. Its entries are not marked as disputed.
+    GONE = "gone"  # An entry whose files have all been deleted.
     STALE = "stale"
     DUPLICATE = "duplicate"
     REPEATS = "repeats"  # All the texts that some topics share, or that one place holds on several dates.

@@ -11,15 +11,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memctl.cache.cache import Cache
-from memctl.cache.cues import Cue, Kind, path_cues, path_cues_in
+from memctl.cache.cues import Cue, Kind, met_by, path_cues, path_cues_in
 from memctl.cache.local import Local
 from memctl.store.entry import Entry
 from memctl.store.projects.checkout import Checkout, stamps
+from memctl.store.records import DECISIONS, STILL_TRUE, Decisions
+from memctl.workspace.caller import Caller
 from memctl.workspace.workspace import Workspace
 
 # A file that is deleted without git changes nothing that could be watched, so git is asked again after this long.
 _TRUSTED_SECONDS = 60
 _MOST_CUES = 1000
+_NOTE = "moves in "
 
 
 class Departure(NamedTuple):
@@ -37,7 +40,7 @@ class Departure(NamedTuple):
 class Departures:
     """Git is asked only when a file is not plainly there, and what it says is noted until the checkout changes."""
 
-    def __init__(self, checkout: Checkout, local: Local | None) -> None:
+    def __init__(self, checkout: Checkout, local: Local) -> None:
         self._checkout, self._root, self._local = checkout, checkout.folder, local
 
     @property
@@ -52,6 +55,10 @@ class Departures:
             if any(map(_is_a_path, missing)) and (departure := self._departure(missing, len(cues))):
                 found[entry] = departure
         return found
+
+    def of_all(self, cache: Cache, projects: Collection[str]) -> dict[Entry, Departure]:
+        ids = {full_id for full_id, *_ in met_by(cache, projects, list(self._moves), [])}
+        return self.of(cache, list(cache.named(ids).values()))
 
     def renames(self, cache: Cache, projects: Collection[str]) -> dict[str, str]:
         """The new name of each file or folder, by its old one, if a cue may still have the old."""
@@ -114,8 +121,8 @@ class Departures:
     @cached_property
     def _moves(self) -> dict[str, str]:
         """Each path that has left, with the one that its file has now, or "" if that is gone."""
-        key = f"moves {self._root}"
-        note = (self._local and self._local.get(key)) or {}
+        key = f"{_NOTE}{self._root}"
+        note = self._local.get(key) or {}
         head, index = stamps(*map(Path, self.watched[:2])), stamps(Path(self.watched[2]))
         index += f" {time.time() // _TRUSTED_SECONDS}"
         if (note.get("head"), note.get("index")) != (head, index):
@@ -123,8 +130,7 @@ class Departures:
 
             committed = note["committed"] if note.get("head") == head else committed_moves(self._root)
             note = {"head": head, "index": index, "committed": committed, "since": uncommitted_moves(self._root)}
-            if self._local:
-                self._local.set(key, note)
+            self._local.set(key, note | {"folder": str(self._root)})
         now: dict[str, str] = {}
         for old, new in reversed(note["committed"] + note["since"]):
             if old not in now and not os.path.lexists(self._root / old):
@@ -168,4 +174,18 @@ def absences(workspace: Workspace, entries: Sequence[Entry]) -> dict[Entry, Depa
     if not own or not (checkout := caller.projects.checkout_at(caller.folder)):
         return {}
     departures = Departures(checkout, workspace.caches.local).of(workspace.caches.topics, own)
-    return {entry: departure for entry, departure in departures.items() if departure.is_absent}
+    absent = {entry: departure for entry, departure in departures.items() if departure.is_absent}
+    decided = Decisions(workspace.store.records(DECISIONS, [entry.key for entry in absent]) if absent else ())
+    return {entry: departure for entry, departure in absent.items() if not decided.say(STILL_TRUE, [entry])}
+
+
+def in_known_checkouts(workspace: Workspace) -> dict[str, dict[Entry, Departure]]:
+    """By project: in the caller's checkout, or else one in which a reader has missed a file. No other is looked for."""
+    caller, local = workspace.caller, workspace.caches.local
+    noted = [Caller(caller.projects.root, Path(note["folder"])) for note in local.values_under(_NOTE)]
+    checkouts: dict[str, Checkout] = {}
+    for place in (*noted, caller):
+        if place.folder.is_dir() and (checkout := caller.projects.checkout_at(place.folder)) and not place.off:
+            checkouts |= dict.fromkeys(place.here.folders, checkout)
+    cache = workspace.caches.topics
+    return {project: Departures(checkout, local).of_all(cache, [project]) for project, checkout in checkouts.items()}

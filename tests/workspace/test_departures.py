@@ -84,3 +84,47 @@ def test_reading_the_checkout_starts_no_program_of_its_own(shop, memory, tmp_pat
     for name in ("filter.x.clean", "diff.x.textconv", "diff.external", "core.fsmonitor", "gpg.program"):
         git(shop, "config", name, trap)
     assert memory.retrieve("kettles")[0].warning == GONE and not (tmp_path / "ran").exists()
+
+
+def gone(memory):
+    return [item for item in memory.review(all_projects=True) if item.kind == "gone"]
+
+
+def test_a_run_asks_only_about_a_checkout_that_it_knows(shop, memory, store, tmp_path):
+    unattended = Memory(store, cwd=tmp_path / "cwd")
+    memory.add("Kettles are counted", "shop", files="pay/cart.py")
+    memory.add("Pots are sold", "shop", files="pay/later.py")
+    do("rm pay/cart.py", "commit -m.")
+    assert not unattended.consolidate().open_items
+    memory.retrieve("kettles")
+    unattended.consolidate()
+    assert [item.entries[0].text for item in gone(memory)] == ["Kettles are counted"]
+    away = shop.rename(tmp_path / "away")
+    assert not unattended.consolidate().changes and gone(unattended)
+    away.rename(shop)
+    do("revert HEAD")
+    memory.consolidate()
+    assert not gone(memory)
+
+
+@pytest.mark.parametrize("answer", ["still-true", "rewrite", "drop", "other files"])
+def test_an_answer_ends_the_question_and_the_warning(shop, memory, answer):
+    added = memory.add("Kettles are counted", "shop", files="pay/cart.py")
+    do("rm pay/cart.py")
+    memory.consolidate()
+    [item] = gone(memory)
+    if answer in item.verdicts:
+        memory.resolve([{"id": item.id, "verdict": answer, "text": "Kettles are weighed"}])
+    else:
+        memory.edit(added.id, files="pay/till.py")
+    assert not gone(memory) and not memory.consolidate().open_items
+    assert [match.warning for match in memory.retrieve("kettles")] == ([] if answer == "drop" else [""])
+
+
+def test_a_run_adds_the_new_names_to_an_entry(shop, memory):
+    memory.add("Kettles are counted", "shop", files="pay/cart.py,db/*.sql,setup.py")
+    do("mv pay/cart.py pay/bag.py", "mv db schema", "commit -m.")
+    assert "rename" in memory.consolidate().summary and not memory.consolidate().changes
+    assert set(memory.entries()[0].tags.files) == {"pay/cart.py", "db/*.sql", "setup.py", "pay/bag.py", "schema/*.sql"}
+    memory.undo()
+    assert not memory.consolidate().changes

@@ -46,7 +46,7 @@ def offered(item: Item) -> tuple[Answer, ...]:
     """What a model may say. It cannot know whether a fact is still true, so that is never asked of it."""
     if item.kind in PLACINGS:
         return item.verdicts
-    if item.kind == Kind.STALE or any(entry.tags.pinned for entry in item.entries):
+    if item.kind in (Kind.STALE, Kind.GONE) or any(entry.tags.pinned for entry in item.entries):
         return ()
     if item.kind == Kind.VAGUE:
         return (Answer.REWRITE, Answer.DROP)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 
 from memctl.consolidation.changes import Proposal
 from memctl.consolidation.passes.asking import ask
-from memctl.consolidation.passes.entries import by_calendar, merge_repeats, supersede
+from memctl.consolidation.passes.entries import by_calendar, follow_renames, merge_repeats, supersede
 from memctl.consolidation.passes.regrouping import regroup
 from memctl.consolidation.passes.splitting import split_large
 from memctl.consolidation.passes.topics import join_spellings, link
@@ -20,6 +20,7 @@ PASSES: tuple[Pass, ...] = (
     merge_repeats,
     by_calendar,
     supersede,
+    follow_renames,
     regroup,
     ask,  # Before a split, so that a question records the order in which its entries stood.
     split_large,

@@ -10,7 +10,7 @@ from memctl.comparison.suspicion import Bearing
 from memctl.consolidation.alike import is_one_name
 from memctl.consolidation.changes import Questions
 from memctl.consolidation.passes.entries import introduces_a_list
-from memctl.consolidation.questions import Item, about_a_pair, unsettled
+from memctl.consolidation.questions import Item, about_a_pair, about_gone_files, unsettled
 from memctl.consolidation.queue import most_harmful
 from memctl.consolidation.survey import Survey
 from memctl.store.entry import Entry
@@ -24,9 +24,9 @@ def ask(survey: Survey) -> Iterator[Questions]:
 
 def open_questions(survey: Survey) -> list[Item]:
     """What is still open and what is newly in doubt, as far as the queue has room."""
-    standing = {item.id: item for item in survey.questions if not item.is_asked_anew}
+    standing = {item.id: item for item in survey.questions if not _is_asked_anew(item, survey)}
     raised: dict[str, Item] = {}
-    for about in (_topics, _single_entries, _repeats, _pairs, _placings):
+    for about in (_topics, _gone_files, _single_entries, _repeats, _pairs, _placings):
         for found in about(survey):
             item = unsettled(found, survey.limits.decisions, survey.today)
             if item and survey.limits.may_touch(*(entry.topic for entry in item.entries)):
@@ -34,6 +34,18 @@ def open_questions(survey: Survey) -> list[Item]:
     kept = {item.id: item for item in most_harmful((raised | standing).values())}
     # What finds no room is raised again by a later run. One that no run would raise, such as a sync's, has to stay.
     return list((kept | {id: item for id, item in standing.items() if id not in raised}).values())
+
+
+def _is_asked_anew(item: Item, survey: Survey) -> bool:
+    """Only a run that can look at a project's checkout knows whether files have come back."""
+    return item.is_asked_anew or (item.kind == Kind.GONE and item.project in survey.departures)
+
+
+def _gone_files(survey: Survey) -> Iterator[Item]:
+    for departures in survey.departures.values():
+        for entry, departure in departures.items():
+            if departure.is_absent and departure.was_deleted:
+                yield about_gone_files(entry)
 
 
 def _topics(survey: Survey) -> Iterator[Item]:

@@ -25,6 +25,15 @@ def by_calendar(survey: Survey) -> Iterator[Revision]:
             yield Revision(Action.MARKED_STALE, entry, f"last true on {tags.temporal}", new=entry.retagged(stale=True))
 
 
+def follow_renames(survey: Survey) -> Iterator[Revision]:
+    """The old names stay, since other branches still have them."""
+    for departures in survey.departures.values():
+        for entry, departure in departures.items():
+            if entry.tags.files and (new := [name for name in departure.moved_to if name not in entry.tags.files]):
+                followed = entry.retagged(files=(*entry.tags.files, *new))
+                yield Revision(Action.FOLLOWED, entry, f"now also about {', '.join(new)}", new=followed)
+
+
 def _why_over(entry: Entry, today: date) -> str | None:
     tags = entry.tags
     if tags.pinned:
