@@ -50,8 +50,9 @@ def conversation_section(store: Store, folders: Collection[str], share: float) -
 def topics_section(topics: Sequence[Outline], share: float) -> Section:
     """The names to file under: the project's, and then the global ones, each with the largest first."""
     names = [found.name for found in sorted(topics, key=lambda found: (not project_of(found.name), -found.size))]
-    counts = range(_NAMES_AT_A_TIME, min(len(names), _MOST_NAMES) + _NAMES_AT_A_TIME, _NAMES_AT_A_TIME)
-    forms = [_listed(names[:count], len(names)) for count in counts]
+    # Counted from the end, since "and 1 more" is longer than the name that it stands for.
+    counts = range(min(len(names), _MOST_NAMES), 0, -_NAMES_AT_A_TIME)
+    forms = [_listed(names[:count], len(names)) for count in reversed(counts)]
     return Section("topics", "Topics, for `add --topic`", [Line(forms)] if forms else [], share)
 
 
