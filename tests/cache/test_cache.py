@@ -2,10 +2,12 @@
 
 import shutil
 import time
+from pathlib import Path
+
+from huggingface_hub import try_to_load_from_cache
 
 from memctl import Memory
 from memctl.cache import vectors
-from memctl.encoder.fetching import prepared_folder
 from tests.helpers import is_clean, run, texts, unrelated_facts, write_topic
 
 
@@ -56,8 +58,7 @@ def test_only_changes_are_encoded_until_the_model_changes(memory, store, tmp_pat
     memory.retrieve("installs")
     write_topic(store, "notes", "A new first line", *unrelated_facts(14))
     assert len(vectors.missing(memory.workspace.caches.fresh(), memory.workspace.caches.encoder.get())) == 1
-    monkeypatch.setenv(
-        "MEMCTL_MODEL", str(shutil.copytree(prepared_folder(memory.workspace.settings.model), tmp_path / "m"))
-    )
+    published = Path(try_to_load_from_cache(memory.workspace.settings.model, "tokenizer.json")).parent
+    monkeypatch.setenv("MEMCTL_MODEL", str(shutil.copytree(published, tmp_path / "m")))
     other = Memory(store).workspace
     assert len(vectors.missing(other.caches.fresh(), other.caches.encoder.get())) == 15

@@ -203,7 +203,7 @@ def test_inject_adds_one_message_of_the_same_shape_and_trims_whole_turns(memory,
     )
     assert type(added) is type(messages[0]) and (shape == "langchain" or added.keys() <= messages[0].keys())
     assert shape != "anthropic" or added["role"] == "user"
-    lengths = {len(memory.inject(messages, 80, total_budget=total)) for total in range(150, 500, 7)}
+    lengths = {len(memory.inject(messages, 100, total_budget=total)) for total in range(170, 500, 7)}
     assert lengths == {len(once), len(once) - 4}
     with pytest.raises(MemctlError, match="total_budget"):
         memory.inject(messages, total_budget=3)

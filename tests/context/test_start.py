@@ -72,9 +72,9 @@ def test_topic_names_are_shown_without_other_projects(shop, store, tmp_path):
 
 
 def test_characters_are_limited_as_well_as_tokens(shop, store):
-    write_topic(store, "long", *(f"Row {n}{' internationalization' * 10} 🙂" for n in range(200)))
-    assert len(shop.context()) > 9000
-    assert 7000 < len(shop.context(max_chars=8500).encode("utf-16-le")) // 2 <= 8500
+    write_topic(store, "long", *(f"Row {n}{' of the one' * 10} 🙂" for n in range(200)))
+    assert len(shop.context()) > 4000
+    assert 2500 < len(shop.context(max_chars=3000).encode("utf-16-le")) // 2 <= 3000
 
 
 def test_what_is_under_way_comes_first_with_its_branch(shop, store, tmp_path):

@@ -99,7 +99,7 @@ def test_a_long_line_keeps_whole_phrases_and_what_matters_most(memory, store):
     first, *rest = line(store, "crates").split("; ")
     assert first == "Never stack them" and len(rest) > 5
     assert all(re.fullmatch(r"The crate from harbour number \d+", phrase) for phrase in rest)
-    [shown] = [row for row in memory.context(budget=1200).splitlines() if "topics/crates.md" in row]
+    [shown] = [row for row in memory.context(budget=2400).splitlines() if "topics/crates.md" in row]
     assert len(shown) <= 150 and shown[-1].isdigit()
 
 

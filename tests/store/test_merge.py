@@ -127,7 +127,8 @@ def test_records_merge_as_sets():
 
 def test_the_index_merges_by_topic():
     def index(*summaries):
-        return "".join(f"- {text} → topics/{text[0]}.md\n  see {text}\n" for text in summaries)
+        rows = [f"- [T](topics/{text[0]}.md) — {text}\n  see-also: [{text}](topics/z.md)\n" for text in summaries]
+        return "# Memory Index\n\n" + "".join(rows)
 
     merged = merge_file("MEMORY.md", index("a", "b", "c"), index("a 2", "b", "x"), index("a", "b 2", "c", "y"))
     assert merged == index("a 2", "b 2", "x", "y")
