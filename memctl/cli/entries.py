@@ -13,14 +13,12 @@ from memctl.cli.command import (
 )
 from memctl.cli.remember import (
     Commands,
-    Confidence,
     Expires,
     Files,
     Keys,
     Kind,
     NotSecret,
     OtherTags,
-    Priority,
     Team,
     When,
     read_cues,
@@ -77,8 +75,8 @@ def edit(
     files: Files = None,
     commands: Commands = None,
     expires: Expires = None,
-    priority: Priority = None,
-    confidence: Confidence = None,
+    priority: Annotated[str | None, Option("Orders matches, and decides who gets a budget.", "1-10")] = None,
+    confidence: Annotated[str | None, Option("How sure it is.", "0-1")] = None,
     kind: Kind = None,
     keys: Keys = None,
     tag: OtherTags = None,
@@ -86,12 +84,13 @@ def edit(
 ) -> Report:
     """Change an entry's text or tags. The old text goes to the archive, and the id changes with the text.
 
-    An empty cue removes that cue.
+    An empty value removes that tag.
 
     Examples:
       memctl edit 7kq2 "Staging listens on port 8443"
       memctl edit 7kq2 --priority 9
       memctl edit 7kq2 --when "deploying" --files ""
+      memctl edit 7kq2 --expires "" --tag temporal:
     """
     tags = {"expires": expires, "priority": priority, "confidence": confidence, "kind": kind, "keys": keys}
     tags |= read_cues(when, files, commands) | read_tag_options(tag)
@@ -99,7 +98,7 @@ def edit(
         if not at_terminal():
             raise MemctlError(f'Give the new text, as in: memctl edit {id} "new text"')
         text = _in_editor(memory.show(id)[0].text)
-    entry = memory.edit(id, text and text_or_stdin(text), not_secret=not_secret, **tags)
+    entry = memory.edit(id, text and text_or_stdin(text), **{"not_secret": not_secret or None, **tags})
     report = _done("edited", entry)
     return report if text is None else report._replace(text=f"edited {id}: it is now {entry.id} in {entry.topic}")
 

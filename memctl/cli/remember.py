@@ -19,7 +19,7 @@ from memctl.cli.command import (
 )
 from memctl.memory import Memory
 from memctl.processes import own_command
-from memctl.store.tags import VALUE_TAGS
+from memctl.store.tags import ALL_TAGS, VALUE_TAGS
 
 if TYPE_CHECKING:
     from memctl.writing.add import Added
@@ -38,9 +38,15 @@ OtherTags = Annotated[list[str] | None, Option("Any other tag, such as sticky:4 
 
 
 def read_tag_options(given: list[str] | None) -> dict[str, str]:
-    tags = {name.strip().lower(): value for name, _, value in (tag.partition(":") for tag in given or ())}
-    if wrong := [name for name, value in tags.items() if name not in VALUE_TAGS or not value]:
-        raise UsageError(f"--tag {wrong[0]} is not NAME:VALUE with one of these names: {', '.join(VALUE_TAGS)}.")
+    """With nothing after its colon, any tag may be named: `edit` removes it."""
+    tags = {}
+    for tag in given or ():
+        spelled, colon, value = tag.partition(":")
+        name = spelled.strip().lower().replace("-", "_").removesuffix("?")
+        known = VALUE_TAGS if value else ALL_TAGS
+        if not colon or name not in known:
+            raise UsageError(f"--tag {spelled} is not NAME:VALUE with one of these names: {', '.join(VALUE_TAGS)}.")
+        tags[name] = value.strip()
     return tags
 
 

@@ -142,6 +142,7 @@ _READERS: dict[str, Reader] = {
     "spot": read_list,
 }
 VALUE_TAGS = tuple(name for name in ("date", *_READERS) if name not in ("archived", *_ARCHIVE_ONLY))
+ALL_TAGS = (*VALUE_TAGS, *_FLAGS.values())
 
 
 def _read(tag: str) -> tuple[str, Any] | None:
@@ -211,11 +212,15 @@ def tag_problem(tag: str) -> str:
     return ""
 
 
+def _is_empty(value: object) -> bool:
+    return value is False or value in ("", [], ())
+
+
 def make_tags(values: Mapping[str, Any]) -> Tags:
     """Tags from a caller's values, checked as they would be in a file."""
     checked: dict[str, Any] = {}
     for name, value in values.items():
-        if value is None or value is False or value == "":
+        if value is None or _is_empty(value):
             continue
         try:
             if name in _FLAGS.values():
@@ -228,6 +233,29 @@ def make_tags(values: Mapping[str, Any]) -> Tags:
         except ValueError as error:
             raise MemctlError(f"{name}: {error}.") from None
     return Tags(**checked)
+
+
+def emptied(values: Mapping[str, Any]) -> list[str]:
+    """The tags that a caller asks to remove, by giving them an empty value."""
+    names = [name for name, value in values.items() if _is_empty(value)]
+    for name in names:
+        if name not in ALL_TAGS:
+            raise MemctlError(f"{name}: no such tag. There are: {', '.join(ALL_TAGS)}.")
+    return names
+
+
+def edited_tags(old: Tags, given: Tags, removed: Collection[str]) -> Tags:
+    """The tags after an edit, with those that depend on the entry's life kept true."""
+    values = {name: Tags._field_defaults[name] for name in removed} | given.given()
+    unread = tuple(tag for tag in old.unread if tag.partition(":")[0].strip().lower() not in values)
+    new = old._replace(**values, unread=unread)
+    if old.temporal and not new.temporal:
+        new = new._replace(date=new.date or old.temporal, branch=None, stale=False)
+    if given.temporal or given.expires:
+        return new._replace(persistent=False, stale=False)
+    if new.lasting and not old.lasting:
+        return new._replace(persistent=True)
+    return new
 
 
 def merge_tags(base: Tags, ours: Tags, theirs: Tags) -> Tags:

@@ -13,7 +13,7 @@ from memctl.errors import MemctlError, NotFoundError, explain
 from memctl.memory import Memory
 from memctl.store.entry import Entry
 from memctl.store.secrets import DoubtfulSecretError
-from memctl.store.tags import VALUE_TAGS
+from memctl.store.tags import ALL_TAGS, VALUE_TAGS
 
 _MAX_BODY_BYTES = 8 * 2**20
 _PAGE, _MAX_PAGE = 100, 1000
@@ -86,8 +86,11 @@ def _add(memory: Memory, given: Given) -> Response:
 
 
 def _edit(memory: Memory, given: Given) -> Any:
-    not_secret = given.get("not_secret", bool)
-    return memory.edit(given.text("id"), given.get("text", str), not_secret=not_secret, **given.tags()).to_json()
+    # As in a JSON merge patch, null removes a tag.
+    tags = {name: "" if value is None else value for name, value in given.values.items() if name in ALL_TAGS}
+    if tags.get("not_secret") is False:
+        del tags["not_secret"]  # It only says that the caller overrules nothing.
+    return memory.edit(given.text("id"), given.get("text", str), **tags).to_json()
 
 
 def _pin(memory: Memory, given: Given) -> Any:

@@ -13,7 +13,7 @@ from memctl.store import secrets
 from memctl.store.archive import Cause
 from memctl.store.entry import Entry, clean_text, topic_path
 from memctl.store.layout import TESTS
-from memctl.store.tags import CUES, make_tags, stronger
+from memctl.store.tags import edited_tags, emptied, make_tags, stronger
 from memctl.workspace.workspace import Workspace
 from memctl.writing import checks, cues
 from memctl.writing.draft import Draft
@@ -63,16 +63,17 @@ def rewrite(draft: Draft, entry: Entry, new: Entry, cause: Cause, reason: str = 
 
 
 def edit(workspace: Workspace, reference: str, text: str | None, values: Mapping[str, Any]) -> Entry:
-    """A cue whose value is empty is removed."""
+    """A tag whose value is empty is removed, and one whose value is None stays as it is."""
     wording = None if text is None else clean_text(text)
-    tags = cues.checked(make_tags(values), workspace.caller.checkout)
-    given = tags.given() | {name: getattr(tags, name) for name in CUES if values.get(name) is not None}
-    if tags.temporal or tags.expires:
-        given |= {"persistent": False, "stale": False}
+    if values.get("temporal") is True:
+        values = {**values, "temporal": date.today()}
+    given, removed = cues.checked(make_tags(values), workspace.caller.checkout), emptied(values)
 
     def edited(entry: Entry) -> Entry:
-        secrets.refuse_secret(wording or "", tags.not_secret, stored=entry.text)
-        return entry.reworded(wording or entry.text).retagged(**given)
+        if "not_secret" in removed and entry.tags.not_secret:
+            secrets.refuse_secret(wording or entry.text)
+        secrets.refuse_secret(wording or "", given.not_secret, stored=entry.text)
+        return entry.reworded(wording or entry.text)._replace(tags=edited_tags(entry.tags, given, removed))
 
     return _revise(workspace, reference, "Edit", edited)
 

@@ -40,6 +40,9 @@ def test_the_mcp_server(memory):
         cues = {"when": "a new column", "files": ["db/", "*.sql"], "commands": "make db,psql"}
         shown = await call("show", id=(await call("add", text="Ask first", **cues)).split()[1])
         assert "[when:a new column] [files:db/, *.sql] [commands:make db, psql]" in shown
+        assert "[priority:9]" in await call("edit", id=new, tags={"priority": 9})
+        assert "priority" not in await call("edit", id=new, tags='{"priority": ""}')
+        assert "no such tag" in await call("edit", True, id=new, tags={"text": ""})
         assert " (MCP) (" in await call("show", id=new)
         await call("forget", id=new)
         assert "No entry" in await call("forget", True, id=new) and "takes" in await call("add", True, txt=1)
