@@ -5,10 +5,10 @@ Imports are deferred, because a process that only retrieves must not pay for the
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from memctl.safeguards import healing, recording
 from memctl.settings import load_settings
@@ -39,6 +39,8 @@ if TYPE_CHECKING:
     from memctl.writing.blocks import Block
     from memctl.writing.projects import Identity
     from memctl.writing.testing import Outcome
+
+T = TypeVar("T")
 
 
 def _parse_transcript(path: str, text: str) -> Document:
@@ -175,10 +177,7 @@ class Memory:
         from memctl.upkeep.purge.traces import withdraw_proposals
         from memctl.writing.team import forget_in_either
 
-        entries = forget_in_either(self.workspace, ids, topic, everything, dry_run)
-        if not dry_run:
-            withdraw_proposals(self.workspace.store, {entry.text for entry in entries})
-        return entries
+        return forget_in_either(self.workspace, ids, topic, everything, dry_run, withdraw_proposals)
 
     @healing
     def move(
@@ -272,6 +271,13 @@ class Memory:
         from memctl.writing.undo import undo
 
         return undo(self.workspace, commit)
+
+    @healing
+    def undoable(self, action: Callable[[], T]) -> tuple[T, str | None]:
+        """Call `action`. Gives its result, and the commit by which `undo` takes back just that, if there is one."""
+        from memctl.writing.transaction import with_its_commit
+
+        return with_its_commit(action)
 
     @healing
     def test(self) -> list[Outcome]:
@@ -443,10 +449,10 @@ class Memory:
 
     @healing
     def remove_transcripts(self, *ids: str) -> list[Transcript]:
-        from memctl.transcripts.capture import settle
+        from memctl.transcripts.capture import erase
         from memctl.transcripts.keeping import remove_transcripts
 
-        settle(self.workspace.store, removed=(removed := remove_transcripts(self.workspace.caches, ids)))
+        erase(self.workspace.store, removed=(removed := remove_transcripts(self.workspace.caches, ids)))
         return removed
 
     @healing

@@ -109,7 +109,11 @@ def _step(step: Step) -> str:
     return f"  {line}\n"
 
 
-def forgotten(entries: Sequence[Entry], holders: Holders) -> str:
+def how_to_undo(commit: str) -> str:
+    return f"To undo it: memctl undo {commit[:_COMMIT_CHARS]}"
+
+
+def forgotten(entries: Sequence[Entry], holders: Holders, commit: str | None = None) -> str:
     text = f"forgot {plural(len(entries), 'entry', 'entries')}"
     if not entries:
         return text
@@ -121,11 +125,11 @@ def forgotten(entries: Sequence[Entry], holders: Holders) -> str:
         places.append(_some([f"{e.id} in {e.topic}" for e in holders.entries], "other entry", "other entries"))
     if holders.transcripts:
         places.append(_some(holders.transcripts, "transcript", "transcripts"))
+    text += f". The text remains in {', '.join(places[:-1])} and {places[-1]}."
+    if commit and len(entries) > 1:
+        return f"{text} `memctl purge ID` erases one for good. {how_to_undo(commit)}"
     id = entries[0].id
-    return (
-        f"{text}. The text remains in {', '.join(places[:-1])} and {places[-1]}. "
-        f"`memctl restore {id}` brings it back, and `memctl purge {id}` erases it for good."
-    )
+    return f"{text} `memctl restore {id}` brings it back, and `memctl purge {id}` erases it for good."
 
 
 def _some(names: Sequence[str], one: str, many: str) -> str:

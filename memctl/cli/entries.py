@@ -163,10 +163,10 @@ def forget(
             raise MemctlError(f"This would forget {count}. Add --yes to go ahead.")
         if not agrees(f"Forget {count}?"):
             raise MemctlError("Nothing was forgotten.")
-    entries = memory.forget(*ids or (), topic=topic, everything=all_)
+    entries, commit = memory.undoable(lambda: memory.forget(*ids or (), topic=topic, everything=all_))
     holders = memory.holders(entries)
     data = {"status": "forgotten", "entries": [entry.to_json() for entry in entries], "holders": holders.to_json()}
-    return Report(data, reports.forgotten(entries, holders))
+    return Report(data, reports.forgotten(entries, holders, commit))
 
 
 def restore(memory: Memory, id: Id) -> Report:

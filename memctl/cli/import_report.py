@@ -2,7 +2,7 @@
 
 from memctl.importers.filing import Imported
 from memctl.importers.sparing import DOUBTS
-from memctl.reports import plural
+from memctl.reports import how_to_undo, plural
 from memctl.store.entry import one_line, printable
 
 _SHOWN, _FIELDS_SHOWN = 20, 40
@@ -35,7 +35,7 @@ def in_words(result: Imported, dry_run: bool, team: bool = False) -> str:
         command = "doctor --team" if team else "review"
         lines.append(f"{plural(result.to_review, 'possible conflict')} for `memctl {command}`")
     if result.commit:
-        lines.append(f"To undo it: memctl undo {result.commit[:8]}")
+        lines.append(how_to_undo(result.commit))
     return printable("\n".join(lines))
 
 

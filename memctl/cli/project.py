@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from memctl.cli.command import Argument, Option, Report
 from memctl.memory import Memory
+from memctl.reports import how_to_undo
 from memctl.store.entry import printable
 
 if TYPE_CHECKING:
@@ -48,10 +49,11 @@ def project_use(
       memctl project use billing --new
     """
     before = memory.project().project
-    report = _described(found := memory.use_project(name, new=new))
-    if new or found.project == before:
+    found, commit = memory.undoable(lambda: memory.use_project(name, new=new))
+    report = _described(found)
+    if new or found.project == before or not commit:
         return report
-    return report._replace(text=f"{report.text}\nTo undo it: memctl undo {memory.log(1)[0].id[:8]}")
+    return report._replace(text=f"{report.text}\n{how_to_undo(commit)}")
 
 
 def project_off(memory: Memory) -> Report:

@@ -1,6 +1,7 @@
 """Consolidation, review and history."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Annotated, Any
 
 from memctl import files, reports
@@ -58,7 +59,7 @@ def consolidate(
     if len(told) > _SHOWN_CHANGES and not result.diff:
         lines.append(f"  and {len(told) - _SHOWN_CHANGES} more, in .meta/consolidation-log.md")
     if result.commit:
-        lines.append(f"To undo it: memctl undo, or in the store, git revert {result.commit[:8]}")
+        lines.append(f"{reports.how_to_undo(result.commit)}, or in the store, git revert {result.commit[:8]}")
     if result.open_items:
         lines.append(f"{plural(result.open_items, 'question')} for `memctl review`")
     if result.failing_tests and not quiet:
@@ -89,23 +90,30 @@ def review(
     if batch:
         given = files.load_json(file_or_stdin(batch), "The batch")
         verdicts = given.get("verdicts", [given]) if isinstance(given, dict) else given
-        applied = memory.resolve(verdicts if isinstance(verdicts, list) else [verdicts])
+        batches: Iterable[list[Any]] = [verdicts if isinstance(verdicts, list) else [verdicts]]
     elif item:
-        applied = memory.resolve([{"id": item, "verdict": verdict, "text": text, "keep": keep, "topic": topic}])
+        batches = [[{"id": item, "verdict": verdict, "text": text, "keep": keep, "topic": topic}]]
     elif interactive:
-        applied = []
-        for answer in _interview(memory, scope):
-            applied += memory.resolve([answer])
+        batches = ([answer] for answer in _interview(memory, scope))
     else:
         return _list_items(memory, scope, limit)
+    applied, commit = [], None
+    for answers in batches:
+        done, commit = memory.undoable(partial(memory.resolve, answers))
+        applied += done
+        if commit and interactive:
+            note(reports.how_to_undo(commit))
     remaining = len(memory.review(scope))
     data = {
-        "applied": [{"id": done.id, "verdict": done.verdict, "archived": done.archived} for done in applied],
+        "applied": [{"id": each.id, "verdict": each.verdict, "archived": each.archived} for each in applied],
         "open": remaining,
+        "commit": commit,
     }
     summary = f"{plural(len(applied), 'verdict')} applied, {remaining} still open"
-    if archived := [id for done in applied for id in done.archived]:
+    if archived := [id for each in applied for id in each.archived]:
         summary += f"; archived {one_line(' '.join(archived), 200)}"
+    if commit and not interactive:
+        summary += f"\n{reports.how_to_undo(commit)}"
     return Report(data, summary)
 
 

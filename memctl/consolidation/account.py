@@ -9,9 +9,10 @@ from collections.abc import Sequence
 
 from memctl.consolidation.changes import Action, Change
 from memctl.store.entry import Entry, one_line
+from memctl.store.messages import REVIEWED
 from memctl.store.secrets import excerpt
 
-_QUOTED_CHARS = 200
+_QUOTED_CHARS, _MOST_QUOTED = 200, 2
 _KEYS = r"(?m)^- .* \[(\w{8}(?: \w{8})*)\]\r?$"
 # These leave every text as it was, so the changes of one reason share a line.
 _FOLDED = (Action.KEPT_BOTH, Action.FILED, Action.LEFT, Action.CUED)
@@ -27,13 +28,13 @@ def for_reading(changes: Sequence[Change]) -> list[str]:
     return [_line(group) for group in _groups(changes) if group[0].kind not in _MINOR]
 
 
-def for_the_record(changes: Sequence[Change], with_keys: bool = True) -> str:
+def for_the_record(changes: Sequence[Change]) -> str:
     lines = []
     for group in _groups(changes):
         line = f"- {_line(group)}"
         if group[0].kind in _FOLDED and group[0].entries:
             line += f" ({' '.join(entry.id for change in group for entry in change.entries)})"
-        if with_keys and group[0].key:
+        if group[0].key:
             line += f" [{' '.join(change.key for change in group)}]"
         lines.append(line)
     return "\n".join(lines)
@@ -43,17 +44,26 @@ def keys_in(record: str) -> set[str]:
     return {key for keys in re.findall(_KEYS, record) for key in keys.split()}
 
 
-def review_subject(changes: Sequence[Change]) -> str:
-    """One decision is told in full, in the form of an add's subject, and several are counted."""
-    first = changes[0]
-    if len(changes) > 1:
-        return f"Review: {summary(changes)}"
-    if not first.entries:
-        return f"Review {first.kind} {one_line(first.reason, _QUOTED_CHARS)}"
-    if first.kind == Action.FILED:
-        return f"Review filed {first.entries[0].id} {first.reason}: {excerpt(first.entries[0].text)}"
-    ids = one_line(" and ".join(entry.id for entry in first.entries[:2]))
-    return f"Review {first.kind} {ids} in {first.entries[0].topic}: {excerpt(first.entries[0].text)}"
+def of_verdicts(changes: Sequence[Change]) -> str:
+    """A commit's message. One decision is told in the subject, in the form of an add's, and several are counted."""
+    subject = f"{REVIEWED}: {summary(changes)}"
+    if len(changes) == 1:
+        subject = f"{REVIEWED} {changes[0].kind} {_about(changes[0])}"
+    removals_first = sorted(changes, key=lambda change: not change.removes)
+    return "\n".join([subject, "", *(f"- {_in_full(change)}" for change in removals_first)])
+
+
+def _about(change: Change) -> str:
+    if not change.entries:
+        return one_line(change.reason, _QUOTED_CHARS)
+    first = change.entries[0]
+    if change.kind == Action.FILED:
+        return f"{first.id} {change.reason}: {excerpt(first.text)}"
+    named, between = change.entries[:_MOST_QUOTED], " | "
+    if change.successor:
+        named, between = (first, change.successor), " → "
+    ids, texts = [entry.id for entry in named], [excerpt(entry.text) for entry in named]
+    return f"{between.join(ids)} in {first.topic}: {between.join(texts)}"
 
 
 def _groups(changes: Sequence[Change]) -> list[list[Change]]:
@@ -69,14 +79,21 @@ def _groups(changes: Sequence[Change]) -> list[list[Change]]:
 
 def _line(group: Sequence[Change]) -> str:
     first = group[0]
-    if not first.entries:
-        return f"{first.kind}: {first.reason}"
-    if first.kind in _FOLDED:
+    if first.entries and first.kind in _FOLDED:
         count = sum(len(change.entries) for change in group)
         return f"{first.kind}: {count} {'entry' if count == 1 else 'entries'} {first.reason}"
-    line = f"{first.kind}: {_quoted(first.entries[0])}: {first.reason}"
-    if first.successor:
-        line += f" → {_quoted(first.successor)}"
+    return _in_full(first)
+
+
+def _in_full(change: Change) -> str:
+    if not change.entries:
+        return f"{change.kind}: {change.reason}"
+    quoted = [_quoted(entry) for entry in change.entries[:_MOST_QUOTED]]
+    if len(change.entries) > _MOST_QUOTED:
+        quoted.append(f"{len(change.entries) - _MOST_QUOTED} more")
+    line = f"{change.kind}: {' and '.join(quoted)}: {change.reason}"
+    if change.successor:
+        line += f" → {_quoted(change.successor)}"
     return line
 
 

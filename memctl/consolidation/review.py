@@ -156,17 +156,17 @@ def resolve(workspace: Workspace, verdicts: Sequence[Verdict]) -> list[Verdict]:
             archived = tuple(change.entries[0].id for change in made if change.removes)
             applied.append(verdict._replace(id=asked.id, archived=archived))
         draft.set_records(REVIEW, {item.record for item in still_open(draft, sorted(draft.records(REVIEW)))})
+        capture.close(draft, [item.entries[0] for item, _ in wanted if item.kind == Kind.PROPOSAL])
         if changes:
-            commit(draft, f"{account.review_subject(changes)}\n\n{account.for_the_record(changes, with_keys=False)}")
-    capture.settle(workspace.store, [item.entries[0] for item, _ in wanted if item.kind == Kind.PROPOSAL])
+            commit(draft, account.of_verdicts(changes))
     workspace.caches.refresh_vectors()
     return applied
 
 
 def _settle_proposal(draft: Draft, entry: Entry, verdict: Verdict) -> list[Change]:
-    """One that is dropped was never in the store, and must not reach its history."""
+    """The text of one that is dropped was never in the store, and must not reach its history."""
     if verdict.verdict == Answer.DROP:
-        return []
+        return [Change(Action.DROPPED, f"a proposal from a conversation of {entry.tags.date}")]
     if verdict.verdict == Answer.REWRITE:
         entry = entry.reworded(clean_text(verdict.text or ""))
     return [Change(Action.ACCEPTED, "proposed from a conversation", entries=(file_as_new(draft, entry),))]

@@ -9,6 +9,7 @@ from memctl.store.secrets import excerpt
 
 # How the subjects of a consolidation's two commits start.
 BEFORE_RUN, RUN = "pre-consolidation", "post-consolidation"
+REVIEWED = "Review"  # How the subject of verdicts starts.
 UPGRADED = "Upgrade the store's format"
 NOTES_MOVED = "Move notes from the index to a topic"
 HAND_EDITS = "Record hand edits"

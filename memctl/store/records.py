@@ -14,12 +14,13 @@ if TYPE_CHECKING:
 LINKS = ".meta/links.jsonl"  # [topic, topic, reason]
 REVIEW = ".meta/review.jsonl"  # [kind, reason, key, ...], the older entry first
 # ["keep", key], ["still-true", key], ["keep-both", key, key, ...], ["overrides", a project's key, a global key],
-# ["placed", key or topic] for an entry or a name that a judge has settled on, or ["split", topic]
+# ["placed", key or topic] for an entry or a name that a judge has settled on, ["split", topic], or ["answered", a
+# proposal's mark]
 DECISIONS = ".meta/decisions.jsonl"
 IMPORTS = ".meta/imports.jsonl"  # As `importers.ledger.Line`
 
 KEEP, KEEP_BOTH, STILL_TRUE, OVERRIDES = "keep", "keep-both", "still-true", "overrides"
-PLACED, SPLIT = "placed", "split"
+PLACED, SPLIT, ANSWERED = "placed", "split", "answered"
 
 
 class Kind(StrEnum):

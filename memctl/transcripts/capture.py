@@ -1,6 +1,7 @@
 """Finds the moments in a conversation that may be worth remembering. They wait here, outside git, for a judge."""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -14,6 +15,7 @@ from memctl.store.entry import Entry, in_project, short_hash
 from memctl.store.keys import key_in
 from memctl.store.layout import PROPOSALS, Store
 from memctl.store.projects.switch import off_keys, why_off
+from memctl.store.records import ANSWERED, DECISIONS
 from memctl.store.secrets import REDACTED
 from memctl.store.tags import Tags
 from memctl.text.stemming import stem
@@ -25,9 +27,11 @@ from memctl.transcripts.messages import Message
 from memctl.transcripts.reader import Reader
 from memctl.transcripts.shelf import Transcript
 from memctl.workspace.workspace import Workspace
+from memctl.writing.draft import Draft
 
 # A longer message is a pasted file or log, whose rules are not the speaker's.
 _MAX_MESSAGE_CHARS, _MAX_SENTENCE_CHARS = 3000, 400
+_MARK_BYTES = 5
 _OPENER = r"(?:(?:and|also|but|oh|ok|okay|so|please|btw|by the way|one more thing|just)\b[,:]? )*"
 _LISTED = r"(?i)\b(?:remember|keep in mind)[\w ]{0,30}:\n?((?:\n *(?:[-*•]|\d+\.) .*)+)"
 _WRONG, _PAUSE = r"(?:wrong|(?:that's|that is) (?:wrong|incorrect|not right)|correction)", r"[,:.;!—-]* +"
@@ -116,6 +120,8 @@ class Proposal(NamedTuple):
     day: str
     source: str  # A file and a line.
     transcript: str
+    # Names it in the store's decisions. It is random, since a hash would let git confirm a guess at the text.
+    mark: str = ""
 
     @property
     def entry(self) -> Entry:
@@ -124,7 +130,7 @@ class Proposal(NamedTuple):
 
 
 def _load(store: Store) -> dict[str, Proposal | None]:
-    """By key. One that is settled is None."""
+    """By key. One that was erased is None."""
     with suppress(OSError, ValueError):
         rows = dict(json.loads(_file(store).read_bytes()))
         return {key: Proposal(*row) if row else None for key, row in rows.items()}
@@ -137,11 +143,33 @@ def _key(entry: Entry) -> str:
 
 def proposals(store: Store) -> list[tuple[Entry, str]]:
     """Each waiting entry, and why it was proposed."""
-    return [(row.entry, f"{row.reason}, at {row.source}") for row in _load(store).values() if row]
+    rows = all_proposals(store)
+    if any(row.mark for row in rows):
+        decided = store.records(DECISIONS)
+        rows = [row for row in rows if (ANSWERED, row.mark) not in decided]
+    return [(row.entry, f"{row.reason}, at {row.source}") for row in rows]
 
 
-def settle(store: Store, entries: Sequence[Entry] = (), removed: Sequence[Transcript] = ()) -> None:
-    """Close these proposals for good, and drop those from transcripts that were removed."""
+def all_proposals(store: Store) -> list[Proposal]:
+    """Those that have been answered too."""
+    return [row for row in _load(store).values() if row]
+
+
+def close(draft: Draft, entries: Sequence[Entry]) -> None:
+    """Record in the draft that these proposals are answered. Undoing its commit opens them again."""
+    if not entries:
+        return
+    with shelf_lock(draft.store):
+        rows = _load(draft.store)
+        for key in map(_key, entries):
+            if row := rows.get(key):
+                rows[key] = marked = row._replace(mark=row.mark or os.urandom(_MARK_BYTES).hex())
+                draft.add_records(DECISIONS, [(ANSWERED, marked.mark)])
+        files.replace(_file(draft.store), json.dumps(rows))
+
+
+def erase(store: Store, entries: Sequence[Entry] = (), removed: Sequence[Transcript] = ()) -> None:
+    """Erase these proposals for good, and drop those from transcripts that were removed."""
     if entries or removed:
         with shelf_lock(store):
             gone = {transcript.id for transcript in removed}

@@ -20,6 +20,8 @@ from memctl.writing.draft import Draft
 from memctl.writing.transaction import commit, writing
 
 _MOST_NAMED = 4  # In a commit's subject.
+# Adds to the commit that forgets some entries, so that one undo takes back all of it.
+Alongside = Callable[[Draft, Sequence[Entry]], None]
 
 
 def _revise(workspace: Workspace, reference: str, verb: str, change: Callable[[Entry], Entry]) -> Entry:
@@ -119,7 +121,12 @@ def _one_topic_or_project(topics: Cache, reference: str) -> list[str]:
 
 
 def forget(
-    workspace: Workspace, references: Sequence[str], topic: str | None, everything: bool, dry_run: bool
+    workspace: Workspace,
+    references: Sequence[str],
+    topic: str | None,
+    everything: bool,
+    dry_run: bool,
+    alongside: Alongside | None = None,
 ) -> list[Entry]:
     ways_given = [bool(references), topic is not None, everything]
     if ways_given.count(True) != 1:
@@ -140,12 +147,20 @@ def forget(
                 if not draft.topic(name).entries:
                     draft.write(topic_path(name), None)
         withdraw_seeded_tests(draft, entries)
-        what = f"{len(entries)} entries"
-        if 0 < len(entries) <= _MOST_NAMED:
-            what = ", ".join(entry.id for entry in entries)
-        commit(draft, f"Forget {what} in {topic}" if topic else f"Forget {what}")
+        if alongside:
+            alongside(draft, entries)
+        commit(draft, f"Forget {_named(entries, topic)}")
     workspace.caches.topics.refresh()
     return entries
+
+
+def _named(entries: Sequence[Entry], topic: str | None) -> str:
+    if len(entries) == 1:
+        return f"{entries[0].id} in {entries[0].topic}: {secrets.excerpt(entries[0].text)}"
+    what = f"{len(entries)} entries"
+    if 0 < len(entries) <= _MOST_NAMED:
+        what = ", ".join(entry.id for entry in entries)
+    return f"{what} in {topic}" if topic else what
 
 
 def withdraw_seeded_tests(draft: Draft, entries: Sequence[Entry]) -> None:

@@ -57,7 +57,12 @@ def _pointed_out(others: Cache, new: Entry) -> list[Related]:
 
 
 def forget_in_either(
-    workspace: Workspace, references: Sequence[str], topic: str | None, everything: bool, dry_run: bool
+    workspace: Workspace,
+    references: Sequence[str],
+    topic: str | None,
+    everything: bool,
+    dry_run: bool,
+    alongside: changes.Alongside,
 ) -> list[Entry]:
     """The team's entries go only by their ids or their topic's full name."""
     if topic and is_team_topic(topic):
@@ -65,8 +70,8 @@ def forget_in_either(
     shared = [reference for reference in references if holder_of(workspace, reference) is not workspace]
     own = [reference for reference in references if reference not in shared]
     if not shared:
-        return changes.forget(workspace, own, topic, everything, dry_run)
+        return changes.forget(workspace, own, topic, everything, dry_run, alongside)
     team = team_to_write(workspace)
     changes.forget(team, shared, topic, everything, dry_run=True)  # One wrong id stops it all.
-    forgotten = changes.forget(workspace, own, None, False, dry_run) if own else []
+    forgotten = changes.forget(workspace, own, None, False, dry_run, alongside) if own else []
     return forgotten + changes.forget(team, shared, None, False, dry_run)

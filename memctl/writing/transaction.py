@@ -1,7 +1,9 @@
 """The one write path: lock, change, index, commit."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
 
 from memctl.errors import MemctlError
 from memctl.store import journal, messages, secrets
@@ -18,13 +20,42 @@ from memctl.workspace.workspace import Workspace
 from memctl.writing import health
 from memctl.writing.draft import Draft
 
+T = TypeVar("T")
+# The commits of the action under way, if its caller wants them. None stands for a write to the team's folder.
+_made: ContextVar[list[str | None] | None] = ContextVar("made", default=None)
+
+
+def with_its_commit(action: Callable[[], T]) -> tuple[T, str | None]:
+    """The commit is None unless all that the action changed is in it. The log's latest may be someone else's."""
+    made: list[str | None] = []
+    token = _made.set(made)
+    try:
+        result = action()
+    finally:
+        _made.reset(token)
+    return result, made[0] if len(made) == 1 else None
+
+
+@contextmanager
+def _noting_commit(store: Store) -> Iterator[None]:
+    if (made := _made.get()) is None:
+        yield
+    elif isinstance(store, TeamFolder):
+        yield
+        made.append(None)
+    else:
+        before = store.git.head()
+        yield
+        if (after := store.git.head()) != before:
+            made.append(after)
+
 
 @contextmanager
 def writing(workspace: Workspace) -> Iterator[Draft]:
     """Wait for this writer's turn. Nothing of the draft is written unless it is committed."""
     workspace.caches.fresh()  # First without the lock, since reading a large store anew takes a while.
     if isinstance(workspace.store, TeamFolder):
-        with open_for_writing(workspace.store.owner):
+        with open_for_writing(workspace.store.owner), _noting_commit(workspace.store):
             workspace.caches.fresh()
             yield Draft(workspace)
         return
@@ -40,7 +71,8 @@ def writing(workspace: Workspace) -> Iterator[Draft]:
             _gather(draft, strays)
             workspace.caches.fresh()
             draft = Draft(workspace, workspace.store.uncommitted())
-        yield draft
+        with _noting_commit(workspace.store):
+            yield draft
 
 
 def _gather(draft: Draft, strays: dict[str, str]) -> None:

@@ -169,9 +169,11 @@ def test_a_review_commit_says_what_was_decided(memory, store, doubts):
     memory.consolidate()
     items = by_kind(memory)
     memory.resolve([{"id": items["contradiction"].id, "verdict": "replaces"}])
-    assert subjects(store)[0] == f"Review superseded {items['contradiction'].entries[0].id} in auth: {CLERK}"
+    old, new = items["contradiction"].entries
+    assert subjects(store)[0] == f"Review superseded {old.id} → {new.id} in auth: {CLERK} → {AUTH0}"
     assert AUTH0 in memory.log(1)[0].body
     memory.resolve(
         [{"id": items["vague"].id, "verdict": "drop"}, {"id": items["duplicate"].id, "verdict": "keep-both"}]
     )
     assert subjects(store)[0] == "Review: 1 dropped, 1 kept both" and VAGUE in memory.log(1)[0].body
+    assert all(entry.text in memory.log(1)[0].body for entry in items["duplicate"].entries)

@@ -16,6 +16,7 @@ from memctl.transcripts.messages import Message
 from memctl.transcripts.shelf import Transcript
 from memctl.transcripts.summaries import update_summaries
 from memctl.upkeep.purge.texts import holders, sentences, spaced, telling_words, with_sentences
+from memctl.writing.draft import Draft
 
 # An agent stores what it was told in words of its own. A sentence says the same if it has this share of the entry's
 # telling words, and at least two.
@@ -78,12 +79,12 @@ def still_holding(caches: Caches, entries: Sequence[Entry]) -> Holders:
     return Holders(holders(texts, caches.fresh().entries()), [transcript.id for transcript in transcripts])
 
 
-def withdraw_proposals(store: Store, texts: Collection[str]) -> None:
-    """Those that say all that one of these texts says. One that differs in a word may be its correction."""
-    if waiting := [entry for entry, _ in capture.proposals(store)]:
-        wanted = [telling for text in texts if (telling := telling_words(text))]
+def withdraw_proposals(draft: Draft, forgotten: Sequence[Entry]) -> None:
+    """Those that say all that one of these entries says. One that differs in a word may be its correction."""
+    if waiting := [entry for entry, _ in capture.proposals(draft.store)]:
+        wanted = [telling for entry in forgotten if (telling := telling_words(entry.text))]
         said = {entry: set(words(entry.text)) for entry in waiting}
-        capture.settle(store, [entry for entry in waiting if any(telling <= said[entry] for telling in wanted)])
+        capture.close(draft, [entry for entry in waiting if any(telling <= said[entry] for telling in wanted)])
 
 
 def erase_traces(store: Store, texts: Collection[str], ids: Collection[str]) -> None:
@@ -98,8 +99,7 @@ def erase_traces(store: Store, texts: Collection[str], ids: Collection[str]) -> 
             _blank(store, transcript, fingerprints)
         for staged in (store.root / shelf.FOLDER).rglob(".*.tmp"):
             staged.unlink()
-    waiting = [entry for entry, _ in capture.proposals(store)]
-    capture.settle(store, [entry for entry in waiting if any(sayings.within(entry.text))])
+    capture.erase(store, [row.entry for row in capture.all_proposals(store) if any(sayings.within(row.text))])
 
 
 def _blank(store: Store, transcript: Transcript, fingerprints: Fingerprints) -> None:
