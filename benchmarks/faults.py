@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -24,6 +25,8 @@ class Trial:
 
     def __init__(self, folder, rng):
         self.folder, self.rng, self.facts, self.problems = folder, rng, set(), []
+        self.copies = {}  # For the words that stand in two places, how many entries may have them.
+        self.being_purged, self.purged = [], set()
         subprocess.run(["git", "init", "-q", "--bare", folder / "remote.git"], check=True)
         self.memory, self.other = Memory(folder / "store"), Memory(folder / "other")
         for memory in (self.memory, self.other):
@@ -38,6 +41,16 @@ class Trial:
             file.write(f"- {text}\n")
         self.facts.add(text)
 
+    def twins(self, text):
+        """Give the same words to two people, and return the first one's id."""
+        for person in ("alice", "bob"):
+            self.memory.add(text, person)
+        self.copies[text] = 2
+        return self.id_of(text)
+
+    def id_of(self, text):
+        return next(entry.full_id for entry in self.memory.entries() if entry.text == text)
+
     def prepare(self, name):
         """The command line, and the facts that it brings if it succeeds."""
         new = [self.fact() for _ in range(3)]
@@ -50,6 +63,14 @@ class Trial:
             self.other.add(new[0], "hand")
             self.other.sync()
             return ["sync"], new[:1]
+        if name == "move":
+            return ["move", self.twins(new[0]), "--topic", "carol"], []
+        if name == "purge":
+            self.memory.add(new[1], "hand")
+            self.being_purged = [self.twins(new[0]), self.id_of(new[1])]
+            self.copies[new[0]] = 1
+            self.purged.add(new[1])
+            return ["purge", *self.being_purged, "--yes"], []
         for _ in range(2):
             self.by_hand(new[0], "hand")
         return ["undo", self.memory.consolidate().commit] if name == "undo" else ["consolidate"], []
@@ -59,15 +80,30 @@ class Trial:
         self.by_hand(self.fact(), "hand")
         self.facts.add(text := self.fact())
         self.memory.add(text, "hand")
-        live = {entry.text for entry in self.memory.entries()}
+        self.finish_purge(name)
+        counts = Counter(entry.text for entry in self.memory.entries())
+        live = set(counts)
         self.problems += [f"{name} lost {fact}" for fact in self.facts - live]
+        self.problems += [f"{name} miscounted {twin}" for twin, count in self.copies.items() if counts[twin] != count]
         self.problems += [f"{name} left {fact!r}" for fact in live if len(fact) != len(text)]
         self.problems += [f"{name}: {found.problem}" for found in self.memory.doctor() if found.fixable]
         self.facts &= live
 
+    def finish_purge(self, name):
+        """A purge that was stopped has done all or nothing. In the second case, its owner runs it again."""
+        live = {entry.full_id for entry in self.memory.entries()}
+        if left := [id for id in self.being_purged if id in live]:
+            if left != self.being_purged:
+                self.problems.append(f"{name} was half done")
+            self.memory.purge(*left)
+        self.being_purged = []
+
     def finish(self):
         self.memory.consolidate()
         self.memory.sync()
+        everything = ["git", "cat-file", "--batch-all-objects", "--batch"]
+        objects = subprocess.run(everything, cwd=self.memory.path, capture_output=True, check=True).stdout
+        self.problems += [f"git still holds {text}" for text in self.purged if text.encode() in objects]
         for arguments in (["fsck", "--no-dangling"], ["status", "--porcelain"]):
             done = subprocess.run(["git", *arguments], cwd=self.memory.path, capture_output=True, text=True)
             if done.returncode or done.stdout:
@@ -75,8 +111,9 @@ class Trial:
         return self.problems
 
 
-COMMANDS = ("add", "import", "consolidate", "undo", "sync")
+COMMANDS = ("add", "import", "consolidate", "undo", "sync", "move", "purge")
 STEPS = ("os.rename", "os.remove", "os.mkdir", "subprocess.Popen")
+_SPARE_BYTES = range(0, 400_000, 20_000)
 # Runs memctl, which kills itself just before the nth of the given audit events.
 _DYING = """
 import itertools, os, signal, sys
@@ -139,7 +176,7 @@ def full_disk(folder, rng):
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=200m", "tmpfs", disk], check=True, capture_output=True)
     try:
         trial, refused = Trial(disk, rng), 0
-        for spare in range(0, 400_000, 20_000):
+        for spare in _SPARE_BYTES:
             for name in COMMANDS:
                 arguments, new = trial.prepare(name)
                 (disk / "filler").write_bytes(bytes(shutil.disk_usage(disk).free - spare))
@@ -172,7 +209,8 @@ def crowd(folder, writers, each):
         async with Client(server) as client:
             for fact in facts:
                 result = await client.call_tool("add", {"text": fact, "topic": "hand"})
-                trial.problems += [result.content[0].text] * bool(result.is_error)
+                if result.is_error:
+                    trial.problems.append(result.content[0].text)
 
     ways = [
         by_cli,
@@ -210,7 +248,8 @@ def run(data, scratch, peers):
         yield f"{sum(killed for killed, _ in runs)} kills {label}", [p for _, found in runs for p in found] or 0
     try:
         refused, problems = full_disk(folder("full"), random.Random(0))
-        yield f"100 runs of the same on a nearly full disk, of which {refused} were refused", problems or 0
+        count = len(_SPARE_BYTES) * len(COMMANDS)
+        yield f"{count} runs of the same on a nearly full disk, of which {refused} were refused", problems or 0
     except subprocess.CalledProcessError:
         yield "A full disk", "not run: no right to mount"
     yield (
