@@ -1,9 +1,10 @@
-"""A year of adds, updates, expiries and nightly consolidations, beside the same facts never consolidated."""
+"""A year of adds, updates, moves, purges and nightly consolidations, beside the same facts never consolidated."""
 
 import random
-import re
-from collections import defaultdict
+import subprocess
+from collections import Counter, defaultdict
 from datetime import date, datetime, timedelta
+from itertools import product
 from statistics import mean
 
 import time_machine
@@ -12,6 +13,7 @@ from benchmarks.datasets import conversations, rows
 from memctl import Memory
 
 START = date(2025, 1, 1)
+TWIN_DAYS, MOVE_DAYS, PURGE_DAYS = 10, 7, 30
 
 
 def diary(data):
@@ -32,6 +34,24 @@ def diary(data):
     return days, lasting
 
 
+def owners_turn(day, memories, spare, twins, purged):
+    """On some days the owner says one thing of two people, refiles an entry, or erases one for good."""
+    if day % TWIN_DAYS == 0:
+        twins.append(next(spare))
+        for memory, person in product(memories, ("alice", "bob")):
+            memory.add(twins[-1], person, force=True)
+    tidied = memories[0]
+    if day % MOVE_DAYS == 0:
+        entries = [entry for entry in tidied.entries() if entry.text not in twins]
+        tidied.move(random.Random(day).choice(entries).id, topic=f"refiled-{day % 4}")
+    if day % PURGE_DAYS == 0:
+        if purged:
+            tidied.purge(*(entry.id for entry in tidied.entries() if entry.text == purged[-1]))
+        if day + PURGE_DAYS < 365:
+            purged.append(next(spare))
+            tidied.add(purged[-1], force=True)
+
+
 def accuracy(memory, data):
     asked = [pair for conversation in conversations(data) for pair in conversation.fact_questions()]
     return mean(
@@ -43,12 +63,15 @@ def run(data, scratch, peers):
     days, lasting = diary(data)
     tidied, untidied = Memory(scratch / "tidied"), Memory(scratch / "untidied")
     homes, moves, reshaped, index_lines, most_open = {}, defaultdict(int), 0, 0, 0
+    spare = (row["old"] for row in reversed(rows(data / "pairs" / "mquake-updates.jsonl")))
+    twins, purged = [], []
     for day in range(365):
         with time_machine.travel(datetime.combine(START + timedelta(day), datetime.min.time()).astimezone()):
             for text, options in days[day]:
                 # Forced, so that every conflict is left for consolidation. Nobody ever answers a review item.
                 for memory in (tidied, untidied):
                     memory.add(text, force=True, **options)
+            owners_turn(day, (tidied, untidied), spare, twins, purged)
             reshaped += any(change.kind in ("split", "joined") for change in tidied.consolidate().changes)
             for entry in tidied.entries():
                 moves[entry.id] += homes.get(entry.id, entry.topic) != entry.topic
@@ -60,7 +83,12 @@ def run(data, scratch, peers):
         yield "After 365 days", "memctl"
         yield "Entries added", sum(map(len, days.values()))
         yield f"Of {len(lasting):,} true facts, not retrieved by their own words", len(lasting - found)
-        yield "Topics; most index lines on any day", f"{len(re.findall('→', index))}; {index_lines}"
+        copies = Counter(entry.text for entry in tidied.entries())
+        yield f"Of {len(twins)} facts about two people, not kept for both", sum(copies[text] != 2 for text in twins)
+        history = subprocess.run(["git", "log", "--all", "-p"], cwd=tidied.path, capture_output=True, check=True).stdout
+        yield f"Of {len(purged)} purged facts, still in git", sum(text.encode() in history for text in purged)
+        topics = {entry.topic for entry in tidied.entries()}
+        yield "Topics; most index lines on any day", f"{len(topics)}; {index_lines}"
         yield "Nights on which a topic was split or joined", reshaped
         yield "Times that an entry changed topic: mean; most", f"{mean(moves.values()):.2f}; {max(moves.values())}"
         yield "Most open review items, with none ever answered", most_open
