@@ -8,7 +8,8 @@ from pathlib import Path
 
 from benchmarks.systems import Peers
 
-SUITES = ("accuracy", "tasks", "topics", "index", "healing", "credentials", "transcripts", "speed", "faults", "year")
+SUITES = ["accuracy", "tasks", "topics", "index", "healing", "credentials", "transcripts"]
+SUITES += ["speed", "team", "faults", "year"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("data", type=Path, help="the evaluation data")

@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 import random
-import resource
 import shutil
 import subprocess
 import sys
@@ -21,7 +20,8 @@ from memctl import Memory
 
 MEMCTL = str(Path(sys.executable).with_name("memctl"))
 SIZES = (25, 2_500, 10_000, 100_000)
-RUNS, COMMITS, TEAM_RULES = 15, 10_000, 3_000
+RUNS, COMMITS, CUED_EVERY = 15, 10_000, 10
+_FACTS = 120
 # Runs the command from a small process, because a child's peak memory starts at its parent's.
 _LAUNCHER = """
 import os, sys, time
@@ -40,6 +40,25 @@ def timed(command, stdin="", env=None):
     if status not in (0, 3):
         raise RuntimeError(f"{command} failed: {done.stderr.decode()}")
     return milliseconds, megabytes, len(done.stdout)
+
+
+def hook_event(name, **fields):
+    return json.dumps({"hook_event_name": name, "session_id": str(random.random()), **fields})
+
+
+def tool_call(path):
+    return hook_event("PreToolUse", tool_name="Read", tool_input={"file_path": path})
+
+
+def cues(question):
+    return "--when", question, "--files", "db/migrations/,*.sql", "--commands", "make migrate"
+
+
+def as_lines(texts, cued_every):
+    lines = [f"{text} [2026-06-01]" for text in texts]
+    for number in range(0, len(lines), cued_every):
+        lines[number] += f" [files:src/part{number}/*.py]"
+    return lines
 
 
 def in_process(work, inputs):
@@ -79,8 +98,7 @@ class Bench:
         questions = self.questions
 
         def hook(event, prompt):
-            given = {"hook_event_name": event, "session_id": str(random.random()), "prompt": prompt}
-            return self.memctl("hook", "claude", stdin=json.dumps(given))
+            return self.memctl("hook", "claude", stdin=hook_event(event, prompt=prompt))
 
         def chat(at):
             return json.dumps([{"role": "user", "content": text} for text in questions[at : at + 3]])
@@ -90,10 +108,25 @@ class Bench:
             **{f"{name} search": lambda n, c=command: timed([c, questions[n]]) for name, command in peers.items()},
             "`retrieve`, keywords only": lambda n: self.memctl("retrieve", questions[n], env={"MEMCTL_MODEL": "none"}),
             "`add`": lambda n: self.memctl("add", next(self.facts), "--keep-both"),
+            "`add`, with cues": lambda n: self.memctl("add", next(self.facts), "--keep-both", *cues(questions[n])),
             "`context`, three turns": lambda n: self.memctl("context", "--messages", "-", stdin=chat(n)),
             "hook: start": lambda n: hook("SessionStart", ""),
             "hook: prompt": lambda n: hook("UserPromptSubmit", questions[n]),
             "hook: prompt of 100 KB": lambda n: hook("UserPromptSubmit", " ".join(questions * 9)[n:100_000]),
+        }
+        self.repeat(cases, RUNS)
+
+    def tool_calls(self):
+        """An agent makes many between two writes, so there is none among these."""
+
+        def hook(path):
+            return self.memctl("hook", "claude", stdin=tool_call(path))
+
+        cases = {
+            "Python, importing `json` and `sqlite3`": lambda n: timed([sys.executable, "-c", "import json, sqlite3"]),
+            "hook: tool call, silent": lambda n: hook("README.md"),
+            "hook: tool call, with entries": lambda n: hook(f"src/part{CUED_EVERY}/a.py"),
+            "`retrieve`, beside those": lambda n: self.memctl("retrieve", self.questions[n]),
         }
         self.repeat(cases, RUNS)
 
@@ -109,6 +142,10 @@ class Bench:
             "restore": lambda n: [ids[n]],
             "edit": lambda n: [ids[n], next(self.facts)],
             "undo": lambda n: ["HEAD"],
+            "move": lambda n: [ids[n + 4], "--topic", f"refiled-{n}"],
+            "move --from": lambda n: [f"refiled-{n}", "--topic", "refiled"],
+            "retrieve --all-projects": lambda n: [self.questions[n]],
+            **dict.fromkeys(("context --last", "project", "setup claude --dry-run"), lambda n: []),
             "block append": lambda n: ["human", f"Owns {n} kettles"],
             "work note": lambda n: [next(self.facts)],
             **dict.fromkeys(("sync", "status", "review", "log", "test", "doctor", "export"), lambda n: []),
@@ -121,6 +158,8 @@ class Bench:
         self.figures["Python: `retrieve`"] = in_process(memory.retrieve, asked)
         self.figures["Python: `context`"] = in_process(memory.context, asked[:30])
         self.figures["Python: `add`"] = in_process(lambda _: memory.add(next(self.facts), force=True), range(9))
+        ids = [entry.id for entry in memory.entries(limit=5, offset=10)]
+        self.figures["Python: `move`"] = in_process(lambda id: memory.move(id, topic="moved"), ids)
         memory.close()
         asyncio.run(self._mcp(asked))
         command = [MEMCTL, "ui", "--no-browser", "--store", self.store]
@@ -133,13 +172,16 @@ class Bench:
 
     async def _mcp(self, asked):
         server = StdioServerParameters(command=MEMCTL, args=["mcp", "--store", str(self.store)], env=dict(os.environ))
-        times = []
+        calls = {"retrieve": [{"query": question} for question in asked]}
+        calls["add"] = [{"text": next(self.facts), "force": True, "when": question} for question in asked[:9]]
         async with Client(server) as client:
-            for question in asked:
-                start = time.perf_counter()
-                await client.call_tool("retrieve", {"query": question})
-                times.append((time.perf_counter() - start) * 1000)
-        self.figures["MCP: `retrieve`"] = round(median(times))
+            for tool, inputs in calls.items():
+                times = []
+                for arguments in inputs:
+                    start = time.perf_counter()
+                    await client.call_tool(tool, arguments)
+                    times.append((time.perf_counter() - start) * 1000)
+                self.figures[f"MCP: `{tool}`"] = round(median(times))
 
     def consolidation(self):
         # Import has already compared the entries. Without its results, consolidation must do that too.
@@ -150,6 +192,11 @@ class Bench:
         for _ in range(10):
             self.memctl("add", next(self.facts), "--keep-both")
         self.figures["`consolidate` again, after ten adds"] = self.memctl("consolidate")[0]
+
+    def purge(self):
+        [entry] = Memory(self.store).entries(limit=1, offset=20)
+        self.once("`purge`", "purge", entry.id, "--yes")
+        self.figures["`retrieve` after it"] = self.memctl("retrieve", self.questions[0])[0]
 
     def lost_cache(self):
         shutil.rmtree(self.store / ".meta" / "cache")
@@ -164,80 +211,20 @@ def lengthen_history(store):
     subprocess.run(["git", "reset", "--quiet", "--hard"], cwd=store, check=True)
 
 
-def cpu_time(arguments, folder, stdin=""):
-    """The milliseconds of processor time that one command takes, which other load changes less than its duration."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([MEMCTL, *map(str, arguments)], cwd=folder, input=stdin.encode(), capture_output=True, check=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) * 1000
-
-
-def lay_out_team(scratch, texts):
-    """A store, and two checkouts of which one has a team's rules. Each has the same one rule of the owner's."""
-    store = write_topics(scratch / "team-store", [f"{text} [2026-06-01]" for text in texts[:2_500]])
-    rules = [f"{text} [2026-06-01]" for text in texts[-TEAM_RULES:]]
-    for number in range(1, TEAM_RULES, 2):
-        rules[number] += f" [files:src/part{number}/*.py]"
-    folders = [scratch / "alone", scratch / "with-team"]
-    for folder in folders:
-        subprocess.run(["git", "init", "-q", folder], check=True)
-        cpu_time(["add", "Ask before changing it", "--files", "src/part7/", "--store", store], folder)
-    (write_topics(scratch / "rules", rules) / "topics").rename(folders[1] / ".memory")
-    cpu_time(["init", "--store", store], folders[1])
-    return store, folders
-
-
-def team_overhead(store, folders, questions, facts, runs=RUNS):
-    """Each command's processor time without and with the team's rules, taken in turn."""
-    ids = [entry.id for entry in Memory(store).entries(limit=runs + 1)]
-
-    def hook(event, **fields):
-        given = {"hook_event_name": event, "session_id": str(random.random()), **fields}
-        return ["hook", "claude"], json.dumps(given)
-
-    def action(path):
-        return hook("PreToolUse", tool_name="Read", tool_input={"file_path": path})
-
-    cases = {
-        "`retrieve`": lambda n: (["retrieve", questions[n]], ""),
-        "`add`": lambda n: (["add", next(facts), "--keep-both"], ""),
-        "`show`": lambda n: (["show", ids[n]], ""),
-        "`list`": lambda n: (["list", "--limit", 100], ""),
-        "`edit`": lambda n: (["edit", ids[n], "--kind", f"k{random.random()}"], ""),
-        "hook: start": lambda n: hook("SessionStart"),
-        "hook: prompt": lambda n: hook("UserPromptSubmit", prompt=questions[n]),
-        "hook: action, silent": lambda n: action("README.md"),
-        "hook: action": lambda n: action("src/part7/a.py"),
-    }
-    for name, case in cases.items():
-        times = {folder: [] for folder in folders}
-        for number in range(runs + 1):
-            for folder in folders:
-                arguments, stdin = case(number)
-                times[folder].append(cpu_time([*arguments, "--store", store], folder, stdin))
-        alone, with_team = (median(found[1:]) for found in times.values())
-        yield (
-            f"{name}, with {TEAM_RULES:,} team rules",
-            f"{alone:.0f} to {with_team:.0f} ({with_team / alone - 1:+.0%})",
-        )
-
-
-def cell(figure):
-    return figure if isinstance(figure, str) else f"{figure:,}"
-
-
 def run(data, scratch, peers):
-    texts = sentences(data, max(SIZES) + 100)
+    texts = sentences(data, max(SIZES) + _FACTS)
     random.Random(1).shuffle(texts)
-    facts = [texts.pop() for _ in range(100)]
+    facts = [texts.pop() for _ in range(_FACTS)]
     questions = [row["question"] for row in rows(data / "longmemeval" / "questions.jsonl.xz")]
     columns = {}
     for size, aged in [*((size, False) for size in SIZES), (2_500, True)]:
-        source = write_topics(scratch / f"source-{size}", [f"{text} [2026-06-01]" for text in texts[:size]]) / "topics"
+        source = write_topics(scratch / f"source-{size}", as_lines(texts[:size], CUED_EVERY)) / "topics"
         bench = Bench(scratch / f"store-{size}-{aged}", questions, facts)
         bench.once("`import`, with first indexing", "import", source)
         keywords_only = [MEMCTL, "import", source, "--store", scratch / f"plain-{size}-{aged}"]
-        bench.figures["`import`, without encoding"] = timed(keywords_only, env={"MEMCTL_MODEL": "none"})[0]
+        name = "`import`, without encoding"
+        bench.figures[name], bench.figures[f"{name}: MB"], _ = timed(keywords_only, env={"MEMCTL_MODEL": "none"})
+        bench.figures["`import` again, unchanged"] = bench.memctl("import", source)[0]
         if beside := peers and size == 2_500 and not aged:
             peers.index(source)  # Installs them, if need be.
             bench.figures["peers' first indexing, together"] = round(peers.index(source) * 1000)
@@ -245,12 +232,13 @@ def run(data, scratch, peers):
             lengthen_history(bench.store)
         bench.consolidation()
         bench.what_agents_call(peers.commands if beside else {})
+        bench.tool_calls()
         bench.running_processes()
         bench.other_commands()
+        bench.purge()
         bench.lost_cache()
         columns[f"{size:,}" + f", {COMMITS:,} commits" * aged] = bench.figures
         print(size, bench.figures, file=sys.stderr)
-    columns["2,500"] |= team_overhead(*lay_out_team(scratch, texts), questions, iter(texts[50_000:]))
     yield "Milliseconds, by number of entries", *columns
     for name in columns["2,500"]:
-        yield name, *(cell(column.get(name, "")) for column in columns.values())
+        yield name, *(f"{column[name]:,}" if name in column else "" for column in columns.values())
