@@ -6,6 +6,8 @@ import sys
 # Set for the model command, so that its own hooks cannot call memctl back.
 GUARD = "MEMCTL_INSIDE_MODEL_COMMAND"
 OFF_VARIABLE = "MEMCTL_OFF"
+# Says what started a command that nobody typed, for the log.
+STARTED_BY = "MEMCTL_STARTED_BY"
 
 
 def off_by_variable() -> bool:

@@ -254,16 +254,18 @@ class Memory:
 
         return resolve(self.workspace, [read_verdict(verdict) for verdict in verdicts])
 
+    @healing
     def log(self, limit: int = 20, consolidations: bool = False) -> list[Commit]:
-        from memctl.store.history import commits
+        from memctl.upkeep.log import latest
 
-        return commits(self.workspace.store, limit, runs_only=consolidations)
+        return latest(self.workspace.store, limit, runs_only=consolidations)
 
+    @healing
     def change(self, commit: str) -> dict[str, Any]:
-        """One change from the log, with the lines that it added and removed."""
-        from memctl.store.history import describe_change
+        """One change from the log: what it removed, why and for what, and what it added, moved and decided."""
+        from memctl.upkeep.log import describe
 
-        return describe_change(self.workspace.store, commit)
+        return describe(self.workspace.caches, commit)
 
     @healing
     def undo(self, commit: str | None = None) -> Commit:

@@ -54,8 +54,11 @@ def own_command() -> str:
 
 def detach(*arguments: str, folder: Path | None = None, module: str = "memctl", stdin: IO[bytes] | None = None) -> None:
     """Run a memctl command that outlives this process and holds none of its pipes."""
+    import os
     import subprocess
     from pathlib import Path
+
+    from memctl.environment import STARTED_BY
 
     subprocess.Popen(
         [*python_module(module), *arguments],
@@ -63,6 +66,7 @@ def detach(*arguments: str, folder: Path | None = None, module: str = "memctl", 
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         cwd=folder or Path(sys.executable).anchor,
+        env=os.environ | {STARTED_BY: "a background job"},
         start_new_session=True,
         creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
     )

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 from memctl import files
 from memctl.agents.clients import calling_clients
-from memctl.environment import GUARD
+from memctl.environment import GUARD, STARTED_BY
 from memctl.errors import MemctlError
 
 # Each module and its commands, in the order of the help.
@@ -105,7 +105,7 @@ def execute(function: Callable[..., Report], store: str | None, as_json: bool, *
 
         store = store_for_agent(function.__name__, store, options)
     memory = Memory(store)
-    memory.workspace.caller.client = " or ".join(calling_clients()) or "the command line"
+    memory.workspace.caller.client = os.environ.get(STARTED_BY) or " or ".join(calling_clients()) or "the command line"
     if "as_json" in function.__annotations__:
         options["as_json"] = as_json
     report = function(memory, **options)

@@ -56,9 +56,11 @@ def consolidate(
     lines = [f"{'would change' if dry_run and result.diff else 'consolidated'}: {result.summary}"]
     told = for_reading(result.changes)
     lines += [f"  {line}" for line in told[:_SHOWN_CHANGES]]
-    if len(told) > _SHOWN_CHANGES and not result.diff:
-        lines.append(f"  and {len(told) - _SHOWN_CHANGES} more, in .meta/consolidation-log.md")
     if result.commit:
+        if len(told) > _SHOWN_CHANGES:
+            lines.append(f"  and {len(told) - _SHOWN_CHANGES} more; `memctl log {result.commit[:8]}` shows all")
+        if any(change.removes for change in result.changes):
+            lines.append("To bring one text back: memctl restore ID")
         lines.append(f"{reports.how_to_undo(result.commit)}, or in the store, git revert {result.commit[:8]}")
     if result.open_items:
         lines.append(f"{plural(result.open_items, 'question')} for `memctl review`")
@@ -156,17 +158,24 @@ def _interview(memory: Memory, scope: bool | None) -> Iterator[dict[str, Any]]:
             yield {"id": item.id, "verdict": matching[0], "text": text, "topic": topic}
 
 
-def log(memory: Memory, limit: Annotated[int, Option("The most changes.", min=1)] = 20) -> Report:
-    """List the latest changes, each with the id that `undo` takes.
+def log(
+    memory: Memory,
+    commit: Annotated[str | None, Argument("A change to show in full.")] = None,
+    limit: Annotated[int, Option("The most changes.", min=1)] = 20,
+) -> Report:
+    """List the latest changes, each with the id that `undo` takes, or show what one of them did.
 
-    Example:
+    Examples:
       memctl log --limit 5
+      memctl log 4be1a09c
     """
-    commits = memory.log(limit)
-    lines = [
-        f"{commit.id[:8]} {commit.date[:16].replace('T', ' ')} {one_line(commit.subject, 160)}" for commit in commits
-    ]
-    return Report({"commits": [commit.to_json() for commit in commits]}, "\n".join(lines))
+    from memctl.cli import log_report
+
+    if commit:
+        change = memory.change(commit)
+        return Report(change, log_report.in_full(change))
+    commits = [commit.to_json() for commit in memory.log(limit)]
+    return Report({"commits": commits}, log_report.listed(commits))
 
 
 def undo(memory: Memory, commit: Annotated[str | None, Argument("A change from `memctl log`.")] = None) -> Report:

@@ -40,6 +40,21 @@ def for_the_record(changes: Sequence[Change]) -> str:
     return "\n".join(lines)
 
 
+def _lines_of(record: str) -> list[str]:
+    return re.findall(r"(?m)^- (.*?)(?: \[\w{8}(?: \w{8})*\])?$", record)
+
+
+def lines_for_reading(record: str) -> list[str]:
+    """As `for_reading`, from a commit's message."""
+    lines = [re.sub(r" \(\w{8,16}(?: \w{8,16})*\)$", "", line) for line in _lines_of(record)]
+    return [line for line in lines if not line.startswith(_MINOR)]
+
+
+def about_no_entry(record: str) -> list[str]:
+    """The lines about topics and proposals, which a comparison of the entries does not show."""
+    return [line for line in _lines_of(record) if not re.match(r'[^:]+: (?:"|\d+ entr|\w{8} in )', line)]
+
+
 def keys_in(record: str) -> set[str]:
     return {key for keys in re.findall(_KEYS, record) for key in keys.split()}
 

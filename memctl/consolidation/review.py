@@ -11,7 +11,7 @@ from memctl.consolidation.changes import Action, Change, Decision, Edit, Filing,
 from memctl.consolidation.questions import Answer, Item, items_of
 from memctl.consolidation.queue import open_items
 from memctl.errors import MemctlError
-from memctl.store import secrets
+from memctl.store import messages, secrets
 from memctl.store.archive import Cause
 from memctl.store.entry import Entry, bare_name, clean_text, one_line, project_of, short_hash
 from memctl.store.records import DECISIONS, REVIEW, STILL_TRUE, Decisions, Kind, Record
@@ -156,7 +156,6 @@ def resolve(workspace: Workspace, verdicts: Sequence[Verdict]) -> list[Verdict]:
             archived = tuple(change.entries[0].id for change in made if change.removes)
             applied.append(verdict._replace(id=asked.id, archived=archived))
         draft.set_records(REVIEW, {item.record for item in still_open(draft, sorted(draft.records(REVIEW)))})
-        capture.close(draft, [item.entries[0] for item, _ in wanted if item.kind == Kind.PROPOSAL])
         if changes:
             commit(draft, account.of_verdicts(changes))
     workspace.caches.refresh_vectors()
@@ -165,8 +164,9 @@ def resolve(workspace: Workspace, verdicts: Sequence[Verdict]) -> list[Verdict]:
 
 def _settle_proposal(draft: Draft, entry: Entry, verdict: Verdict) -> list[Change]:
     """The text of one that is dropped was never in the store, and must not reach its history."""
+    marks = capture.close(draft, [entry])
     if verdict.verdict == Answer.DROP:
-        return [Change(Action.DROPPED, f"a proposal from a conversation of {entry.tags.date}")]
+        return [Change(Action.DROPPED, messages.proposal(mark)) for mark in marks]
     if verdict.verdict == Answer.REWRITE:
         entry = entry.reworded(clean_text(verdict.text or ""))
     return [Change(Action.ACCEPTED, "proposed from a conversation", entries=(file_as_new(draft, entry),))]

@@ -37,6 +37,7 @@ class Consolidation(NamedTuple):
     diff: str = ""  # Only where nothing is committed.
     failing_tests: Sequence[str] = ()
     open_items: int = 0
+    with_model: bool = False  # Whether the model command decided any of the changes.
 
     def to_json(self) -> dict[str, Any]:
         return {**self._asdict(), "changes": [change.to_json() for change in self.changes]}
@@ -92,13 +93,19 @@ def _run(workspace: Workspace) -> Consolidation:
         if blocked := [path for path in leaks if path in draft.changes()]:
             raise MemctlError(leaks[min(blocked)])
         edited = [path for path in draft.uncommitted if path not in leaks]
-        message = f"{messages.RUN}: {result.summary}\n\n{account.for_the_record(result.changes)}"
-        if commit_after_snapshot(draft, message, edited):
+        if commit_after_snapshot(draft, _message(result, workspace.caller.client), edited):
             result = result._replace(commit=store.git.head())
         elif edited:
             result = result._replace(summary="recorded hand edits")
     _clean_up(workspace)
     return result
+
+
+def _message(result: Consolidation, client: str) -> str:
+    message = f"{messages.RUN}: {result.summary}\n\n{account.for_the_record(result.changes)}"
+    if result.with_model:
+        message += f"\n\n{messages.WITH_MODEL}"
+    return messages.with_trailers(message, client, None)
 
 
 def _clean_up(workspace: Workspace) -> None:
@@ -128,11 +135,13 @@ def _plan(draft: Draft, advice: Advice, held_back: Sequence[str]) -> Consolidati
     if count := draft.adopt_index_notes():  # Only in a dry run: a write has moved them by now.
         changes.append(Change(Action.MOVED, f"{count} entries from the index"))
         draft.preview()
-    changes += take_advice(draft, limits, advice)
-    changes += tidy(draft, limits)
+    advised = take_advice(draft, limits, advice)
+    changes += advised + tidy(draft, limits)
     after = _check_tests(draft, changes, before) if changes else before
     failing = unreadable + [outcome.test.query for outcome in after if outcome.missing]
-    result = Consolidation(changes=changes, failing_tests=failing, open_items=len(draft.records(REVIEW)))
+    result = Consolidation(
+        changes=changes, failing_tests=failing, open_items=len(draft.records(REVIEW)), with_model=bool(advised)
+    )
     if paths := draft.changes():
         rebuilt = "index rebuilt" if any(map(is_index_path, paths)) else "review list updated"
         result = result._replace(summary=account.summary(changes) or rebuilt)

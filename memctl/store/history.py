@@ -17,6 +17,13 @@ if TYPE_CHECKING:
 
 _DIFF_LINES, _DIFF_LINE_CHARS = 1500, 2000
 _FILE_HEADER = "diff --git "
+# How the subject of each kind of commit starts.
+_KINDS: dict[str, str | tuple[str, ...]] = {
+    "snapshot": messages.BEFORE_RUN,
+    "run": messages.RUN,
+    "verdict": messages.REVIEWED,
+    "undo": ('Revert "', 'Reapply "'),
+}
 
 
 class Commit(NamedTuple):
@@ -24,9 +31,22 @@ class Commit(NamedTuple):
     date: str
     subject: str
     body: str
+    undone: bool = False
+
+    @property
+    def kind(self) -> str:
+        return next((kind for kind, start in _KINDS.items() if self.subject.startswith(start)), "change")
+
+    @property
+    def client(self) -> str | None:
+        return messages.trailer(self.body, messages.CLIENT)
+
+    @property
+    def with_model(self) -> bool:
+        return messages.WITH_MODEL in self.body.split("\n")
 
     def to_json(self) -> dict[str, Any]:
-        return self._asdict()
+        return self._asdict() | {"kind": self.kind, "client": self.client, "with_model": self.with_model}
 
 
 @contextmanager
@@ -52,7 +72,8 @@ def commits(store: Store, limit: int, runs_only: bool = False) -> list[Commit]:
         return []
     grep = f"^{messages.RUN}" if runs_only else None
     with _repository(store) as repo:
-        return [_record(commit) for commit in repo.iter_commits("HEAD", max_count=limit, grep=grep)]
+        found = [_record(commit) for commit in repo.iter_commits("HEAD", max_count=limit, grep=grep)]
+    return _marked_if_undone(store, found)
 
 
 def find_commit(store: Store, name: str) -> Commit:
@@ -60,7 +81,7 @@ def find_commit(store: Store, name: str) -> Commit:
         found = store.git("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}", check=False)
         if not re.fullmatch(r"[0-9a-f]+\n", found):
             raise MemctlError(f"No change is named {name!r}. `memctl log` lists them.")
-        return _record(repo.commit(found.strip()))
+        return _marked_if_undone(store, [_record(repo.commit(found.strip()))])[0]
 
 
 def order_of_adds(store: Store) -> dict[str, int]:
@@ -77,25 +98,28 @@ def adds(git: Git) -> list[messages.Add]:
     return messages.read_adds(log.split("\0"))
 
 
-def is_reverted(store: Store, commit: str) -> bool:
-    reverts = store.git("rev-list", "-1", f"--grep=^{messages.REVERTS} {commit}", f"{commit}..HEAD").strip()
-    return bool(reverts) and not is_reverted(store, reverts)
+def _marked_if_undone(store: Store, newest_first: list[Commit]) -> list[Commit]:
+    """A commit is undone by a revert, whoever made it, unless that is undone in turn."""
+    if not newest_first:
+        return []
+    since = f"{newest_first[-1].id}..HEAD"
+    reverts = store.git("log", "-z", "--topo-order", "--format=%H%n%B", f"--grep=^{messages.REVERTS} ", since)
+    undone: tuple[str, ...] = ()  # Git may have been told to shorten the ids.
+    for revert in reverts.split("\0"):
+        if not revert.startswith(undone) and (target := messages.reverted_commit(revert)):
+            undone += (target,)
+    return [commit._replace(undone=commit.id.startswith(undone)) for commit in newest_first]
 
 
-def describe_change(store: Store, name: str) -> dict[str, Any]:
-    """A commit and the lines that it added to and removed from topics."""
-    commit = find_commit(store, name)
+def changed_lines(store: Store, commit: str) -> dict[str, Any]:
+    """The lines that a commit added to and removed from topics."""
     options = ("--format=", "-m", "--first-parent", "--no-renames", "--no-ext-diff", "-U0")
-    patch = store.git("-c", "core.quotePath=false", "show", *options, commit.id, "--", "topics")
+    patch = store.git("-c", "core.quotePath=false", "show", *options, commit, "--", "topics")
     rows = patch.encode(errors="replace").decode().split("\n")
-    return commit.to_json() | {
-        "files": _changed_lines(rows[:_DIFF_LINES]),
-        "truncated": len(rows) > _DIFF_LINES,
-        "undone": is_reverted(store, commit.id),
-    }
+    return {"files": _by_file(rows[:_DIFF_LINES]), "truncated": len(rows) > _DIFF_LINES}
 
 
-def _changed_lines(patch: list[str]) -> list[dict[str, Any]]:
+def _by_file(patch: list[str]) -> list[dict[str, Any]]:
     changed: list[dict[str, Any]] = []
     in_hunk = False
     for row in patch:

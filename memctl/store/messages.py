@@ -1,7 +1,7 @@
 """The commit messages that memctl reads back. Old stores hold them, so their wording is part of the format."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from memctl.store.entry import BY_TEXT, Entry, one_line
@@ -15,6 +15,8 @@ NOTES_MOVED = "Move notes from the index to a topic"
 HAND_EDITS = "Record hand edits"
 # How the trailers start that say through what a change was made, and on which branch of the project.
 CLIENT, BRANCH = "Client: ", "Branch: "
+# The trailer of a run in which the model command decided something.
+WITH_MODEL = "Judged-by: the model command"
 _TRAILER_CHARS = 200
 # A line in the message of an add whose caller named no topic.
 _BY_THEME = "Topic-chosen-by: memctl"
@@ -64,18 +66,31 @@ def stated_ids(subjects: str) -> list[str]:
     return re.findall(rf"(?m)^(?:Add|Update|Replace \w+ with) {_TEXT_ID} in ", subjects)
 
 
+def proposal(mark: str) -> str:
+    return f"the proposal {mark}"
+
+
+def with_texts(message: str, proposals: Mapping[str, str]) -> str:
+    """The message with the text of each proposal, which is given by its mark, in place of that mark."""
+
+    def spelled(found: re.Match[str]) -> str:
+        return proposal(f'"{proposals[found[1]]}"') if found[1] in proposals else found[0]
+
+    return re.sub(proposal(r"(\w+)"), spelled, message)
+
+
 def revert(commit: str, subject: str) -> str:
     return f'Revert "{subject}"\n\n{REVERTS} {commit}.'
 
 
 def reverted_commit(message: str) -> str | None:
-    found = re.search(rf"{REVERTS} (\w+)", message)
+    found = re.search(rf"(?m)^{REVERTS} (\w+)", message)
     return found[1] if found else None
 
 
 def with_trailers(message: str, client: str, branch: str | None) -> str:
     lines = [key + one_line(value, _TRAILER_CHARS) for key, value in ((CLIENT, client), (BRANCH, branch)) if value]
-    gap = "\n" if message.endswith(_BY_THEME) else "\n\n"
+    gap = "\n" if message.endswith((_BY_THEME, WITH_MODEL)) else "\n\n"
     return message.rstrip() + gap + "\n".join(lines)
 
 
@@ -87,4 +102,4 @@ def trailer(message: str, key: str) -> str | None:
 
 def is_fixed(line: str) -> bool:
     """Whether a line has only memctl's own words, whatever the entries say."""
-    return line.startswith((REVERTS, CLIENT, _BY_THEME))
+    return line.startswith((REVERTS, CLIENT, WITH_MODEL, _BY_THEME))

@@ -155,17 +155,20 @@ def all_proposals(store: Store) -> list[Proposal]:
     return [row for row in _load(store).values() if row]
 
 
-def close(draft: Draft, entries: Sequence[Entry]) -> None:
-    """Record in the draft that these proposals are answered. Undoing its commit opens them again."""
+def close(draft: Draft, entries: Sequence[Entry]) -> list[str]:
+    """Record in the draft that these proposals are answered, and give their marks. An undo opens them again."""
     if not entries:
-        return
+        return []
+    marks = []
     with shelf_lock(draft.store):
         rows = _load(draft.store)
         for key in map(_key, entries):
             if row := rows.get(key):
                 rows[key] = marked = row._replace(mark=row.mark or os.urandom(_MARK_BYTES).hex())
-                draft.add_records(DECISIONS, [(ANSWERED, marked.mark)])
+                marks.append(marked.mark)
         files.replace(_file(draft.store), json.dumps(rows))
+    draft.add_records(DECISIONS, [(ANSWERED, mark) for mark in marks])
+    return marks
 
 
 def erase(store: Store, entries: Sequence[Entry] = (), removed: Sequence[Transcript] = ()) -> None:

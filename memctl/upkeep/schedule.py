@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from memctl.environment import STARTED_BY
 from memctl.errors import MemctlError
 from memctl.processes import python_module
 from memctl.store.entry import short_hash
@@ -33,7 +34,7 @@ def cron_line(workspace: Workspace, sync: bool) -> str:
     if sync:
         programs.append("ssh")
     folders = [str(Path(found).absolute().parent) for name in programs if (found := shutil.which(name))]
-    variables = {"PATH": os.pathsep.join(dict.fromkeys([*folders, "/usr/bin", "/bin"]))}
+    variables = {"PATH": os.pathsep.join(dict.fromkeys([*folders, "/usr/bin", "/bin"])), STARTED_BY: "cron"}
     variables |= {name: os.environ[name] for name in _CARRIED if os.environ.get(name)}
     steps = ["sync", "consolidate", "sync"] if sync else ["consolidate"]
     commands = [shlex.join([*python_module(), step, "--quiet", "--store", str(workspace.store.root)]) for step in steps]

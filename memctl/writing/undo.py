@@ -44,7 +44,7 @@ def _target(draft: Draft, name: str | None) -> Commit:
     if not found:
         raise MemctlError("No consolidation has changed anything yet. Name a change from `memctl log`.")
     target = found[0]
-    if history.is_reverted(store, target.id):
+    if target.undone:
         raise MemctlError(f"{target.id[:8]} has been undone already. Name another change from `memctl log`.")
     if not store.git("cat-file", "-t", f"{target.id}^:{FORMAT_FILE}", check=False):
         raise MemctlError("The store's creation cannot be undone. Delete its folder instead.")

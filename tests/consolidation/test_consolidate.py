@@ -230,6 +230,7 @@ def test_eleven_writes_start_one_run(memory, store):
     while not memory.status()["consolidation"] and time.monotonic() < deadline:
         time.sleep(0.2)
     assert sum(subject.startswith("post-") for subject in subjects(store)) == 1 and len(memory.entries("twice")) == 1
+    assert memory.log(consolidations=True)[0].client == "a background job"
 
 
 def test_an_overdue_run_is_reported_and_caught_up(memory, store):
