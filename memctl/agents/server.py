@@ -17,7 +17,6 @@ from pydantic import ValidationError
 from memctl import __version__, reports
 from memctl.errors import MemctlError, explain
 from memctl.memory import Memory
-from memctl.store.tags import ALL_TAGS
 from memctl.writing.add import EVERYWHERE
 
 _INDEX_URI = "memctl://index"
@@ -57,13 +56,6 @@ def _show(memory: Memory, id: str) -> str:
     entries = memory.show(id)
     steps = memory.history(entries[0]) if len(entries) == 1 else []
     return reports.in_full(memory, entries) + reports.history(steps)
-
-
-def _edit(memory: Memory, id: str, text: str | None = None, tags: dict[str, Any] | None = None) -> str:
-    if wrong := set(tags or ()).difference(ALL_TAGS):
-        raise MemctlError(f"{min(wrong)}: no such tag. There are: {', '.join(ALL_TAGS)}.")
-    entry = memory.edit(id, text, **tags or {})
-    return f"edited {entry.id} in {entry.topic} {entry.tags}"
 
 
 def _forget(memory: Memory, id: str) -> str:
@@ -120,13 +112,6 @@ TOOLS = {
         {"id": _TEXT},
         {},
         _READS,
-    ),
-    "edit": Tool(
-        _edit,
-        "Change an entry's text, or tags such as when, expires, priority. An empty value removes a tag.",
-        {"id": _TEXT},
-        {"text": _TEXT, "tags": {"type": "object"}},
-        _REMOVES,
     ),
     "forget": Tool(_forget, "Archive a wrong entry.", {"id": _TEXT}, {}, _REMOVES),
     "review": Tool(

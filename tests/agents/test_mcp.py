@@ -27,7 +27,7 @@ def with_server(scenario):
 def test_the_mcp_server(memory):
     async def scenario(client, call):
         tools = [tool.model_dump(by_alias=True, exclude_none=True) for tool in (await client.list_tools()).tools]
-        assert count_tokens(json.dumps(tools)) <= 900 if vocabulary() else len(json.dumps(tools)) <= 3100
+        assert count_tokens(json.dumps(tools)) <= 800 if vocabulary() else len(json.dumps(tools)) <= 2900
         assert all({"readOnlyHint", "openWorldHint"} <= set(tool["annotations"]) for tool in tools)
         assert await call("retrieve", query="auth") == "No match."
         old = run_json("add", "We use Clerk for auth")["id"]
@@ -40,9 +40,6 @@ def test_the_mcp_server(memory):
         cues = {"when": "a new column", "files": ["db/", "*.sql"], "commands": "make db,psql"}
         shown = await call("show", id=(await call("add", text="Ask first", **cues)).split()[1])
         assert "[when:a new column] [files:db/, *.sql] [commands:make db, psql]" in shown
-        assert "[priority:9]" in await call("edit", id=new, tags={"priority": 9})
-        assert "priority" not in await call("edit", id=new, tags='{"priority": ""}')
-        assert "no such tag" in await call("edit", True, id=new, tags={"text": ""})
         assert " (MCP) (" in await call("show", id=new)
         await call("forget", id=new)
         assert "No entry" in await call("forget", True, id=new) and "takes" in await call("add", True, txt=1)
