@@ -59,16 +59,17 @@ def test_links_lead_somewhere():
             assert not anchor or anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
-def test_the_readmes_session(tmp_path, home, monkeypatch):
+@pytest.mark.parametrize(("page", "count"), [(README, 2), (PAGES["basics"], 12)], ids=["README", "basics"])
+def test_the_sessions_print_what_they_show(tmp_path, monkeypatch, page, count):
     monkeypatch.delenv("MEMCTL_STORE")
     shutil.copytree(ROOT / ".meta/notes", tmp_path / "notes")
-    steps = re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", blocks(README, "console")[0])
+    steps = re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks(page, "console")))
     for command, printed in steps:
         shown, actual = (
             re.sub(r"\d{4}-\d\d-\d\d|(?<=revert |l undo )\w{8}", "", t) for t in (printed, shell(command, tmp_path))
         )
         assert actual == shown, command
-    assert len(steps) > 8
+    assert len(steps) == count
 
 
 def test_the_readmes_index(memory, store):
@@ -78,9 +79,10 @@ def test_the_readmes_index(memory, store):
     assert blocks(README, "markdown")[0] in (store / "MEMORY.md").read_text()
 
 
-def test_the_readmes_first_command_runs_the_main_job(tmp_path):
-    installing, job = blocks(README, "sh")[0].split(" && memctl", 1)
-    assert installing.endswith("pip install .") and "Prefers PostgreSQL" in shell(f"memctl{job}", tmp_path)
+def test_the_readmes_first_commands_set_an_agent_up(tmp_path, home):
+    installing, setting_up = blocks(README, "sh")[0].splitlines()
+    shell(setting_up, tmp_path)
+    assert installing.endswith("pip install .") and "memctl hook" in (home / ".claude/settings.json").read_text()
 
 
 def test_the_examples_run(tmp_path):
