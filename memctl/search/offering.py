@@ -10,8 +10,7 @@ from memctl.store.entry import Entry
 
 # An entry needs this share of the best one's relevance, and so much more for each entry that comes before it.
 _SHARE_OF_BEST, _MORE_FOR_EACH = 0.5, 0.1
-_AMPLE = 0.6  # A best entry that is more relevant than this asks no more of the others.
-_MOST_OFFERED = 6
+_MOST_OFFERED = 4
 _EARLIER_TURN = 0.04
 _READ_CHARS = 1_000_000
 
@@ -44,7 +43,7 @@ def _worth_offering(found: Found, size: int) -> list[Entry]:
     """Nothing, unless one of the first few is beyond doubt. Then, those that come near the best."""
     if not any(beyond_doubt(signals, size) >= 1 for _, signals in found[:LEADING]):
         return []
-    best = min(relevance(found[0][1]), _AMPLE)
+    best = relevance(found[0][1])
     offered = []
     for place, (entry, signals) in enumerate(found[:_MOST_OFFERED]):
         if relevance(signals) >= (_SHARE_OF_BEST + _MORE_FOR_EACH * place) * best:

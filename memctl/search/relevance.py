@@ -35,10 +35,10 @@ _BY_KEYWORD, _BY_KEYWORD_ALONE, _WHOLE_WORD = Mark(0.1, 0.065, 0.22, 0.75), 0.26
 # Only the first few entries can show that the store knows the subject. Others then need come only `NEARLY` as far.
 LEADING, NEARLY, BESIDE_A_MATCH = 5, 0.65, BY_MEANING._replace(least=0.45)
 
-# For a prompt, the mark of closeness. Luck and breadth add to it, but never beyond `_SURE`.
-_UNASKED, _SURE = Mark(-0.075, 0.044, 0.05, 0.22), Mark(0.26, 0.1, 0.45, 0.65)
-_LUCK, _LUCKY_WORDS = 0.85, 9
-_PER_FURTHER_WORD, _MOST_BREADTH = 0.015, 0.09
+# For a prompt, the mark of closeness. `_prompt_mark` adds the others to it, but never goes beyond `_SURE`.
+_UNASKED, _SURE = Mark(-0.195, 0.044, -0.07, 0.13), Mark(0.26, 0.1, 0.45, 0.65)
+_LUCKY_WORDS, _PER_FURTHER_WORD, _MOST_BREADTH = 9, 0.02, 0.12
+_FOR_A_QUESTION, _FOR_A_CUE = 0.08, 0.04
 # Among a handful of entries, a shared word is no luck. From 36 passages on, `keywords` cannot reach this mark.
 _AMONG_FEW = Mark(0, 0.28, 0.3, math.inf)
 
@@ -73,17 +73,22 @@ def above_chance(signals: Signals, size: int, mark: Mark = BY_MEANING) -> float:
 
 
 def beyond_doubt(signals: Signals, size: int) -> float:
-    """From 1 up, the passage is worth offering to someone who did not ask.
-
-    One word of a short prompt meets some entry by luck. That evens out over more words, as with any mean. A still
-    longer prompt has so many subjects that it is somewhat close to anything.
-    """
-    words = max(signals.question.substance, 1)
-    luck = _LUCK / math.sqrt(min(words, _LUCKY_WORDS))
-    breadth = min(_PER_FURTHER_WORD * max(words - _LUCKY_WORDS, 0), _MOST_BREADTH)
-    mark = min(_UNASKED.at(size) + luck + breadth, _SURE.at(size))
+    """From 1 up, the passage is worth offering to someone who did not ask."""
     closeness = _as_read(signals, _closeness(signals), _KEYWORDS_AS_CLOSENESS * signals.keywords)
-    return max(closeness / mark, _whole_keywords(signals) / _AMONG_FEW.at(size)) + signals.named
+    return max(closeness / _prompt_mark(signals, size), _whole_keywords(signals) / _AMONG_FEW.at(size)) + signals.named
+
+
+def _prompt_mark(signals: Signals, size: int) -> float:
+    words = max(signals.question.substance, 1)
+    # One word of a short prompt meets some entry by luck. That evens out over more words, as with any mean.
+    mark = _UNASKED.at(size) + 1 / math.sqrt(min(words, _LUCKY_WORDS))
+    # A still longer prompt has so many subjects that it is somewhat close to anything.
+    mark += min(_PER_FURTHER_WORD * max(words - _LUCKY_WORDS, 0), _MOST_BREADTH)
+    if signals.question.asked:  # A question is worded much like its answer, whereas a task only touches what it needs.
+        mark += _FOR_A_QUESTION
+    if signals.cued:  # With a text and a cue, an entry has two chances to be close by luck.
+        mark += _FOR_A_CUE
+    return min(mark, _SURE.at(size))
 
 
 def _whole_keywords(signals: Signals) -> float:

@@ -112,9 +112,7 @@ def _footer(count: int) -> str:
 def _match(ranked: Ranked, text: str) -> Match:
     entry, signals = ranked.entry, ranked.signals
     why = {**ranked.parts, "keywords": signals.keywords, "sentence": signals.sentence, "words": signals.words}
-    if entry.tags.when:
-        why["cued"] = signals.cued
-    why["named"] = signals.named
+    why |= {"cued": signals.cued, "named": signals.named}
     return Match(
         entry.id,
         text,

@@ -36,9 +36,9 @@ class Signals(NamedTuple):
     substance: float  # How many ordinary words that share amounts to.
     question: Question
     sentence: float = 0.0  # The cosine of the whole question and the whole passage.
-    cued: float = 0.0  # The same, with the passage's vector joined to that of its entry's `when`.
+    cued: float = 0.0  # The same, with the passage's vector joined to that of its entry's `when`, if any.
     words: float = 0.0  # Like `keywords`, but a word of similar meaning counts in part.
-    focus: float = 0.0  # Like `cued`, without what all the candidates have in common.
+    focus: float = 0.0  # Like `cued` or else `sentence`, without what all the candidates have in common.
     readable: float = 0.0  # How far the four above can be trusted.
     named: float = 0.0  # Up to 1 if the question names a path or command that the entry is about.
     others: tuple["Signals", ...] = ()  # The entry's next best passages, the best first.
@@ -64,8 +64,8 @@ class Scorer:
         if encoded and ready and encoded.sentence.any():
             meanings = self._by_meaning(encoded, [rows[at] for at in ready], [held[at] for at in ready])
             for at, (sentence, cued, words, focus) in zip(ready, meanings, strict=True):
-                found = signals[at]._replace(sentence=sentence, cued=cued, words=words, focus=focus)
-                signals[at] = found._replace(readable=encoded.readable)
+                found = signals[at]._replace(sentence=sentence, words=words, focus=focus, readable=encoded.readable)
+                signals[at] = found._replace(cued=cued) if rows[at].cue else found
         return signals
 
     def _by_keyword(self, row: Passage, held: list[float]) -> Signals:

@@ -66,7 +66,7 @@ def test_only_what_is_near_the_best_is_offered(memory, store):
 
 
 def test_of_many_alike_only_a_few_are_offered(memory):
-    assert 2 <= len(offered(memory, "what is inspected by the night shift?")) <= 6
+    assert 2 <= len(offered(memory, "what is inspected by the night shift?")) <= 4
 
 
 @pytest.mark.parametrize("prompt", ["sorry, wrong window", "ask me anything", "ok, go ahead", "Какая погода?"])

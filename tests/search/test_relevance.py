@@ -30,6 +30,17 @@ def test_the_mark_for_a_prompt_rises_with_the_store_and_falls_with_more_words(co
     assert (beyond_doubt(close_by(cosine, words), size) >= 1) == offered
 
 
+def test_a_question_has_to_come_closer_than_a_task():
+    task = close_by(0.4, 8)
+    question = task._replace(question=task.question._replace(asked=True))
+    assert beyond_doubt(question, 100) < 1 <= beyond_doubt(task, 100)
+
+
+def test_an_entry_with_a_cue_has_to_come_closer_than_one_without():
+    plain = close_by(0.38, 8)
+    assert beyond_doubt(plain._replace(cued=0.38), 100) < 1 <= beyond_doubt(plain, 100)
+
+
 @pytest.mark.parametrize(("obsolete", "first"), [(None, "newer"), ("older", "newer"), ("newer", "older")])
 def test_the_newer_side_of_a_dispute_comes_first_unless_it_is_obsolete(obsolete, first):
     older, newer = (
