@@ -7,7 +7,9 @@ from memctl.store.entry import Entry
 _READ_CHARS = 500
 _WORDS = "obsolete|deprecated|outdated|out of date|superseded|retired|legacy|no longer|formerly|previously|anymore"
 _HINTS = (*_WORDS.split("|"), "used to", "old", "~~")
-_SAID = rf"\b(?:{_WORDS}|(?:we|i|they|it) used to)\b"
+_SAID = (
+    rf"\b(?:no longer (?:used|in use|true|valid)|{_WORDS}|(?:we|i|they|it) used to|old(?: \w+){{1,3}} (?:was|were))\b"
+)
 # As a label of the entry itself: "Obsolete: …", "… (deprecated)", "This note is outdated", or struck out.
 _LABELLED = (
     rf"(?:^\W*|[(\[]|[.;—-] )(?:{_SAID}|old)\W*?(?:[:)\]—]|\.?$| -)|\bthis (?:note |entry )?is (?:now )?{_SAID}"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from memctl.cache.schema import Files
-from memctl.search.ranking import Ranker
+from memctl.search.ranking import Ranker, with_current
 from memctl.search.relevance import LEADING, Found, Ranked, beyond_doubt, relevance
 from memctl.store.entry import Entry
 
@@ -48,4 +48,4 @@ def _worth_offering(found: Found, size: int) -> list[Entry]:
     for place, (entry, signals) in enumerate(found[:_MOST_OFFERED]):
         if relevance(signals) >= (_SHARE_OF_BEST + _MORE_FOR_EACH * place) * best:
             offered.append(entry)
-    return offered
+    return with_current(offered, found, size)

@@ -16,6 +16,7 @@ from memctl.search.disputes import COMPARED, newer_first, open_disputes
 from memctl.search.naming import with_naming
 from memctl.search.obsolete import gives_way
 from memctl.search.relevance import BESIDE_A_MATCH, LEADING, NEARLY, Found, Ranked, above_chance, relevance
+from memctl.search.signals import Signals
 from memctl.settings import Settings
 from memctl.store.entry import Entry
 from memctl.store.projects.project import Project
@@ -24,7 +25,8 @@ from memctl.store.tags import DEFAULT_CONFIDENCE, DEFAULT_PRIORITY, Tags
 from memctl.text.repeats import is_repeat, plain_words
 
 _SPOKEN_DEPTH, _DEPTH_PER_MATCH = 100, 3
-_PROJECT, _PRIORITY, _LINKED, _DECAY, _OBSOLETE = 0.03, 0.01, 0.012, 0.01, 0.3
+_PROJECT, _PRIORITY, _LINKED, _DECAY = 0.03, 0.01, 0.012, 0.01
+_OBSOLETE = 1.0  # More than relevance can make up for, since the obsolete entry often has the question's very words.
 _HALF_LIFE_DAYS = 120
 # Of a file with more passages than this, one is often close by chance. Each doubling costs so much.
 _USUAL_PASSAGES, _PER_DOUBLING = 50, 0.01
@@ -36,13 +38,24 @@ Choose = Callable[[Found, int], list[Entry]]
 
 
 def matching(found: Found, size: int) -> list[Entry]:
-    """Nothing, unless one of the first few is more than chance. Then, all that come near the best current one."""
+    """Nothing, unless one of the first few is more than chance. Then, all that come near the best."""
     if not any(above_chance(signals, size) >= 1 for _, signals in found[:LEADING]):
         return []
-    current = (signals for entry, signals in found if not gives_way(entry, signals.question.text))
-    floor = relevance(next(current, found[0][1])) - _BEHIND
-    near = [(entry, signals) for entry, signals in found if relevance(signals) >= floor]
-    return [entry for entry, signals in near if above_chance(signals, size, BESIDE_A_MATCH) >= NEARLY]
+    floor = relevance(found[0][1]) - _BEHIND
+    near = [entry for entry, signals in found if relevance(signals) >= floor and _may_accompany(signals, size)]
+    return with_current(near, found, size)
+
+
+def with_current(chosen: list[Entry], found: Found, size: int) -> list[Entry]:
+    """The best entry that does not say that it is obsolete is shown too, however far it is behind those that do."""
+    for entry, signals in found:
+        if not gives_way(entry, signals.question.text):
+            return [*chosen, entry] if entry not in chosen and _may_accompany(signals, size) else chosen
+    return chosen
+
+
+def _may_accompany(signals: Signals, size: int) -> bool:
+    return above_chance(signals, size, BESIDE_A_MATCH) >= NEARLY
 
 
 class Ranker:

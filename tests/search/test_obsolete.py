@@ -2,7 +2,7 @@ import pytest
 
 from memctl.search.obsolete import gives_way
 from memctl.store.entry import Entry
-from tests.helpers import ago, texts, write_topic
+from tests.helpers import ago, texts, unrelated_facts, write_topic
 
 LABELLED = [
     "Obsolete: we use Webpack as our bundler",
@@ -10,17 +10,29 @@ LABELLED = [
     "We use Webpack as our bundler (outdated)",
     "We use Webpack as our bundler. This is now obsolete.",
     "We use Webpack as our bundler (superseded by the new setup)",
+    "Our bundler: Webpack (no longer used)",
     "We used to use Webpack as our bundler",
     "~~We use Webpack as our bundler~~",
 ]
 CURRENT = "Builds are bundled by Vite"
 
 
-@pytest.mark.parametrize("old", [*LABELLED, "The Webpack bundler that we use is obsolete"])
+@pytest.mark.parametrize(
+    "old", [*LABELLED, "The Webpack bundler that we use is obsolete", "The old bundler was Webpack"]
+)
 def test_an_obsolete_entry_comes_after_the_current_one(memory, store, old):
     write_topic(store, "tools", f"{CURRENT} [{ago(30)}]", f"{old} [{ago(1)}]")
     assert texts(memory.retrieve("what bundler do we use now?")) == [CURRENT, old]
     assert texts(memory.retrieve("did we use Webpack as our bundler?"))[0] == old
+
+
+def test_the_current_entry_leads_though_only_the_obsolete_one_has_the_words_of_the_question(memory, store):
+    current, old = "Background work goes through SQS", "OUTDATED: the job queue is RabbitMQ"
+    write_topic(store, "tools", current, old, "We used Jenkins for CI (obsolete)", *unrelated_facts(30))
+    question = "which job queue do we use now?"
+    assert texts(memory.retrieve(question)) == [current, old]
+    offered = memory.context(question, given=())
+    assert offered.index(current) < offered.index(old) and "Jenkins" not in offered
 
 
 @pytest.mark.parametrize("text", LABELLED)
