@@ -11,6 +11,7 @@ _HINTS = ("tomorrow", "tonight", "this ", "next ", "until", "till", "through")
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 _QUOTED = r"`[^`]*`|\"[^\"]*\"|“[^”]*”"
+_IN_A_NAME = r"(?<=[a-z] )(?:Tomorrow|Tonight)\b"
 # "The next week" is any week.
 _RELATIVE = r"\b(?:(?:day after )?tomorrow|tonight|(?<!the )(?P<which>this|next) (?P<span>[a-z]+))\b(?!['’]s|[-/_(])"
 _UNTIL = r"\b(?:until|till|through) (?:the )?(?:end of )?(?=(?P<words>\S+(?: \S+){0,3}))"
@@ -20,10 +21,11 @@ _HISTORY = r"\b(?:was|were|had|did|(?:we|i|they) \w+ed)\b[^.;]*$"
 
 def has_lapsed(text: str, written: date | None, today: date) -> bool:
     """As an old "tomorrow" has, or a passed "until 2025-12-15"."""
-    text = text[:_READ_CHARS].lower()
-    if not any(hint in text for hint in _HINTS):
+    text = text[:_READ_CHARS]
+    lowered = text.lower()
+    if not any(hint in lowered for hint in _HINTS):
         return False
-    text = re.sub(_QUOTED, " ", text)
+    text = re.sub(f"{_QUOTED}|{_IN_A_NAME}", " ", text).lower()
     ends = []
     with suppress(ValueError, OverflowError):  # A day that is not in the calendar, or that can be read in two ways.
         if written and written < today:
@@ -61,6 +63,8 @@ def _end_of_named(words: list[str], written: date | None) -> date | None:
     month = month_number(words[0]) if words else None
     if month and re.fullmatch(r"\d{4}", "".join(words[1:2])):
         return _end_of_month(int(words[1]), month)
+    if re.fullmatch(r"20\d\d", " ".join(words)):
+        return date(int(words[0]), 12, 31)
     if not written:
         return None
     for year in (written.year, written.year + 1):

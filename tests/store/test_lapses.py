@@ -28,6 +28,7 @@ WEDNESDAY = date(2025, 3, 5)
         ("Frozen until Friday", "2025-03-07"),
         ("The licence is valid through June 2026", "2026-06-30"),
         ("No releases until the end of April", "2025-04-30"),
+        ("The lease holds until 2026.", "2026-12-31"),
     ],
 )
 def test_a_text_lapses_after_its_last_day(text, last_day):
@@ -42,6 +43,8 @@ def test_a_text_lapses_after_its_last_day(text, last_day):
         "Requests go through Marta",
         "Unpaid invoices roll over to the next month",
         'The picker shows "tomorrow" for the coming day',
+        "The editor's theme is Tomorrow Night",
+        "Rows pile up until 2000 are waiting",
         "The job builds tomorrow's report",
         "We used Redis until 2024-03-01",
         "This module is frozen until 2025-02-31",
