@@ -6,11 +6,13 @@ from collections.abc import Iterable, Sequence
 
 from memctl.search.relevance import Ranked, relevance
 from memctl.store.entry import LIST_MARKER, is_lead
+from memctl.text.passages import PASSAGE_BYTES
 
 # The answer is often in another of the entry's passages than its best. So such a passage costs the match only this much
 # of its score for each point by which it is less relevant, a third of the usual.
 _BEHIND_THE_BEST = 0.2
 _CUT = "…"
+_TABLE_RULE = r"(?m)^ *\|[ :|]*-[ :|-]*$"
 
 
 def forms_of(ranked: Ranked) -> list[str]:
@@ -44,19 +46,25 @@ def _joined(text: str, spans: list[tuple[int, int]]) -> str:
         return text
     pieces, done = [], 0
     for start, end in sorted([*spans, *_lead_ins(text, min(spans)[0])]):
-        if text[done:start].strip():
+        if _on_one_line(text[done:start]):
             pieces.append(_CUT)
         elif pieces:
             pieces.append(" ")
-        pieces.append(re.sub(r"\s{2,}|\n", " ", text[start:end].strip()))
+        pieces.append(_on_one_line(text[start:end]))
         done = end
     if text[done:].strip():
         pieces.append(_CUT)
     return "".join(pieces)
 
 
+def _on_one_line(text: str) -> str:
+    return re.sub(r"\s{2,}|\n", " ", re.sub(_TABLE_RULE, "", text).strip())
+
+
 def _lead_ins(text: str, start: int) -> Iterable[tuple[int, int]]:
-    """If a list's item starts here, the line that says what the list is about."""
+    """If a list's item or a table's row starts here, the line that says what the list or the columns are about."""
+    if text.startswith("|") and 0 < (header_end := text.find("\n")) <= min(start, PASSAGE_BYTES):
+        return [(0, header_end)]
     if not re.match(LIST_MARKER, text[start:].lstrip()):
         return []
     end = start

@@ -34,6 +34,15 @@ def test_an_item_of_a_long_list_is_shown_with_what_the_list_is_about(memory):
     assert match.text.startswith("Apprentices:…") and "countersign" in match.text
 
 
+def test_a_row_of_a_long_table_is_shown_under_its_header(memory, tmp_path):
+    facts = [*unrelated_facts(20), "The importer reads the partner bucket", *unrelated_facts(40)[20:]]
+    rows = "".join(f"| {8000 + number} | {fact} |\n" for number, fact in enumerate(facts))
+    memory.import_(write(tmp_path / "n.md", f"# Services\n\n| Port | Job |\n| ----: | ---------- |\n{rows}"))
+    [match] = memory.retrieve("what reads the partner bucket?", budget=130)
+    assert match.text.startswith("| Port | Job |…") and "| 8020 | The importer" in match.text
+    assert "--" not in memory.retrieve(facts[0], limit=1).text
+
+
 def test_of_two_like_entries_that_of_a_huge_file_comes_second(memory, store):
     filling = [f"{fact}, says note {number}" for number in range(2) for fact in unrelated_facts(60)]
     write_topic(store, "a", "Deploys need approval", *filling)
