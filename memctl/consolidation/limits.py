@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from memctl.consolidation.account import keys_in
 from memctl.consolidation.changes import Edit, Proposal, Questions, Revision, pair_key
-from memctl.store import messages
+from memctl.store import history, messages
 from memctl.store.entry import Entry, topic_path
 from memctl.store.layout import LOG
 from memctl.store.records import DECISIONS, KEEP, KEEP_BOTH, Decisions
@@ -57,5 +57,9 @@ def _vetoed_keys(draft: Draft) -> set[str]:
     """The changes that a run made and a revert took back, which also took them out of the log."""
     if not draft.store.exists():
         return set()
-    made = draft.store.git("log", "--format=%b", f"--grep=^{messages.RUN}", check=False)
-    return keys_in(made) - keys_in(draft.read(LOG) or "")
+    git = draft.store.git
+    runs = git("log", "-z", "--format=%H%n%b", f"--grep=^{messages.RUN}", check=False)
+    vetoed = keys_in(runs.replace("\0", "\n")) - keys_in(draft.read(LOG) or "")
+    # A key stays in the log if another run has made the same change to the same words in another place.
+    undone = history.undone_commits(git, "HEAD") if runs else ()
+    return vetoed.union(*(keys_in(run) for run in runs.split("\0") if run.startswith(undone)))

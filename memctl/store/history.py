@@ -99,16 +99,20 @@ def adds(git: Git) -> list[messages.Add]:
 
 
 def _marked_if_undone(store: Store, newest_first: list[Commit]) -> list[Commit]:
-    """A commit is undone by a revert, whoever made it, unless that is undone in turn."""
     if not newest_first:
         return []
-    since = f"{newest_first[-1].id}..HEAD"
-    reverts = store.git("log", "-z", "--topo-order", "--format=%H%n%B", f"--grep=^{messages.REVERTS} ", since)
-    undone: tuple[str, ...] = ()  # Git may have been told to shorten the ids.
+    undone = undone_commits(store.git, f"{newest_first[-1].id}..HEAD")
+    return [commit._replace(undone=commit.id.startswith(undone)) for commit in newest_first]
+
+
+def undone_commits(git: Git, revisions: str) -> tuple[str, ...]:
+    """The ids, perhaps shortened, of what these commits revert, whoever made them, unless that is undone in turn."""
+    reverts = git("log", "-z", "--topo-order", "--format=%H%n%B", f"--grep=^{messages.REVERTS} ", revisions)
+    undone: tuple[str, ...] = ()
     for revert in reverts.split("\0"):
         if not revert.startswith(undone) and (target := messages.reverted_commit(revert)):
             undone += (target,)
-    return [commit._replace(undone=commit.id.startswith(undone)) for commit in newest_first]
+    return undone
 
 
 def changed_lines(store: Store, commit: str) -> dict[str, Any]:

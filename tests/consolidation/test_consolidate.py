@@ -210,6 +210,14 @@ def test_a_revert_keeps_later_adds_and_is_a_veto(memory, store, tmp_path, how):
     assert "already" in run("undo", commit, status=1).stderr
 
 
+def test_a_revert_is_a_veto_although_an_earlier_run_did_the_same_to_a_twin(memory, store):
+    for topic in ("lisbon", "porto"):
+        write_topic(store, topic, f"The office is closed [{ago(9)}] [expires:{ago(2)}]")
+        assert memory.consolidate().summary == "1 expired"
+    memory.undo()
+    assert memory.consolidate().changes == []
+
+
 def test_restore_is_a_veto(memory, store):
     old_and_new(store, "We bundle with webpack", "We moved from webpack to Vite")
     memory.consolidate()
