@@ -1,4 +1,4 @@
-"""Brings a store of format 1 up to format 2, which has more tags, longer ids and purges that sync."""
+"""Brings an older store up to the present format."""
 
 import re
 
@@ -14,15 +14,27 @@ _ENDS_LIKE_A_NEW_TAG = re.compile(
 )
 
 
-def upgrade(store: Store) -> None:
+def _from_format_1(text: str) -> str:
+    """Format 2 has more tags. Its longer ids, and purges that sync, change no file."""
+    return _ENDS_LIKE_A_NEW_TAG.sub(_with_tags_apart, text)
+
+
+# What brings a topic or the archive from each format to the next.
+_STEPS = {1: _from_format_1}
+
+
+def upgrade(store: Store, version: int) -> None:
     """Needs the lock."""
     changes: dict[str, tuple[str | None, str | None]] = {FORMAT_FILE: (store.read(FORMAT_FILE), f"{FORMAT}\n")}
     for path in (ARCHIVE, *(path for path, _ in store.scan("topics", ".md"))):
         try:
-            old = store.read(path) or ""
+            old = new = store.read(path) or ""
         except (MemctlError, OSError):
             continue  # Reading the store says what is wrong with it.
-        if (new := _ENDS_LIKE_A_NEW_TAG.sub(_with_tags_apart, old)) != old:
+        for start, step in _STEPS.items():
+            if start >= version:
+                new = step(new)
+        if new != old:
             changes[path] = (old, new)
     journal.apply(store, changes, messages.UPGRADED, also=[path for path in store.uncommitted() if path in changes])
 

@@ -53,10 +53,10 @@ def open_for_writing(store: Store) -> Iterator[None]:
             if missing:
                 journal.apply(store, missing, "Create the memory store")
             ready.touch()
-        if int(files.plain(store.read(FORMAT_FILE) or "")) < FORMAT:
+        if (version := int(files.plain(store.read(FORMAT_FILE) or ""))) < FORMAT:
             from memctl.store.migration import upgrade
 
-            upgrade(store)
+            upgrade(store, version)
         yield
 
 
