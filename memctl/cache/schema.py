@@ -3,8 +3,10 @@
 from enum import IntFlag
 from typing import NewType
 
-# Raise it when the tables, terms or passages change. Old caches are then left unused.
-VERSION = 7
+from memctl.store.layout import FORMAT
+
+# Raise the second number when the tables, terms or passages change. Old caches are then left unused.
+VERSION = f"{FORMAT}.7"
 # The number of an entry or passage is its file's number, shifted by this much, plus its place in the file.
 FILE_SHIFT = 24
 SCHEMA = """
