@@ -61,12 +61,21 @@ def _described(entry: Entry) -> str:
 
 
 def topics_named(topics: Cache, name: str) -> list[str]:
-    """The topics that a name can mean: its own, or those of that name in any project, or all of a project."""
-    wanted = "/".join(map(slug, topic_name(name).strip("/").split("/")))
+    """The topics that a name can mean: its own, or those of that name in any project, or all of a project.
+
+    A file's path means that one topic, and `NAME/` only a project.
+    """
+    names, given = topics.names(), topic_name(name)
+    if given in names and topic_path(given) == name:
+        return [given]
+    wanted = "/".join(map(slug, given.strip("/").split("/")))
     found = []
-    for topic in topics.names():
+    for topic in names:
         parts = [slug(part) for part in topic.split("/")]
-        if wanted in ("/".join(parts), parts[-1], parts[0]):
+        spellings = ["/".join(parts[:-1])]
+        if not given.endswith("/") or "/" in wanted:
+            spellings += ["/".join(parts), parts[-1], parts[0]]
+        if wanted and wanted in spellings:
             found.append(topic)
     if not found:
         raise NotFoundError(f"No topic is named {name!r}. {topics.store.root / INDEX} lists them.")

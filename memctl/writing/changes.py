@@ -114,7 +114,6 @@ def forgettable(caches: Caches, topic: str | None) -> list[Entry]:
 
 def _one_topic_or_project(topics: Cache, reference: str) -> list[str]:
     names = topics_named(topics, reference)
-    names = [name for name in names if topic_path(name) == reference] or names
     if len(names) > 1 and not all(name.startswith(f"{reference}/") for name in names):
         raise several_topics(names)
     return names

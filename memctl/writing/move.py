@@ -8,7 +8,7 @@ from memctl.cache.caches import Caches
 from memctl.cache.lookup import live_entry, several_topics, topics_named
 from memctl.errors import MemctlError
 from memctl.store import secrets
-from memctl.store.entry import Entry, bare_name, in_project, project_of, topic_name, topic_path
+from memctl.store.entry import Entry, bare_name, in_project, project_of, topic_name
 from memctl.store.names import slug
 from memctl.workspace.workspace import Workspace
 from memctl.writing.draft import Draft, require_room
@@ -85,9 +85,8 @@ def source_topic(workspace: Workspace, reference: str) -> str:
     names = [name for name in topics_named(workspace.caches.topics, reference) if slug(bare_name(name)) == wanted]
     if not names:
         raise MemctlError(f"{reference!r} is a project. Name one of its topics, or merge it with `memctl project use`.")
-    exact = [name for name in names if topic_path(name) == reference]
     seen = [name for name in names if project_of(name) in workspace.caller.here.scope]
-    names = exact or seen or names
+    names = seen or names
     if len(names) > 1:
         raise several_topics(names)
     return names[0]
