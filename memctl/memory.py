@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from memctl.upkeep.purge.command import Purge
     from memctl.upkeep.purge.traces import Holders
     from memctl.upkeep.sync import Synced
+    from memctl.workspace.browsing import Page
     from memctl.writing.add import Added
     from memctl.writing.blocks import Block
     from memctl.writing.projects import Identity
@@ -134,6 +135,29 @@ class Memory:
         from memctl.workspace.listing import list_entries
 
         return list_entries(self.workspace, topic, archived, limit, offset)
+
+    @healing
+    def browse(
+        self,
+        topic: str | None = None,
+        *,
+        archived: bool = False,
+        only: str | None = None,
+        after: str = "",
+        offset: int = 0,
+        limit: int = 100,
+    ) -> Page:
+        """A page of entries, expired ones included. `after` takes the `next` of the page before."""
+        from memctl.workspace.browsing import browse
+
+        return browse(self.workspace, topic, archived, only, after, offset, limit)
+
+    @healing
+    def successor(self, key: str, entry: Entry) -> Entry | None:
+        """What an entry that was read under this key is now, after any edits and moves. None if it was removed."""
+        from memctl.workspace.browsing import successor
+
+        return successor(self.workspace, key, entry)
 
     @healing
     def topics(self) -> dict[str, Any]:
@@ -300,6 +324,19 @@ class Memory:
         from memctl.upkeep.status import status
 
         return status(self.workspace, recalls)
+
+    @healing
+    def overview(self) -> dict[str, Any]:
+        from memctl.upkeep.overview import overview
+
+        return overview(self.workspace)
+
+    @healing
+    def version(self) -> str:
+        """A short text that changes whenever the memory does."""
+        from memctl.upkeep.overview import version
+
+        return version(self.workspace)
 
     @healing
     def doctor(self, fix: bool = False) -> list[Finding]:

@@ -58,7 +58,7 @@ class Cache:
 
         With a question, if the new files come to over `most_bytes`, only those likeliest to answer it are taken in.
         """
-        known, found = dict(self._query("SELECT path, stamp FROM files")), dict(self._scan())
+        known, found = self.stamps(), dict(self._scan())
         if known == found:
             return True
         changed = sorted(path for path in {*known, *found} if known.get(path) != found.get(path))
@@ -70,6 +70,10 @@ class Cache:
             put_off = unlikely(self.store, sizes, question, QUICK_BYTES // 4)
         self._indexer.take_in({path: found.get(path) for path in changed if path not in put_off})
         return not put_off
+
+    def stamps(self) -> dict[str, str]:
+        """Each file's stamp, as it was when the file was taken in."""
+        return dict(self._query("SELECT path, stamp FROM files"))
 
     def complete_vectors(self) -> None:
         if self.size() and (encoder := self.encoder.get()):

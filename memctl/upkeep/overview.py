@@ -1,0 +1,44 @@
+"""What a reader who stays open shows all the time, and a cheap way to tell when to read it again."""
+
+from contextlib import suppress
+from datetime import date
+from typing import Any
+
+from memctl.consolidation.queue import open_items
+from memctl.store.entry import INDEX
+from memctl.store.keys import key_of
+from memctl.store.layout import ARCHIVE, PROPOSALS, TESTS, stamp
+from memctl.workspace.browsing import filtered_sizes
+from memctl.workspace.listing import list_topics
+from memctl.workspace.team import team_of
+from memctl.workspace.workspace import Workspace
+from memctl.writing import health
+
+# These can change with no commit, as topic files can.
+_WATCHED = (INDEX, ARCHIVE, TESTS, PROPOSALS, health.HEALTH)
+
+
+def version(workspace: Workspace) -> str:
+    """Changes when the store or the team's folder does, and at midnight, when entries expire."""
+    store = workspace.store
+    signs: list[object] = [date.today(), *sorted(store.scan("topics", ".md"))]
+    if store.git.folder.is_dir():
+        signs.append(store.git.head())
+    for name in _WATCHED:
+        with suppress(OSError):
+            signs.append(stamp((store.root / name).stat()))
+    if team := team_of(workspace):
+        signs += sorted(team.caches.topics.stamps().items())
+    return key_of(*signs)
+
+
+def overview(workspace: Workspace) -> dict[str, Any]:
+    return {
+        "version": version(workspace),  # First, so that a change during the rest is not missed.
+        "topics": list_topics(workspace)["topics"],
+        "counts": {name: sizes.total() for name, sizes in filtered_sizes(workspace).items()},
+        "open": len(list(open_items(workspace.caches))),
+        "warnings": health.warnings(workspace),
+        "project": workspace.caller.project,
+        "in_checkout": workspace.caller.checkout is not None,
+    }

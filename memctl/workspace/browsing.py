@@ -1,0 +1,155 @@
+"""All that the owner has, a page at a time, for a reader under whom the store may change."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from datetime import date
+from itertools import islice
+from typing import NamedTuple
+
+from rapidfuzz import fuzz
+
+from memctl.cache.browsing import notable_tags
+from memctl.cache.cache import Cache
+from memctl.cache.lookup import matching, topics_named
+from memctl.errors import MemctlError, NotFoundError
+from memctl.store.entry import BY_PLACE, BY_TEXT, INDEX, Entry, bare_name, topic_path
+from memctl.store.tags import Tags
+from memctl.workspace.team import holder_of, is_team_topic, team_of
+from memctl.workspace.workspace import Workspace
+
+FILTERS: dict[str, Callable[[Tags], bool]] = {
+    "pinned": lambda tags: tags.pinned,
+    "stale": lambda tags: tags.may_be_stale(date.today()),
+    "expired": lambda tags: tags.expired(date.today()),
+}
+# A cursor names so many entries, so that it still works when some of them have gone.
+_ANCHORS = 5
+# Out of 100. An entry this like a lost one, in the same place, is taken for its rewording.
+_ALIKE = 60
+
+
+class Page(NamedTuple):
+    entries: list[Entry]
+    total: int
+    next: str | None  # The cursor for the page after this one.
+
+
+def browse(
+    workspace: Workspace, topic: str | None, archived: bool, only: str | None, after: str, offset: int, limit: int
+) -> Page:
+    if only and only not in FILTERS:
+        raise MemctlError(f"`only` must be one of: {', '.join(FILTERS)}.")
+    keys, _, last_topic = after.partition(":")
+    anchors = keys.split(".")
+    if archived:
+        records = _archived(workspace, topic)
+        total, rest = len(records), iter(_past(records, anchors))
+    else:
+        caches = _topics(workspace, topic)
+        sizes = _sizes(workspace, only)
+        names = sorted((name for name in caches if sizes[name]), key=_order)
+        total = sum(sizes[name] for name in names)
+        rest = _live({name: caches[name] for name in names}, last_topic, anchors)
+    if only:
+        rest = (entry for entry in rest if FILTERS[only](entry.tags))
+    found = list(islice(rest, offset, offset + limit + 1))
+    entries = found[:limit]
+    if len(found) <= limit:
+        return Page(entries, total, None)
+    return Page(entries, total, f"{'.'.join(entry.full_id for entry in entries[-_ANCHORS:])}:{entries[-1].topic}")
+
+
+def _holders(workspace: Workspace) -> list[Workspace]:
+    return [holder for holder in (workspace, team_of(workspace)) if holder]
+
+
+def _order(topic: str) -> tuple[bool, bool, str]:
+    return is_team_topic(topic), "/" in topic, topic
+
+
+def _topics(workspace: Workspace, name: str | None) -> dict[str, Cache]:
+    """The topics that the name means, or all, each with the cache that holds it."""
+    found: dict[str, Cache] = {}
+    for holder in _holders(workspace):
+        cache = holder.caches.fresh()
+        with suppress(NotFoundError):
+            found |= dict.fromkeys(topics_named(cache, name) if name else cache.names(), cache)
+    if not name:
+        found[INDEX] = workspace.caches.topics
+    elif not found:
+        raise NotFoundError(f"No topic is named {name!r}. It may have been renamed or emptied.")
+    return found
+
+
+def _sizes(workspace: Workspace, only: str | None) -> Counter[str]:
+    if only:
+        return filtered_sizes(workspace)[only]
+    sizes = Counter({INDEX: len(workspace.caches.topics.in_file(INDEX))})
+    for holder in _holders(workspace):
+        sizes.update({found.name: found.size for found in holder.caches.topics.outlines()})
+    return sizes
+
+
+def filtered_sizes(workspace: Workspace) -> dict[str, Counter[str]]:
+    """For each filter, how many entries of each topic pass it."""
+    sizes: dict[str, Counter[str]] = {name: Counter() for name in FILTERS}
+    for holder in _holders(workspace):
+        for topic, tags, count in notable_tags(holder.caches.topics):
+            for name, passes in FILTERS.items():
+                if passes(tags):
+                    sizes[name][topic] += count
+    return sizes
+
+
+def _live(caches: dict[str, Cache], last_topic: str, anchors: Sequence[str]) -> Iterator[Entry]:
+    for name, cache in caches.items():
+        if name == last_topic:
+            yield from _past(cache.in_file(topic_path(name)), anchors)
+        elif _order(name) > _order(last_topic):
+            yield from cache.in_file(topic_path(name))
+
+
+def _past(entries: list[Entry], anchors: Sequence[str]) -> list[Entry]:
+    """Those after the last anchor that is left. With none left it is all: a repeat is better than a gap."""
+    places = {entry.full_id: at for at, entry in enumerate(entries)}
+    left = [places[anchor] for anchor in anchors if anchor in places]
+    return entries[left[-1] + 1 :] if left else entries
+
+
+def _archived(workspace: Workspace, topic: str | None) -> list[Entry]:
+    """The latest first."""
+    records = []
+    for holder in _holders(workspace):
+        holder.caches.archive.refresh()
+        records += holder.caches.archive.entries()
+    wanted = [record for record in records if topic in (None, record.topic, bare_name(record.topic))]
+    return sorted(wanted, key=lambda record: str(record.tags.archived))[::-1]
+
+
+def successor(workspace: Workspace, key: str, old: Entry) -> Entry | None:
+    """The live entry that one which was read earlier has become. Never its twin, which is another fact."""
+    caches = holder_of(workspace, topic_path(old.topic)).caches
+    topics = caches.fresh()
+    caches.archive.refresh()
+    seen: set[str] = set()
+    while not (live := matching(topics, key)):
+        records = matching(caches.archive, key[:BY_PLACE])
+        if not records:
+            return None if seen else _changed_without_record(topics, old)
+        if not records[-1].tags.by or key in seen:
+            return None
+        seen.add(key)
+        key = records[-1].tags.by
+    return live[-1]
+
+
+def _changed_without_record(topics: Cache, old: Entry) -> Entry | None:
+    """A move and an edit by hand leave nothing in the archive."""
+    moved = topics.with_text_ids([old.text_id])
+    if old.id_length == BY_TEXT and len(moved) == 1:
+        return moved[0]
+    beside = [entry for entry in topics.in_file(topic_path(old.topic)) if entry.place == old.place]
+    likeness = {entry: fuzz.ratio(entry.text, old.text, score_cutoff=_ALIKE) for entry in beside}
+    alike = [entry for entry in beside if likeness[entry]]
+    return max(alike, key=lambda entry: (entry.line == old.line, likeness[entry]), default=None)
