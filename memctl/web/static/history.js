@@ -1,8 +1,13 @@
 // Each change, with its reasons, its diff and an undo button.
-import { api, button, el, empty, notify, withoutKeys } from "./common.js";
+import { api } from "./api.js";
+import { el, empty } from "./dom.js";
+import { button } from "./guard.js";
+import { refresh } from "./live.js";
+import { withoutKeys } from "./names.js";
+import { notify } from "./notice.js";
 
 export async function history(query) {
-  const all = query.has("all");
+  const all = "all" in query;
   const list = el("div");
 
   async function load() {
@@ -28,7 +33,7 @@ function card(commit, open) {
     async function undo() {
       await api("POST", `/history/${commit.id}/undo`);
       notify("Undone. Later changes were kept.");
-      await fill();
+      await Promise.all([fill(), refresh()]);
       body.parentElement.firstChild.focus();
     }
 

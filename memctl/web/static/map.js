@@ -1,5 +1,8 @@
 // Topics and their see-also links.
-import { api, el, empty, plural, projectLabel, projectOf, shortName, svg, topicLink } from "./common.js";
+import { topicLink } from "./address.js";
+import { api } from "./api.js";
+import { el, empty, svg } from "./dom.js";
+import { plural, projectLabel, projectOf, shortName } from "./names.js";
 
 const SHOWN = 60;
 const [WIDTH, HEIGHT] = [1100, 640];

@@ -1,143 +1,125 @@
-// Search, browse and change entries.
-import { api, button, el, empty, notify, projectLabel, projectOf, reporting, shortName, topicLink, withoutKeys } from "./common.js";
+// Search and browse.
+import { ADD_DRAFT, addForm } from "./adding.js";
+import { amend, linkTo } from "./address.js";
+import { api } from "./api.js";
+import { el, empty, put } from "./dom.js";
+import { drafts, startDraft } from "./drafts.js";
+import { button } from "./guard.js";
+import { overview } from "./live.js";
+import { plural, projectLabel, projectOf, topicLabel } from "./names.js";
+import { placeOf, renameTopic } from "./places.js";
+import { drawRows } from "./row.js";
+import { FILTERS, sidebar } from "./sidebar.js";
 
-const SHOWN_TOPICS = 200;
+const [PAGE, MOST_IN_A_REQUEST] = [100, 1000];
+const [MATCHES, MOST_MATCHES] = [20, 100];
+const TYPING_PAUSE_MS = 120;
 
-export async function memories(query) {
-  const scope = Object.fromEntries(query);
-  const { topics } = await api("GET", "/topics");
-  const list = el("div", { class: "entries", tabindex: -1 });
+export async function memories(query, live) {
+  const scope = { topic: query.topic, archived: query.archived, only: query.only };
+  const [list, ending, tally] = [el("div", { class: "entries" }), el("div"), el("small")];
+  let pages = Number(query.pages) || 1;
   let latest = 0;
   let timer;
 
-  async function load(offset = 0) {
-    const asked = ++latest;
+  // From the start each time, so that the list is true as a whole.
+  async function read(keepEditors = true) {
+    const turn = ++latest;
     const q = search.value.trim();
-    const result = q
-      ? await api("GET", `/memories/search?${new URLSearchParams({ ...scope, q, browsing: 1 })}`)
-      : await api("GET", `/memories?${new URLSearchParams({ ...scope, offset })}`);
-    if (asked !== latest) return;
-    const entries = result.matches ?? result.entries;
-    if (!offset) list.replaceChildren();
-    list.append(...entries.map((entry) => row(entry, reload)));
-    if (!offset && !entries.length) list.append(empty(q ? "No match." : "Nothing here yet."));
-    const next = (pressed) => load(offset + entries.length).then(() => pressed.remove());
-    if (result.more) list.append(button("Show more", next));
+    const found = await (q ? matches(scope, q, pages) : browse(scope, pages)).catch((error) => {
+      if (!error.missing) throw error;
+      return { entries: [], tally: "", ending: "This topic has been renamed or emptied." };
+    });
+    if (turn !== latest) return;
+    drawRows(list, found.entries, keepEditors);
+    tally.textContent = found.tally;
+    put(ending, (found.ending || found.more) && empty(found.ending, found.more && more));
   }
 
-  // Any change moves the lines of other entries, so the list is read again. The keyboard keeps its place.
-  async function reload(changed) {
-    const at = [...list.children].indexOf(changed);
-    const shown = list.querySelectorAll("article").length;
-    await load();
-    for (let offset = 100; offset < shown; offset += 100) {
-      list.querySelector(":scope > button")?.remove();
-      await load(offset);
-    }
-    (list.children[Math.min(at, list.children.length - 1)]?.querySelector("button") ?? list).focus();
-  }
-
+  const more = button("Show more", () => {
+    amend({ pages: ++pages });
+    return read();
+  });
   const search = el("input", {
     id: "search",
     type: "search",
-    autofocus: true,
+    value: query.q,
+    "data-focus": true,
     "aria-label": "Search",
-    placeholder: `Search ${scope.archived ? "the archive" : scope.topic ? shortName(scope.topic) : "all memories"}`,
+    placeholder: `Search ${scope.only ? "all memories" : titleOf(scope)}`,
     oninput() {
+      pages = 1;
+      amend({ q: search.value, pages: "" });
       clearTimeout(timer);
-      timer = setTimeout(reporting(() => load()), 120);
+      timer = setTimeout(() => read(false), TYPING_PAUSE_MS);
     },
   });
-  await load();
-  return el("div", { class: "browse" }, el("section", {}, search, list), sidebar(topics, scope));
+
+  const adding = addingTo(scope.topic);
+  const isTopic = scope.topic && !scope.topic.endsWith("/");
+  const rename = isTopic && button("Rename or merge", () => renameTopic(scope.topic));
+  const heading = el("div", { class: "toolbar" }, el("h2", {}, titleOf(scope)), tally, rename, adding.button);
+  await live(read);
+  return el("div", { class: "browse" }, el("section", {}, heading, adding.card, search, list, ending), sidebar(query, live));
 }
 
-function sidebar(topics, scope) {
-  const links = el("div");
-  const link = (label, href, current, count, kind) =>
-    el("a", { href, class: kind, "aria-current": current && "page" }, el("span", {}, label), !!count && el("small", {}, count));
-
-  function draw(filter = "") {
-    const matching = topics.filter((topic) => topic.name.toLowerCase().includes(filter.toLowerCase()));
-    links.replaceChildren();
-    for (const [project, members] of Map.groupBy(matching.slice(0, SHOWN_TOPICS), (topic) => projectOf(topic.name))) {
-      const label = projectLabel(project);
-      links.append(
-        project ? link(label, topicLink(project), scope.topic === project, 0, "group") : el("p", { class: "group" }, label),
-        ...members.map(({ name, entries }) => link(shortName(name), topicLink(name), scope.topic === name, entries)),
-      );
-    }
-    if (matching.length > SHOWN_TOPICS) links.append(el("small", {}, `Filter to reach ${matching.length - SHOWN_TOPICS} more.`));
-  }
-
-  draw();
-  const total = topics.reduce((sum, topic) => sum + topic.entries, 0);
-  const filter = { type: "search", placeholder: "Filter topics", "aria-label": "Filter topics" };
-  return el(
-    "aside",
-    { "aria-label": "Topics" },
-    link("All memories", "#memories", !scope.topic && !scope.archived, total.toLocaleString()),
-    link("Archive", "#memories?archived=1", scope.archived),
-    topics.length > 20 && el("input", { ...filter, oninput: (event) => draw(event.target.value) }),
-    links,
-  );
+function titleOf({ topic, archived, only }) {
+  if (archived) return "Archive";
+  if (topic) return topic.endsWith("/") ? projectLabel(projectOf(topic)) : topicLabel(topic);
+  return FILTERS[only] ?? "All memories";
 }
 
-function row(entry, reload) {
-  const { tags } = entry;
-  const article = el("article");
-  const path = `/memories/${entry.id}`;
-
-  // The id is checked as well as the place, since the file may have changed after the list was read.
-  async function address() {
-    const { entries } = await api("GET", path);
-    const here = entries.length > 1 && entries.find((copy) => copy.path === entry.path && copy.line === entry.line);
-    return here ? `/memories/${encodeURIComponent(`${here.path}:${here.line}`)}` : path;
-  }
-
-  async function change(method, action, body, message, ...buttons) {
-    await api(method, (action === "/restore" ? path : await address()) + action, body);
-    notify(message, false, ...buttons);
-    await reload(article);
-  }
-
-  function edit() {
-    const field = el("textarea", { "aria-label": "Text", rows: Math.min(entry.text.split("\n").length + 2, 20) }, entry.text);
-    const save = () => change("PATCH", "", { text: field.value }, "Saved.");
-    const cancel = () => draw().querySelector("button").focus();
-    const onkeydown = (event) =>
-      event.key === "Escape" ? cancel() : event.key === "Enter" && (event.ctrlKey || event.metaKey) && save();
-    article.replaceChildren(el("div", { onkeydown }, field, el("p", { class: "actions" }, button("Save", save, "primary"), button("Cancel", cancel))));
-    field.focus();
-  }
+// The button that opens the form for a new memory, and the form's place.
+function addingTo(topic) {
+  const card = el("div", { class: "card" });
 
   function draw() {
-    const restore = () => change("POST", "/restore", {}, "Restored.");
-    const actions = tags.archived
-      ? [button("Restore", restore)]
-      : [
-          button("Edit", edit),
-          button(tags.pinned ? "Unpin" : "Pin", () => change("POST", "/pin", { pinned: !tags.pinned }, tags.pinned ? "Unpinned." : "Pinned.")),
-          button("Confirm", () => change("POST", "/confirm", {}, "Confirmed as true today.")),
-          button("Forget", () => change("DELETE", "", null, "Moved to the archive.", button("Undo", restore)), "danger"),
-        ];
-    const warning = tags.archived ? `${tags.reason ?? "removed"}, ${tags.archived}` : entry.warning;
-    article.replaceChildren(
-      el("p", { class: "text" }, entry.text),
-      el(
-        "footer",
-        {},
-        el("a", { href: topicLink(entry.topic) }, withoutKeys(entry.topic)),
-        entry.headings.length > 0 && el("span", {}, entry.headings.join(" › ")),
-        el("span", {}, tags.temporal ?? tags.date ?? ""),
-        tags.pinned && el("span", { class: "badge" }, "pinned"),
-        tags.kind && el("span", { class: "badge" }, tags.kind),
-        warning && el("span", { class: "badge warning" }, warning),
-        el("span", { class: "actions" }, actions),
-      ),
-    );
-    return article;
+    card.hidden = !drafts.has(ADD_DRAFT);
+    put(card, !card.hidden && addForm(closed));
   }
 
-  return draw();
+  function open() {
+    if (!drafts.has(ADD_DRAFT)) startDraft(ADD_DRAFT, topic ? placeOf(topic) : { project: overview.project });
+    draw();
+    card.querySelector("textarea").focus();
+  }
+
+  function closed() {
+    draw();
+    opener.focus();
+  }
+
+  const opener = button("Add a memory", open, "primary");
+  draw();
+  return { button: opener, card };
+}
+
+async function browse(scope, pages) {
+  const entries = [];
+  let page;
+  do {
+    const limit = Math.min(pages * PAGE - entries.length, MOST_IN_A_REQUEST);
+    page = await api("GET", "/memories", { ...scope, limit, after: page?.next });
+    entries.push(...page.entries);
+  } while (page.more && entries.length < pages * PAGE);
+  const total = plural(page.total, "entry", "entries");
+  const tally = page.more ? `${entries.length.toLocaleString()} of ${total}` : total;
+  return { entries, tally, more: page.more, ending: !entries.length && "Nothing here." };
+}
+
+async function matches({ topic, archived, only }, q, pages) {
+  const limit = Math.min(pages * MATCHES, MOST_MATCHES);
+  const { matches: entries, more } = await api("GET", "/memories/search", { topic, archived, q, limit, browsing: 1 });
+  const count = plural(entries.length, "match", "matches");
+  const tally = `${more ? `the best ${count}` : count}${only ? " in all memories" : ""}`;
+  if (more && limit < MOST_MATCHES) return { entries, tally, more };
+  if (more) return { entries, tally, ending: `A search shows the best ${limit}. Add a word, or choose a topic.` };
+  const elsewhere = !archived && [
+    " Search leaves out ",
+    el("a", { href: linkTo("memories", { only: "expired" }) }, "expired entries"),
+    " and ",
+    el("a", { href: linkTo("memories", { archived: 1, q }) }, "the archive"),
+    ".",
+  ];
+  return { entries, tally, ending: !entries.length && ["No match.", elsewhere] };
 }

@@ -1,0 +1,113 @@
+// One question of the review, with each verdict that answers it.
+import { topicLink } from "./address.js";
+import { api } from "./api.js";
+import { differences } from "./differences.js";
+import { actions, badge, el, put } from "./dom.js";
+import { draftForm, drafts, startDraft } from "./drafts.js";
+import { button } from "./guard.js";
+import { write } from "./live.js";
+import { topicLabel, withoutKeys } from "./names.js";
+import { ask, notify } from "./notice.js";
+import { side } from "./showing.js";
+import { textField } from "./storing.js";
+
+export const verdictDraft = (id) => `verdict ${id}`;
+
+export function card(item) {
+  const article = el("article", { class: "card" });
+  const name = verdictDraft(item.id);
+  let form;
+
+  async function answer(verdict) {
+    if (!(await mayRemovePins(item, verdict))) return;
+    const { commit } = await api("POST", "/review", { verdicts: [{ id: item.id, ...verdict }], read_tags: "text" in verdict });
+    notify("Done.", commit && button("Undo", () => undo(commit)));
+    await form.close();
+  }
+
+  const give = (label, verdict, kind) => button(label, () => answer(verdict), kind);
+
+  function draw() {
+    const heading = el("h2", {}, badge(item.kind, "warning"), " ", withoutKeys(item.reason));
+    if (item.verdicts.includes("leave")) {
+      form = placingForm(item, name, answer, give);
+      return put(article, heading, el("div", { class: "sides" }, item.entries.map((entry) => side(entry, {}))), form);
+    }
+    const options = { subject: item, initial: { text: item.entries.at(-1).text }, closed };
+    form = draftForm(name, { ...options, save: ({ text }) => answer({ verdict: "rewrite", text }) }, textField("New text"));
+    const { sides, buttons } = item.verdicts.includes("rewrite") ? aboutEntries(item, give, rewrite) : aboutTopics(item, give);
+    return put(article, heading, el("div", { class: "sides" }, sides), actions(buttons), drafts.has(name) && form);
+  }
+
+  function rewrite() {
+    if (!drafts.has(name)) startDraft(name, item);
+    draw().querySelector("textarea").focus();
+  }
+
+  const closed = () => draw().focus({ preventScroll: true });
+  return draw();
+}
+
+async function undo(commit) {
+  await write("POST", `/history/${commit}/undo`);
+  notify("Undone.");
+}
+
+// "same" and "rewrite" hand a pin on to the entry that stays. The others would lose it.
+function mayRemovePins(item, { verdict, keep }) {
+  const lost = item.entries.filter((entry) => entry.tags.pinned && entry.key !== keep);
+  if (!["replaces", "drop"].includes(verdict) || !lost.length) return true;
+  const { expires } = item.entries.find((entry) => entry.key === keep)?.tags ?? {};
+  const content = [
+    el("div", { class: "sides" }, lost.map((entry) => side(entry, {}))),
+    expires && el("p", {}, `The entry that stays expires on ${expires}. After that, you will have neither.`),
+  ];
+  return ask("Archive a pinned entry?", content, "Archive it");
+}
+
+// A pair, a single entry or a proposal.
+function aboutEntries(item, give, rewrite) {
+  const isPair = item.entries.length === 2;
+  const isDuplicate = item.kind === "duplicate";
+  // A table or a piece of code is easier to read whole than marked.
+  const isProse = item.entries.every((entry) => !entry.text.includes("\n"));
+  const marked = isPair && isProse ? differences(...item.entries.map((entry) => entry.text)) : [];
+  const keepOnly = (entry) => give("Keep only this", { verdict: isDuplicate ? "same" : "replaces", keep: entry.key });
+  const isStored = item.kind !== "proposal";
+  const labels = { "keep-both": "Keep both", "still-true": "Still true", accept: "Accept" };
+  labels[isDuplicate ? "replaces" : "same"] = isDuplicate ? "The newer replaces the older" : "They are the same";
+  return {
+    sides: item.entries.map((entry, at) => side(entry, { text: marked[at], isStored }, isPair && keepOnly(entry))),
+    buttons: [
+      Object.keys(labels).filter((verdict) => item.verdicts.includes(verdict)).map((verdict) => give(labels[verdict], { verdict })),
+      button("Rewrite", rewrite),
+      give(isPair ? "Drop both" : "Drop", { verdict: "drop" }, "danger"),
+    ],
+  };
+}
+
+// Two topics that may be one, or the texts that some topics share.
+function aboutTopics(item, give) {
+  const isJoin = item.kind === "topics";
+  const byTopic = Map.groupBy(item.entries, (entry) => entry.topic);
+  const column = ([topic, entries]) =>
+    el(
+      "div",
+      {},
+      el("h3", {}, el("a", { href: topicLink(topic) }, topicLabel(topic)), isJoin && " (a sample)"),
+      el("div", { class: "stack" }, entries.map((entry) => side(entry, {}))),
+      give(isJoin ? "Join them under this name" : "Keep one of each, here", { verdict: "same", keep: entries.at(-1).key }),
+    );
+  return { sides: [...byTopic].map(column), buttons: give(isJoin ? "Keep them apart" : "Keep all", { verdict: "keep-both" }) };
+}
+
+// An entry that needs a topic, or a topic that needs a name.
+function placingForm(item, name, answer, give) {
+  const [verdict] = item.verdicts;
+  const [label, placeholder] = verdict === "file" ? ["File", "The topic to file it under"] : ["Rename", "What these are about"];
+  const choices = el("datalist", { id: `choices-${item.id}` }, item.choices.map((choice) => new Option(choice)));
+  const field = el("input", { name: "topic", "aria-label": "Topic", list: choices.id, placeholder, required: true, autocomplete: "off" });
+  const save = ({ topic }) => answer({ verdict, topic });
+  const options = { subject: item, label, save, closed: () => (field.value = ""), buttons: give("Leave", { verdict: "leave" }) };
+  return draftForm(name, options, field, choices);
+}

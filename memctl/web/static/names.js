@@ -1,0 +1,38 @@
+// Names and numbers as people read them. A project's folder is its name and a key, as in api-7kq2m9xa.
+import { overview } from "./live.js";
+
+export const TEAM = "@team";
+const KEY = "-[0-9a-hjkmnp-tv-z]{8}";
+const KEY_CHARS_SHOWN = 4;
+
+export const plural = (count, one, many = `${one}s`) => `${count.toLocaleString()} ${count === 1 ? one : many}`;
+export const projectOf = (topic) => (topic.includes("/") ? topic.split("/")[0] : "");
+export const shortName = (topic) => topic.slice(topic.indexOf("/") + 1);
+export const inProject = (project, name) => (project ? `${project}/${name}` : name);
+export const withoutKeys = (text) => text.replace(new RegExp(`${KEY}(?=/)`, "g"), "");
+const nameOf = (project) => project.replace(new RegExp(`${KEY}$`), "");
+
+const projectsOf = new WeakMap();
+
+// Those that have topics, and the one in which the page was started.
+export function projects() {
+  if (!projectsOf.has(overview)) {
+    const all = new Set([overview.project, ...overview.topics.map((topic) => projectOf(topic.name))]);
+    projectsOf.set(overview, [...all].filter((project) => project && project !== TEAM));
+  }
+  return projectsOf.get(overview);
+}
+
+// Only two projects of one name show some of their keys.
+export function projectLabel(project) {
+  if (!project) return "Everywhere";
+  if (project === TEAM) return "Team";
+  const name = nameOf(project);
+  const isShared = projects().some((other) => other !== project && other.startsWith(name) && nameOf(other) === name);
+  return isShared ? project.slice(0, name.length + 1 + KEY_CHARS_SHOWN) : name;
+}
+
+export function topicLabel(topic) {
+  const project = projectOf(topic);
+  return project ? `${projectLabel(project)} / ${shortName(topic)}` : topic;
+}

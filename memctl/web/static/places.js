@@ -1,0 +1,63 @@
+// Choosing a project and a topic, and moving entries and topics there.
+import { topicLink } from "./address.js";
+import { api } from "./api.js";
+import { el, put } from "./dom.js";
+import { overview, refresh } from "./live.js";
+import { inProject, plural, projectLabel, projectOf, projects, shortName, TEAM, topicLabel } from "./names.js";
+import { ask, notify } from "./notice.js";
+
+const INBOX = "inbox";
+let lists = 0;
+
+// The request's fields for a topic in a project. memctl chooses a topic only where the page was started.
+export function destination(project, name) {
+  const topic = name.trim() || undefined;
+  if (project === TEAM) return { team: true, topic };
+  if (!project) return { global: true, topic };
+  if (!topic && project === overview.project) return {};
+  return { topic: inProject(project, topic ?? INBOX) };
+}
+
+export const placeOf = (topic) => ({ project: projectOf(topic), topic: shortName(topic) });
+
+export function placeFields(placeholder, place = {}) {
+  const choices = el("datalist", { id: `topics-${++lists}` });
+
+  function offerTopics() {
+    const names = overview.topics.map(({ name }) => name).filter((name) => projectOf(name) === project.value);
+    put(choices, names.map((name) => new Option(shortName(name))));
+  }
+
+  const scopes = new Set(["", ...projects(), place.project ?? ""]);
+  if (overview.in_checkout) scopes.add(TEAM);
+  const option = (scope) => new Option(projectLabel(scope), scope, false, scope === place.project);
+  const project = el("select", { name: "project" }, [...scopes].map(option));
+  const attributes = { name: "topic", value: place.topic, placeholder, required: !placeholder, autocomplete: "off" };
+  const topic = el("input", { ...attributes, list: choices.id, onfocus: offerTopics });
+  const field = (label, control) => el("div", { class: "field" }, el("label", {}, el("span", {}, label), control));
+  return el("div", { class: "fields" }, field("Applies to", project), field("Topic", topic), choices);
+}
+
+// Gives the entries that moved, or nothing if the owner cancels.
+async function move(title, explanation, from, what) {
+  let moved = [];
+  await ask(title, [el("p", {}, explanation), placeFields("", placeOf(from))], "Move", async ({ project, topic }) => {
+    ({ entries: moved } = await api("POST", "/memories/move", { ...what, ...destination(project, topic) }));
+    notify(moved.length ? `Moved ${plural(moved.length, "entry", "entries")} to ${topicLabel(moved[0].topic)}.` : "It is there already.");
+  });
+  return moved;
+}
+
+export async function moveEntry(entry) {
+  const [moved] = await move("Move this entry", "It keeps its headings and tags.", entry.topic, { ids: [entry.key] });
+  return moved;
+}
+
+export async function renameTopic(name) {
+  const path = projectOf(name) === TEAM ? `.memory/${shortName(name)}.md` : `topics/${name}.md`;
+  const explanation = "A new name renames it. The name of another topic merges it into that one.";
+  const [moved] = await move(`Rename or merge ${topicLabel(name)}`, explanation, name, { from: path });
+  if (!moved) return;
+  location.replace(topicLink(moved.topic));
+  await refresh();
+}
