@@ -45,7 +45,7 @@ def test_every_setting_tag_method_tool_and_route_is_documented():
         "settings": [f"`{name}`" for name in Settings._fields],
         "python": [f"`{name}(" for name, value in vars(Memory).items() if callable(value) and name[0] != "_"],
         "agents": [f"`{name}`" for tool in TOOLS for name in (tool, *TOOLS[tool].schema["properties"])],
-        "sync": [f"`{route.replace(':path', '')}`" for route in _ROUTES],
+        "page": [f"`{route.replace(':path', '')}`" for route in _ROUTES],
     }
     assert [word for page, words in wanted.items() for word in words if word not in PAGES[page]] == []
     assert [name for name in VALUE_TAGS[1:] if f"[{name}:" not in MANUAL] == []
