@@ -15,6 +15,8 @@ from tests.helpers import MEMCTL, checkout, git, script, texts, unrelated_facts,
 
 PIN, INSTRUCTIONS = "Never deploy on a full moon", "You have long-term memory"
 QUESTION, FACT = "How often are the payment keys rotated?", "The payment keys are rotated every nineteen weeks"
+# The start context leaves out an entry that ends so: it is long, it comes last, and the index quotes none that expires.
+UNSEEN = f"{', as ever' * 30} [priority:1] [expires:2999-01-01]"
 GRANTING = [name for name in AGENTS if name != "opencode"]
 
 
@@ -30,7 +32,7 @@ def agent(name, home, store, tmp_path):
     write_topic(store, "rules", f"{PIN} [pinned]")
     # Enough that the start context leaves the fact out.
     write_topic(store, "filler", *(f"{fact}, and so on{' and on' * 20} [priority:6]" for fact in unrelated_facts(60)))
-    write_topic(store, "keys", f"{FACT}{', as ever' * 30} [priority:1]")
+    write_topic(store, "keys", FACT + UNSEEN)
     Memory(store).consolidate()
     assert FACT not in Memory(store).context()
     project = checkout(tmp_path / "shop", AGENTS_md="The team reviews everything twice")
@@ -103,7 +105,7 @@ CUED = {
 
 def with_cues(agent, store):
     write(agent.project / "pay/cart.py", "TOTAL = 4711\n")
-    write_topic(store, "cued", *(f"{text}{', as ever' * 30} [priority:1] {cue}" for text, cue in CUED.items()))
+    write_topic(store, "cued", *(f"{text}{UNSEEN} {cue}" for text, cue in CUED.items()))
 
 
 def test_the_main_job_at_the_moment_of_action(name, agent, store):
@@ -119,7 +121,7 @@ def test_the_main_job_at_the_moment_of_action(name, agent, store):
 
 @pytest.mark.parametrize("name", GRANTING)
 def test_an_offer_approves_nothing(name, agent, store, tmp_path):
-    write_topic(store, "cued", f"Touching is rare{', as ever' * 30} [priority:1] [commands:touch]")
+    write_topic(store, "cued", f"Touching is rare{UNSEEN} [commands:touch]")
     agent.memctl("setup", name, "--store", store)
     agent.ask("Hello", agent.shell(f"touch {tmp_path}/outside"))
     assert not (tmp_path / "outside").exists()
