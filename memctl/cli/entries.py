@@ -97,25 +97,14 @@ def edit(
     if text is None and all(value is None for value in tags.values()):
         if not at_terminal():
             raise MemctlError(f'Give the new text, as in: memctl edit {id} "new text"')
-        text = _in_editor(memory.show(id)[0].text)
-    entry = memory.edit(id, text and text_or_stdin(text), **{"not_secret": not_secret or None, **tags})
-    report = _done("edited", entry)
-    return report if text is None else report._replace(text=f"edited {id}: it is now {entry.id} in {entry.topic}")
+        from memctl.cli.editor import edit_in_editor
 
-
-def _in_editor(text: str) -> str:
-    import os
-    import shlex
-    import subprocess
-    import tempfile
-    from pathlib import Path
-
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "entry.md")).write_text(text + "\n", "utf-8")
-        if subprocess.call([*shlex.split(editor), str(path)]):
-            raise MemctlError("The editor failed, and nothing was changed. Check $EDITOR.")
-        return path.read_text("utf-8-sig")
+        entry = edit_in_editor(memory, id, not_secret)
+    else:
+        entry = memory.edit(id, text and text_or_stdin(text), **{"not_secret": not_secret or None, **tags})
+        if text is None:
+            return _done("edited", entry)
+    return _done("edited", entry)._replace(text=f"edited {id}: it is now {entry.id} in {entry.topic}")
 
 
 def move(
