@@ -157,7 +157,10 @@ def list_topics(workspace: Workspace) -> dict[str, Any]:
     if team := team_of(workspace):
         outlines += [found for found in team.caches.topics.outlines() if found.size]
     names = {found.name for found in outlines}
+    records = sorted(link for link in caches.store.records(LINKS) if names.issuperset(link[:2]))
+    reasons = {link[:2]: "".join(link[2:]) for link in records}
     return {
         "topics": [{"name": o.name, "title": o.title, "summary": o.summary, "entries": o.size} for o in outlines],
-        "links": sorted({link[:2] for link in caches.store.records(LINKS) if names.issuperset(link[:2])}),
+        "links": list(reasons),
+        "reasons": list(reasons.values()),
     }

@@ -1,81 +1,164 @@
-// Topics and their see-also links.
-import { topicLink } from "./address.js";
+// Topics, their see-also links and the reason for each. Every topic has a cell of a grid, so no labels can overlap.
+import { amend, topicLink } from "./address.js";
 import { api } from "./api.js";
-import { el, empty, svg } from "./dom.js";
-import { plural, projectLabel, projectOf, shortName } from "./names.js";
+import { el, empty, put, svg } from "./dom.js";
+import { plural, projectLabel, projectOf, shortName, topicLabel } from "./names.js";
 
-const SHOWN = 60;
-const [WIDTH, HEIGHT] = [1100, 640];
+const MOST_SHOWN = 300;
+const CELL_PIXELS = 150;
+const FEWEST_COLUMNS = 3;
+const COLOURS = 5;
+// A link bends by this share of its length, up to a limit, so that it passes beside the topics between its ends.
+const [BEND, MOST_BEND_PIXELS] = [0.12, 70];
 
-export async function map() {
-  const { topics, links } = await api("GET", "/topics");
-  if (!topics.length) return empty("No topics yet.");
-  const neighbours = new Map(topics.map((topic) => [topic.name, []]));
-  for (const [a, b] of links) neighbours.get(a).push(b), neighbours.get(b).push(a);
-  const byName = new Map(topics.map((topic) => [topic.name, topic]));
-  const [figure, caption] = [el("figure"), el("span")];
+export async function map(query, live) {
+  const [figure, caption, panel] = [el("figure", { class: "map" }), el("span"), el("div", { class: "card why", role: "status" })];
+  let topics, shown, marks, lines, drawnFrom;
+  let chosen = query.topic;
 
-  // A large store is shown a neighbourhood at a time.
-  function draw(filter = "") {
-    const chosen = new Set();
-    const starts = topics.filter((topic) => topic.name.toLowerCase().includes(filter.toLowerCase()));
-    for (const { name } of starts.sort((a, b) => neighbours.get(b.name).length - neighbours.get(a.name).length)) {
-      for (const next of [name, ...neighbours.get(name)]) if (chosen.size < SHOWN) chosen.add(next);
-    }
-    const shown = links.filter(([a, b]) => chosen.has(a) && chosen.has(b));
-    caption.textContent = `${chosen.size} of ${plural(topics.length, "topic")}, ${plural(shown.length, "see-also link")}`;
-    figure.replaceChildren(graph([...chosen].map((name) => ({ ...byName.get(name) })), shown));
+  async function read() {
+    const answer = await api("GET", "/topics");
+    if (drawnFrom === JSON.stringify(answer)) return;
+    drawnFrom = JSON.stringify(answer);
+    topics = joined(answer);
+    draw();
   }
 
-  draw();
-  const filter = { type: "search", placeholder: "Around a topic", "aria-label": "Around a topic" };
-  return el("section", {}, el("p", { class: "toolbar" }, caption, el("input", { ...filter, oninput: (event) => draw(event.target.value) })), figure);
+  function draw() {
+    const matching = [...topics.values()].filter((topic) => matches(topic, filter.value));
+    shown = around(matching);
+    const links = shown.flatMap((topic) => topic.links).filter(({ topic, other }) => topic.name < other.name && shown.includes(other));
+    const count = `${shown.length.toLocaleString()} of ${plural(topics.size, "topic")}, ${plural(links.length, "link")}.`;
+    caption.textContent = links.length ? `${count} Choose a topic to see why it is linked.` : count;
+    marks = new Map(shown.map((topic) => [topic, mark(topic, matching.includes(topic), choose)]));
+    lines = new Map(links.map((link) => [link, line(link, choose)]));
+    const columns = Math.max(Math.floor(figure.clientWidth / CELL_PIXELS), FEWEST_COLUMNS);
+    const sections = [...Map.groupBy(shown, (topic) => projectOf(topic.name))].sort(([a], [b]) => (a < b ? -1 : 1));
+    const nothing = !shown.length && empty(topics.size ? "No topic has that in its title or name." : "No topics yet.");
+    put(figure, svg("svg", {}, [...lines.values()]), sections.map(([project, own], at) => section(project, own, marks, columns, at)), nothing);
+    for (const [{ topic, other }, path] of lines) path.setAttribute("d", curve(figure, marks.get(topic), marks.get(other)));
+    showChosen();
+  }
+
+  function choose(topic) {
+    chosen = topic.name === chosen ? "" : topic.name;
+    amend({ topic: chosen });
+    showChosen();
+  }
+
+  function showChosen() {
+    const topic = topics.get(chosen);
+    for (const [each, node] of marks) node.ariaPressed = String(each === topic);
+    for (const [link, path] of lines) path.classList.toggle("chosen", link.topic === topic || link.other === topic);
+    panel.hidden = !topic;
+    if (topic) put(panel, about(topic));
+  }
+
+  function oninput() {
+    amend({ q: filter.value });
+    draw();
+  }
+
+  const filter = el("input", { type: "search", value: query.q, placeholder: "Around a topic", "aria-label": "Around a topic", oninput });
+  await live(read);
+  // The cells and lines depend on the width, which is known only once the map is on the page.
+  const view = el("section", {}, el("p", { class: "toolbar" }, caption, filter), figure, panel);
+  let width;
+  new ResizeObserver(() => {
+    if (width !== view.clientWidth) requestAnimationFrame(draw);
+    width = view.clientWidth;
+  }).observe(view);
+  return view;
 }
 
-function graph(nodes, links) {
-  const byName = new Map(nodes.map((node) => [node.name, node]));
-  const edges = links.map((pair) => pair.map((name) => byName.get(name)));
-  const projects = [...new Set(["", ...nodes.map((node) => projectOf(node.name))])];
-  settle(nodes, edges);
-  const rows = (name) => name.match(/.{1,16}(?:-|$)|.{16}/gu).slice(0, 3);
-  return svg(
-    "svg",
-    { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "group", "aria-label": "Map of topics" },
-    edges.map(([a, b]) => svg("line", { x1: a.x, y1: a.y, x2: b.x, y2: b.y })),
-    nodes.map(({ name, summary, entries, x, y }) => {
-      const [radius, project] = [5 + Math.min(Math.sqrt(entries) * 2, 14), projectOf(name)];
-      return svg(
-        "a",
-        { href: topicLink(name), class: `colour-${projects.indexOf(project) % 5}` },
-        svg("title", {}, `${projectLabel(project)}: ${shortName(name)}, ${plural(entries, "entry", "entries")}\n${summary}`),
-        svg("circle", { cx: x, cy: y, r: radius }),
-        rows(shortName(name)).map((row, at) => svg("text", { x, y: y + radius + 14 * (at + 1) }, row)),
-      );
-    }),
-  );
-}
-
-// Nodes push each other away and links pull. Labels are wide, so the push reaches further sideways.
-function settle(nodes, edges) {
-  const spacing = Math.min(Math.sqrt((WIDTH * HEIGHT) / nodes.length) * 0.5, 110);
-  nodes.forEach((node, at) => {
-    const distance = Math.sqrt(at / nodes.length) / 2.5;
-    [node.x, node.y] = [WIDTH * (0.5 + distance * Math.cos(at * 2.4)), HEIGHT * (0.5 + distance * Math.sin(at * 2.4))];
+// The topics by name, each with its links.
+function joined({ topics, links, reasons }) {
+  const byName = new Map(topics.map((topic) => [topic.name, { ...topic, title: topic.title || shortName(topic.name), links: [] }]));
+  links.forEach((names, at) => {
+    const [first, second] = names.map((name) => byName.get(name));
+    const reason = reasons[at] || "an earlier release linked them, and recorded no reason";
+    first.links.push({ topic: first, other: second, reason });
+    second.links.push({ topic: second, other: first, reason });
   });
-  const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
-  for (let heat = 30; heat > 0.2; heat *= 0.985) {
-    for (const node of nodes) {
-      let [fx, fy] = [(WIDTH / 2 - node.x) * 0.08, (HEIGHT / 2 - node.y) * 0.13];
-      for (const other of nodes) {
-        const [dx, dy] = [(node.x - other.x) / 1.3, node.y - other.y];
-        const push = (16 * spacing ** 2) / (dx * dx + dy * dy + 1) ** 1.5;
-        [fx, fy] = [fx + dx * push * 1.3, fy + dy * push];
+  return byName;
+}
+
+const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/[\s_-]+/g, " ").trim();
+const matches = (topic, typed) => [topic.title, topicLabel(topic.name)].some((text) => plain(text).includes(plain(typed)));
+
+// Those that match come before any of their neighbours, and the most linked first.
+function around(matching) {
+  const first = matching.toSorted((a, b) => b.links.length - a.links.length);
+  return [...new Set([...first, ...first.flatMap((topic) => topic.links.map((link) => link.other))])].slice(0, MOST_SHOWN);
+}
+
+function mark(topic, isMatch, choose) {
+  const dot = el("i");
+  dot.style.setProperty("--size", `${10 + Math.min(Math.sqrt(topic.entries) * 3, 18)}px`);
+  const attributes = { type: "button", class: !isMatch && "beside", title: topicLabel(topic.name), onclick: () => choose(topic) };
+  return el("button", attributes, dot, el("span", {}, topic.title));
+}
+
+function section(project, topics, marks, columns, number) {
+  const grid = el("div", { class: `colour-${number % COLOURS}` });
+  grid.style.gridTemplateColumns = `repeat(${columns}, minmax(0, 1fr))`;
+  for (const [topic, cell] of [...cellsFor(topics, columns)].sort((a, b) => a[1] - b[1])) {
+    marks.get(topic).style.gridArea = `${Math.floor(cell / columns) + 1} / ${(cell % columns) + 1}`;
+    grid.append(marks.get(topic));
+  }
+  return [el("h2", {}, projectLabel(project)), grid];
+}
+
+// Numbers the cells row by row. A topic takes the free cell nearest to one that links to it, or else the first.
+function cellsFor(topics, columns) {
+  const cells = new Map();
+  const free = new Set(topics.keys());
+  const distance = (a, b) => Math.hypot((a % columns) - (b % columns), Math.floor(a / columns) - Math.floor(b / columns));
+
+  function place(topic, cell) {
+    cells.set(topic, cell);
+    free.delete(cell);
+  }
+
+  for (const start of topics) {
+    if (cells.has(start)) continue;
+    place(start, Math.min(...free));
+    const reached = [start];
+    for (const topic of reached) {
+      for (const { other } of topic.links) {
+        if (cells.has(other) || !topics.includes(other)) continue;
+        const from = cells.get(topic);
+        place(other, [...free].reduce((best, cell) => (distance(cell, from) < distance(best, from) ? cell : best)));
+        reached.push(other);
       }
-      for (const other of edges.filter((edge) => edge.includes(node)).flat()) {
-        [fx, fy] = [fx + (other.x - node.x) * 0.1, fy + (other.y - node.y) * 0.1];
-      }
-      node.x = clamp(node.x + clamp(fx, -heat, heat), 65, WIDTH - 65);
-      node.y = clamp(node.y + clamp(fy, -heat, heat), 30, HEIGHT - 65);
     }
   }
+  return cells;
+}
+
+function curve(figure, ...ends) {
+  const frame = figure.getBoundingClientRect();
+  const [[x1, y1], [x2, y2]] = ends.map((end) => {
+    const dot = end.firstChild.getBoundingClientRect();
+    return [dot.x + dot.width / 2 - frame.x, dot.y + dot.height / 2 - frame.y];
+  });
+  const bend = Math.min(BEND, MOST_BEND_PIXELS / Math.hypot(x2 - x1, y2 - y1));
+  return `M${x1} ${y1}Q${(x1 + x2) / 2 + (y2 - y1) * bend} ${(y1 + y2) / 2 - (x2 - x1) * bend} ${x2} ${y2}`;
+}
+
+const isFar = ({ topic, other }) => projectOf(topic.name) !== projectOf(other.name);
+
+function line(link, choose) {
+  const why = svg("title", {}, `${link.topic.title} and ${link.other.title}: ${link.reason}`);
+  return svg("path", { class: isFar(link) && "far", onclick: () => choose(link.topic) }, why);
+}
+
+function about(topic) {
+  const named = ({ name, title }) => el("a", { href: topicLink(name) }, title);
+  const where = (link) => isFar(link) && ` (${projectLabel(projectOf(link.other.name))})`;
+  const reasons = topic.links.map((link) => el("li", {}, named(link.other), where(link), `: ${link.reason}`));
+  return [
+    el("h2", {}, named(topic), " ", el("small", {}, `${topicLabel(topic.name)}, ${plural(topic.entries, "entry", "entries")}`)),
+    reasons.length ? el("ul", { "aria-label": "Linked topics" }, reasons) : el("p", {}, "It is linked to no other topic."),
+  ];
 }
