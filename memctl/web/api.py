@@ -11,12 +11,12 @@ from starlette.routing import Route
 from memctl.errors import MemctlError, NotFoundError, explain
 from memctl.memory import Memory
 from memctl.store.secrets import DoubtfulSecretError
-from memctl.web import entries
+from memctl.web import entries, history
 from memctl.web.entries import for_page, listed, shown, split_typed
 from memctl.web.given import Given, read_request
+from memctl.web.history import undoable
 
 _ITEMS = 100
-_COMMITS, _MAX_COMMITS = 50, 1000
 
 
 def _review(memory: Memory, given: Given) -> Any:
@@ -31,13 +31,7 @@ def _resolve(memory: Memory, given: Given) -> Any:
         for verdict in verdicts:
             if isinstance(verdict, dict) and split_typed(Given(verdict).text("text"))[1]:
                 raise MemctlError("A rewrite takes no tags. Save it without them, and then edit the entry's tags.")
-    applied, commit = memory.undoable(lambda: memory.resolve(verdicts))
-    return {"applied": len(applied), "commit": commit}
-
-
-def _history(memory: Memory, given: Given) -> Any:
-    commits = memory.log(given.number("limit", _COMMITS, _MAX_COMMITS), given.flag("consolidations"))
-    return {"commits": [commit.to_json() for commit in commits]}
+    return {"applied": len(memory.resolve(verdicts))}
 
 
 _ROUTES: dict[str, Callable[[Memory, Given], Any]] = {
@@ -47,21 +41,21 @@ _ROUTES: dict[str, Callable[[Memory, Given], Any]] = {
     "POST /memories": entries.add,
     "GET /memories/search": entries.search,
     "GET /memories/stats": lambda memory, _: memory.status(recalls=True),
-    "POST /memories/move": entries.move,
+    "POST /memories/move": undoable(entries.move),
     "POST /memories/purge": entries.purge,
-    "POST /memories/clear": entries.clear,
+    "POST /memories/clear": undoable(entries.clear),
     "POST /memories/successor": entries.successor,
-    "POST /memories/{id:path}/pin": entries.pin,
-    "POST /memories/{id:path}/confirm": lambda memory, given: shown(memory.confirm(given.text("id"))),
-    "POST /memories/{id:path}/restore": lambda memory, given: shown(memory.restore(given.text("id"))),
+    "POST /memories/{id:path}/pin": undoable(entries.pin),
+    "POST /memories/{id:path}/confirm": undoable(lambda memory, given: shown(memory.confirm(given.text("id")))),
+    "POST /memories/{id:path}/restore": undoable(lambda memory, given: shown(memory.restore(given.text("id")))),
     "GET /memories/{id:path}": entries.show,
-    "PATCH /memories/{id:path}": entries.edit,
-    "DELETE /memories/{id:path}": lambda memory, given: listed(memory.forget(given.text("id"))),
+    "PATCH /memories/{id:path}": undoable(entries.edit),
+    "DELETE /memories/{id:path}": undoable(lambda memory, given: listed(memory.forget(given.text("id")))),
     "GET /topics": lambda memory, _: memory.topics(),
     "GET /review": _review,
-    "POST /review": _resolve,
-    "GET /history": _history,
-    "GET /history/{commit}": lambda memory, given: memory.change(given.text("commit")),
+    "POST /review": undoable(_resolve),
+    "GET /history": history.log,
+    "GET /history/{commit}": history.change,
     "POST /history/{commit}/undo": lambda memory, given: {"undone": memory.undo(given.text("commit")).to_json()},
     "GET /tests": lambda memory, _: {"tests": [outcome.to_json() for outcome in memory.test()]},
 }

@@ -139,7 +139,7 @@ def commit_after_snapshot(draft: Draft, message: str, edited: list[str]) -> bool
         started[REVIEW] = render_records(parse_records("\n".join(text or "" for text in changes[REVIEW])))
     subject = f"{messages.BEFORE_RUN}: snapshot"
     if edited:
-        subject += f" with hand edits to {len(edited)} files"
+        subject += f" with hand edits to {len(edited)} {'file' if len(edited) == 1 else 'files'}"
     journal.apply(draft.store, {path: (changes[path][0], text) for path, text in started.items()}, subject, also=edited)
     for path, text in started.items():
         changes[path] = (text, changes[path][1])

@@ -5,11 +5,11 @@ import { differences } from "./differences.js";
 import { actions, badge, el, put } from "./dom.js";
 import { draftForm, drafts, startDraft } from "./drafts.js";
 import { button } from "./guard.js";
-import { write } from "./live.js";
 import { topicLabel, withoutKeys } from "./names.js";
 import { ask, notify } from "./notice.js";
 import { side } from "./showing.js";
 import { textField } from "./storing.js";
+import { undoButton } from "./undoing.js";
 
 export const verdictDraft = (id) => `verdict ${id}`;
 
@@ -20,8 +20,8 @@ export function card(item) {
 
   async function answer(verdict) {
     if (!(await mayRemovePins(item, verdict))) return;
-    const { commit } = await api("POST", "/review", { verdicts: [{ id: item.id, ...verdict }], read_tags: "text" in verdict });
-    notify("Done.", commit && button("Undo", () => undo(commit)));
+    const done = await api("POST", "/review", { verdicts: [{ id: item.id, ...verdict }], read_tags: "text" in verdict });
+    notify("Done.", undoButton(done));
     await form.close();
   }
 
@@ -46,11 +46,6 @@ export function card(item) {
 
   const closed = () => draw().focus({ preventScroll: true });
   return draw();
-}
-
-async function undo(commit) {
-  await write("POST", `/history/${commit}/undo`);
-  notify("Undone.");
 }
 
 // "same" and "rewrite" hand a pin on to the entry that stays. The others would lose it.

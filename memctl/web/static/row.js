@@ -9,6 +9,7 @@ import { notify } from "./notice.js";
 import { moveEntry } from "./places.js";
 import { purge } from "./purging.js";
 import { factsOf, headingsOf, textOf } from "./showing.js";
+import { undoButton } from "./undoing.js";
 
 // The part of a key that stands for the words and their place. The archive numbers copies in its own way.
 const PLACE_CHARS = 12;
@@ -66,8 +67,9 @@ function forLive(entry, edit) {
   }
 
   async function forget() {
-    await write("DELETE", path);
-    notify("Moved to the archive.", button("Undo", () => restore(entry.key.slice(0, PLACE_CHARS))));
+    const done = await write("DELETE", path);
+    // A change to the team's files has no commit.
+    notify("Moved to the archive.", undoButton(done) ?? button("Undo", () => restore(entry.key.slice(0, PLACE_CHARS))));
   }
 
   return [
