@@ -21,8 +21,7 @@ _CHANGED = (
 
 def overturns(old_text: str, new_text: str) -> str | None:
     """Why the new text plainly overturns the old, with nothing else in the old that would be lost."""
-    old, new = _clause(old_text), _clause(new_text)
-    if not old or not new:
+    if not (old := _clause(old_text)) or not (new := _clause(new_text)):
         return None
     if _denies(old, new) or _denies(new, old):
         return "it says the opposite"

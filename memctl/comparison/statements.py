@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 from functools import lru_cache
-from itertools import dropwhile
+from itertools import chain, dropwhile
 from typing import NamedTuple
 
 from memctl.comparison import lexicon
@@ -54,34 +54,50 @@ class Exchange(NamedTuple):
 
 def spelt_out(text: str) -> str:
     """The text with each "n't" and "cannot" as a word of its own."""
+    if "n't" not in text and "n’t" not in text and "annot" not in text:
+        return text
     text = re.sub(r"\b([Cc]an)(?:not|['’]t)\b", r"\1 not", text)
     text = re.sub(r"\b([Ww])on['’]t\b", r"\1ill not", text)
     return re.sub(r"n['’]t\b", " not", text)
 
 
-@lru_cache(maxsize=2**15)
+@lru_cache(maxsize=2**13)
 def statement(text: str) -> Statement:
     # In "Kai is the release manager" the role is the subject, and Kai its value.
     text = re.sub(r"^(?!The |It |This )([A-Z]\w+(?: [A-Z]\w+)?) is (?:the|our|my) ([\w -]+)\.?$", r"\2 is \1", text)
-    words, names = [], set()
-    for at, chunk in enumerate(re.sub(f"([{UNSPACED}，。、])", r" \1 ", spelt_out(text)).split()):
-        written = chunk.lstrip("(\"'`*“‘").rstrip(")\"'`*”’.,;:!?/，。、")
-        word = fold(written)
-        if word in NUMBERS and word != "one":  # That is as often a pronoun.
-            word = str(NUMBERS[word])
-        if word in ("", "-", "–", "—", "a", "an", "the"):
-            continue
-        words.append(word)
-        capitals = written[1:] if at == 0 else written
-        if "`" in chunk or re.search(r"[\d_./#@<>=]", word) or (capitals != capitals.lower() and word not in STOP):
-            names.add(word)
-    denied = tuple(dropwhile(lambda word: word not in lexicon.NEGATIONS, words))
-    return Statement(" ".join(words), tuple(words), content_of(words), frozenset(names), denied)
+    if not text.isascii():
+        text = re.sub(f"([{UNSPACED}，。、])", r" \1 ", text)
+    read = [_word(chunk, at == 0) for at, chunk in enumerate(spelt_out(text).split())]
+    words = tuple(word for word, _ in read if word)
+    names = frozenset(word for word, is_name in read if is_name)
+    denied: Words = ()
+    if not lexicon.NEGATIONS.isdisjoint(words):
+        denied = tuple(dropwhile(lambda word: word not in lexicon.NEGATIONS, words))
+    return Statement(" ".join(words), words, content_of(words), names, denied)
+
+
+@lru_cache(maxsize=2**15)
+def _word(chunk: str, is_first: bool) -> tuple[str, bool]:
+    """The word, or "" for an article or dash, and whether it is written as a name."""
+    written = chunk.lstrip("(\"'`*“‘").rstrip(")\"'`*”’.,;:!?/，。、")
+    word = fold(written)
+    if word in NUMBERS and word != "one":  # That is as often a pronoun.
+        word = str(NUMBERS[word])
+    if word in ("", "-", "–", "—", "a", "an", "the"):
+        return "", False
+    capitals = written[1:] if is_first else written
+    is_code = "`" in chunk or re.search(r"[\d_./#@<>=]", word) is not None
+    return word, is_code or (capitals != capitals.lower() and word not in STOP)
 
 
 def content_of(words: Iterable[str]) -> frozenset[str]:
-    parts = {part for word in words for part in re.split(r"(?<=[a-z]{2})-(?=[a-z]{2})", word.removesuffix("'s"))}
-    return frozenset(stem(part) for part in parts - STOP - lexicon.NEGATIONS - lexicon.FILLERS)
+    return frozenset(chain.from_iterable(map(_stems, words)))
+
+
+@lru_cache(maxsize=2**15)
+def _stems(word: str) -> Words:
+    parts = set(re.split(r"(?<=[a-z]{2})-(?=[a-z]{2})", word.removesuffix("'s")))
+    return tuple(map(stem, parts - STOP - lexicon.NEGATIONS - lexicon.FILLERS))
 
 
 def difference(a: Words, b: Words) -> tuple[int, Words, Words]:
@@ -96,6 +112,9 @@ def difference(a: Words, b: Words) -> tuple[int, Words, Words]:
 
 def exchanges(old: Statement, new: Statement) -> list[Exchange]:
     """If the two are much the same sentence, each place where a few words were exchanged for others."""
+    shared = sum(word in new.words for word in old.words)
+    if 2 * shared < _SAME_SENTENCE * (len(old.words) + len(new.words)):
+        return []  # Most pairs end here, and lining them up is slow.
     matcher = SequenceMatcher(None, old.words, new.words)
     if matcher.ratio() < _SAME_SENTENCE:
         return []
