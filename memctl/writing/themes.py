@@ -1,7 +1,7 @@
 """The ordinary themes under which an entry is filed when nobody names its topic."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -52,18 +52,19 @@ _READ_CHARS = 600
 _LEAST_ASCII = 0.8
 
 
-def fits(topics: Cache, entries: Sequence[Entry], vectors: "Sequence[Floats | None]") -> list[dict[str, float]]:
+def fits(topics: Cache, entries: Sequence[Entry], vectors: "Sequence[Floats | None]") -> Iterator[dict[str, float]]:
     """How well each entry fits each theme. One that the encoder has not read has no vector."""
-    found = [_by_keyword(entry) for entry in entries]
+    described = None
     if any(vector is not None for vector in vectors) and (encoder := topics.encoder.get()):
         from memctl.cache.descriptions import vectors_of
 
         described = vectors_of(topics, encoder, list(THEMES.values()))
-        for scores, vector in zip(found, vectors, strict=True):
-            if vector is not None:
-                for theme, cosine in zip(THEMES, (described @ vector).tolist(), strict=True):
-                    scores[theme] += cosine
-    return found
+    for entry, vector in zip(entries, vectors, strict=True):
+        scores = _by_keyword(entry)
+        if described is not None and vector is not None:
+            for theme, cosine in zip(THEMES, (described @ vector).tolist(), strict=True):
+                scores[theme] += cosine
+        yield scores
 
 
 def best(scores: Mapping[str, float]) -> str | None:
