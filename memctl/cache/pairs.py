@@ -1,5 +1,6 @@
 """Which texts have been compared with their neighbours, and the pairs that this found."""
 
+import sys
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from typing import NamedTuple
@@ -25,7 +26,8 @@ def reading(cache: Cache) -> AbstractContextManager[object]:
 def texts(cache: Cache, method: str, most_chars: int) -> list[Text]:
     sql = """SELECT min(no), id, topic, id IN (SELECT id FROM compared WHERE method = ?)
         FROM entries WHERE length(text) <= ? GROUP BY id"""
-    return sorted(Text(*row) for row in cache.database.query(sql, method, most_chars))
+    rows = cache.database.connection.execute(sql, (method, most_chars))
+    return sorted(Text(entry, id, sys.intern(topic), compared) for entry, id, topic, compared in rows)
 
 
 def remember(cache: Cache, method: str, compared: Iterable[str], found: Iterable[Pair]) -> None:

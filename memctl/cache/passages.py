@@ -1,6 +1,7 @@
 """The passages that entries are cut into, and their terms."""
 
-from collections.abc import Collection, Iterable, Sequence
+import json
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from memctl.cache.cache import Cache
@@ -84,15 +85,22 @@ def cues(cache: Cache, entries: Iterable[int]) -> list[tuple[int, Cue]]:
     return [(entry, Cue(*row)) for entry, *row in cache.database.query(sql, set(entries), Kind.NAMED)]
 
 
-def openings(cache: Cache, entries: Sequence[int]) -> list[tuple[str, bytes | None]]:
-    """The terms and sentence vector of each entry's first passage."""
-    sql = f"""SELECT entry, terms, sentence FROM passages LEFT JOIN vectors USING (key)
-        WHERE no IN (SELECT passages.no FROM json_each(?)
-            CROSS JOIN passages ON passages.no BETWEEN value << {FILE_SHIFT} AND ((value + 1) << {FILE_SHIFT}) - 1)
-        ORDER BY no DESC"""
-    rows = cache.database.query(sql, {no >> FILE_SHIFT for no in entries})
-    first = {entry: (terms, sentence) for entry, terms, sentence in rows}
-    return [first[no] for no in entries]
+def openings(cache: Cache, entries: Sequence[int]) -> Iterator[tuple[int, str, bytes | None]]:
+    """Each entry's index in the list, and the terms and sentence vector of its first passage. They come one by one."""
+    sql = f"""SELECT entry, terms, sentence FROM json_each(?)
+        CROSS JOIN passages ON passages.no BETWEEN value << {FILE_SHIFT} AND ((value + 1) << {FILE_SHIFT}) - 1
+        LEFT JOIN vectors ON vectors.key = passages.key"""
+    waiting = {no: at for at, no in enumerate(entries)}
+    files = json.dumps(sorted({no >> FILE_SHIFT for no in entries}))
+    for entry, terms, sentence in cache.database.connection.execute(sql, [files]):
+        if entry in waiting:
+            yield waiting.pop(entry), terms, sentence
+
+
+def vector_size(cache: Cache) -> int:
+    """0 if nothing has been encoded."""
+    rows = cache.database.query("SELECT length(sentence) FROM vectors LIMIT 1")
+    return rows[0][0] if rows else 0
 
 
 def state(cache: Cache) -> int:

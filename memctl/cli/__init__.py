@@ -9,8 +9,7 @@ def main() -> None:
     if os.name == "posix" and sys.getfilesystemencoding() != "utf-8":
         _start_again_in_utf8()
     # The arrays here are small, and starting a pool of threads for them takes longer than a search.
-    if "consolidate" not in sys.argv and "import" not in sys.argv:
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)  # Imports make many objects and no garbage.
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):

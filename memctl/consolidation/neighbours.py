@@ -4,23 +4,24 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
-from itertools import product
+from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
 
 from memctl.cache import pairs, passages
 from memctl.cache.cache import Cache
-from memctl.cache.vectors import entries_near, sentences
+from memctl.cache.vectors import entries_near
 from memctl.comparison.compare import MAX_COMPARED_CHARS, compare, standing_out
 from memctl.comparison.suspicion import Relation, suspect
-from memctl.encoder.model import Floats, unit
+from memctl.consolidation.nearest import Rows, as_unit, nearest_before
+from memctl.encoder.model import Floats
 from memctl.search.signals import READABLE
 from memctl.store import history
 from memctl.store.entry import Entry, Place, in_order, project_of
 
 _NEAREST, _MIN_COSINE, _MIN_STANDING_OUT = 3, 0.4, 0.33
-_ROWS_AT_ONCE = 256
+_PAIRS_AT_ONCE = 1000
 _SHORTLIST, _SHORTLIST_RATIO = 200, 1000
 _WORD_DIMENSIONS = 384
 
@@ -30,25 +31,29 @@ RelatedPair = tuple[Entry, Entry, Relation]
 
 
 class Points(NamedTuple):
-    vectors: Floats
+    rows: Rows
     by_meaning: list[bool]  # False where the words stand in for a sentence vector.
     terms: list[str]
+
+    @property
+    def vectors(self) -> Floats:
+        return as_unit(self.rows)
 
 
 def points(cache: Cache, numbers: list[int]) -> Points:
     """A vector for each entry, in the order given: the encoder's if it can read the entry, else one of its words."""
     encoder = cache.encoder.get()
-    found = passages.openings(cache, numbers)
-    by_meaning = [bool(encoder and blob and encoder.readable(terms) > READABLE) for terms, blob in found]
-    blobs = [blob for (_, blob), read in zip(found, by_meaning, strict=True) if read and blob]
-    blank = bytes(len(blobs[0]) if blobs else _WORD_DIMENSIONS)
-    rows = [blob if read and blob else blank for (_, blob), read in zip(found, by_meaning, strict=True)]
-    vectors = sentences(rows or [blank])[: len(rows)]
-    for at in np.flatnonzero(np.logical_not(by_meaning)):
-        for code in {zlib.crc32(term.encode()) for term in found[at][0].split()}:
-            vectors[at, (code >> 1) % vectors.shape[1]] += 1 if code & 1 else -1
-        vectors[at] = unit(vectors[at])
-    return Points(vectors, by_meaning, [terms for terms, _ in found])
+    rows = np.zeros((len(numbers), passages.vector_size(cache) or _WORD_DIMENSIONS), np.int8)
+    found = Points(rows, [False] * len(numbers), [""] * len(numbers))
+    for at, terms, sentence in passages.openings(cache, numbers):
+        found.terms[at] = terms
+        if encoder and sentence and encoder.readable(terms) > READABLE:
+            found.by_meaning[at] = True
+            rows[at] = np.frombuffer(sentence, np.int8)
+            continue
+        for code in {zlib.crc32(term.encode()) for term in terms.split()}:
+            rows[at, (code >> 1) % rows.shape[1]] += 1 if code & 1 else -1
+    return found
 
 
 def look_for_pairs(cache: Cache) -> None:
@@ -66,58 +71,52 @@ def look_for_pairs(cache: Cache) -> None:
 
 
 def _pairs_in(cache: Cache, texts: list[pairs.Text]) -> Iterator[pairs.Pair]:
-    seen = [text.entry for text in texts if text.compared]
-    unseen = [text.entry for text in texts if not text.compared]
-    if not unseen:
-        return
-    if len(unseen) * _SHORTLIST_RATIO < len(seen):
-        seen = _shortlist(cache, seen, unseen)
-    numbers, done = seen + unseen, len(seen)
-    vectors, by_meaning, terms = points(cache, numbers)
-    for start in range(done, len(numbers), _ROWS_AT_ONCE):
-        # Each entry meets those before it, so every pair is met once.
-        end = min(start + _ROWS_AT_ONCE, len(numbers))
-        cosines = vectors[start:end] @ vectors[:end].T
-        cosines[:, start:][np.triu_indices(end - start)] = -1
-        close = []
-        for row, closest in enumerate(_take_nearest(cosines), start):
-            for other, cosine in closest[:_NEAREST]:
-                if cosine >= _MIN_COSINE:
-                    others = [value for at, value in closest if at != other]
-                    stands_out = standing_out(cosine, others) if by_meaning[row] and by_meaning[other] else None
-                    if stands_out is None or stands_out >= _MIN_STANDING_OUT or _share_half(terms[row], terms[other]):
-                        close.append((numbers[other], numbers[row], stands_out))
-        wanted = {no for pair in close for no in pair[:2]}
-        entries = cache.numbered(wanted)
-        for a, b, similarity in close:
+    close = _close_entries(cache, texts)
+    while some := list(islice(close, _PAIRS_AT_ONCE)):
+        entries = cache.numbered(no for pair in some for no in pair[:2])
+        for a, b, similarity in some:
             old, new = in_order(entries[a], entries[b])
             # By text alone, since entries move and the result is kept.
             if suspect(old.text, new.text, similarity):
                 yield min(old.text_id, new.text_id), max(old.text_id, new.text_id), similarity
 
 
+def _close_entries(cache: Cache, texts: list[pairs.Text]) -> Iterator[tuple[int, int, float | None]]:
+    """Each entry that has not been compared, with a near one, and how far that stands out."""
+    seen = [text.entry for text in texts if text.compared]
+    unseen = [text.entry for text in texts if not text.compared]
+    if not unseen:
+        return
+    if len(unseen) * _SHORTLIST_RATIO < len(seen):
+        seen = _shortlist(cache, seen, unseen)
+    numbers = seen + unseen
+    rows, by_meaning, terms = points(cache, numbers)
+    topics = {text.entry: text.topic for text in texts}
+    by_topic = defaultdict(list)
+    for at, no in enumerate(numbers):
+        by_topic[topics[no]].append(at)
+    # One more than are compared, to tell how far those stand out.
+    places, cosines = nearest_before(rows, len(seen), _NEAREST + 1, by_topic.values())
+    for row, rank in np.argwhere(cosines[:, :_NEAREST] >= _MIN_COSINE):
+        other, others = places[row, rank], cosines[row].tolist()
+        stands_out = standing_out(others.pop(rank), others)
+        if stands_out >= _MIN_STANDING_OUT or _share_half(terms[row], terms[other]):
+            is_by_meaning = by_meaning[row] and by_meaning[other]
+            yield numbers[other], numbers[row], stands_out if is_by_meaning else None
+
+
 def _shortlist(cache: Cache, seen: list[int], unseen: list[int]) -> list[int]:
     """The old entries near any of a few new ones. Searching for these is quicker than loading every vector."""
-    vectors, by_meaning, _ = points(cache, unseen)
-    if not all(by_meaning):
+    new = points(cache, unseen)
+    if not all(new.by_meaning):
         return seen
-    return sorted(entries_near(cache, vectors, _SHORTLIST, seen))
+    return sorted(entries_near(cache, new.vectors, _SHORTLIST, seen))
 
 
 def _share_half(first: str, second: str) -> bool:
-    """A pair that does not stand out by meaning can still be related by its form, but only with words in common."""
+    """A pair that does not stand out can still be related by its form, but only with words in common."""
     a, b = set(first.split()), set(second.split())
     return len(a & b) * 2 >= min(len(a), len(b))
-
-
-def _take_nearest(cosines: Floats) -> list[list[tuple[int, float]]]:
-    """Each row's highest columns and their values. A few passes are quicker than sorting the rows."""
-    rows, found = np.arange(len(cosines)), []
-    for _ in range(_NEAREST + 1):
-        columns = cosines.argmax(axis=1)
-        found.append(zip(columns.tolist(), cosines[rows, columns].tolist(), strict=True))
-        cosines[rows, columns] = -1
-    return [list(row) for row in zip(*found, strict=True)]
 
 
 def related_pairs(cache: Cache) -> list[RelatedPair]:

@@ -132,9 +132,10 @@ def _crowded(cache: Cache, outline: Outline, targets: Mapping[str, set[str]]) ->
     return Crowded(outline, list(free.values()), vectors, [themes.best(found) or "" for found in fits])
 
 
-def _vectors_and_fits(cache: Cache, entries: Mapping[int, Entry]) -> tuple[Floats, list[dict[str, float]]]:
-    vectors, by_meaning, _ = neighbours.points(cache, list(entries))
-    read = [vector if is_read else None for vector, is_read in zip(vectors, by_meaning, strict=True)]
+def _vectors_and_fits(cache: Cache, entries: Mapping[int, Entry]) -> tuple[Floats, Iterator[dict[str, float]]]:
+    points = neighbours.points(cache, list(entries))
+    vectors = points.vectors
+    read = [vector if is_read else None for vector, is_read in zip(vectors, points.by_meaning, strict=True)]
     return vectors, themes.fits(cache, list(entries.values()), read)
 
 
@@ -152,7 +153,8 @@ def _self_filed(cache: Cache, adds: Sequence[Add], outlines: Sequence[Outline]) 
             entries |= {no: entry for no, entry in numbered.items() if entry.text_id in first_topics}
         if len(entries) >= _FEWEST_SELF_FILED:
             unmoved = {entry for entry in entries.values() if entry.place == (first_topics[entry.text_id], ())}
-            yield SelfFiled(list(entries.values()), unmoved, *_vectors_and_fits(cache, entries), homes)
+            vectors, fits = _vectors_and_fits(cache, entries)
+            yield SelfFiled(list(entries.values()), unmoved, vectors, list(fits), homes)
 
 
 def _alike(draft: Draft, outlines: Sequence[Outline], targets: Mapping[str, set[str]]) -> list[Join]:
