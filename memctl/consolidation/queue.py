@@ -1,7 +1,7 @@
 """The review queue: what is open, the most harmful first. Reading only its start is cheap."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import date
 
 from memctl.cache.cache import Cache
@@ -27,15 +27,15 @@ def by_harm(item: Item) -> tuple[object, ...]:
     return _ORDER[item.kind], not is_pinned, -priority, date.max - latest, item.record
 
 
-def most_harmful(items: Iterable[Item]) -> list[Item]:
-    """As many as the queue holds."""
-    counts: Counter[tuple[Kind, str]] = Counter()
+def most_harmful(items: Iterable[Item], beside: Collection[Item] = ()) -> list[Item]:
+    """As many as the queue holds, beside those that it has."""
+    counts = Counter((item.kind, item.project) for item in beside)
     kept = []
     for item in sorted(items, key=by_harm):
         counts[item.kind, item.project] += 1
         if counts[item.kind, item.project] <= MOST_OF_A_KIND:
             kept.append(item)
-    return kept[:MOST]
+    return kept[: max(MOST - len(beside), 0)]
 
 
 def open_items(caches: Caches) -> Iterator[Item]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from memctl.cache import vectors
 from memctl.cache.vocabulary import count_tokens
 from memctl.consolidation import neighbours, questions
+from memctl.consolidation.queue import most_harmful
 from memctl.errors import MemctlError
 from memctl.importers.following import Plan, plan_import
 from memctl.importers.ledger import lines_in
@@ -17,7 +18,7 @@ from memctl.importers.revising import drop_emptied, revise
 from memctl.store import tests_file
 from memctl.store.entry import BY_TEXT, TEAM, Entry, topic_path
 from memctl.store.layout import TESTS
-from memctl.store.records import IMPORTS, REVIEW, Kind, Record
+from memctl.store.records import DECISIONS, IMPORTS, REVIEW, Decisions, Kind, Record
 from memctl.store.secrets import excerpt
 from memctl.workspace.workspace import Workspace
 from memctl.writing import testing
@@ -96,12 +97,15 @@ def _warn_of_long_blocks(workspace: Workspace) -> None:
 
 
 def _conflicts(draft: Draft, fresh: list[Entry], unchecked: list[Entry]) -> list[Record]:
+    """As many as the queue has room for. Consolidation raises the rest later."""
     topics = draft.caches.topics
     draft.preview()
     topics.complete_vectors()
+    pairs = [(old, new, relation) for old, new, relation in neighbours.related_pairs(topics) if relation.kind.opposes]
     ids = {entry.text_id for entry in fresh} - {entry.text_id for entry in unchecked}
-    pairs = [pair for pair in neighbours.related_pairs(topics) if pair[0].text_id in ids or pair[1].text_id in ids]
-    return [questions.about_a_pair(*pair).record for pair in pairs if pair[2].kind.opposes]
+    items = [questions.about_a_pair(*pair) for pair in pairs if pair[0].text_id in ids or pair[1].text_id in ids]
+    waiting = questions.items_of(topics, draft.records(REVIEW), Decisions(draft.records(DECISIONS)))
+    return [item.record for item in most_harmful(items, beside=waiting)]
 
 
 def _about_rivals(plan: Plan, asked: list[Record]) -> list[Record]:

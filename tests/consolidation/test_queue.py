@@ -44,3 +44,14 @@ def test_reading_the_first_items_looks_up_no_later_kind(memory, store, monkeypat
     named = topics.named
     monkeypatch.setattr(topics, "named", lambda wanted: keys.extend(wanted) or named(keys))
     assert len(memory.review(limit=1)) == 1 and len(keys) == 2
+
+
+def test_imports_fill_only_the_room_that_is_left(memory, tmp_path, small_queue):
+    def conflicts(*things):
+        lines = [f"- The {thing} listens on port {port}\n" for thing in things for port in (8080, 9090)]
+        write(tmp_path / f"{things[0]}.md", "".join(lines))
+        return memory.import_(tmp_path / f"{things[0]}.md").to_review
+
+    assert [conflicts("proxy"), conflicts("mail relay", "wiki server", "build agent")] == [1, 1]
+    memory.resolve([{"id": item.id, "verdict": "keep-both"} for item in memory.review()])
+    assert memory.consolidate().open_items == 2
