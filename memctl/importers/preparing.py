@@ -20,7 +20,7 @@ from memctl.store.entry import Entry, clean_text, one_line, topic_path
 from memctl.store.names import slug
 from memctl.store.purged import Fingerprints, load_fingerprints
 from memctl.store.secrets import redact
-from memctl.store.tags import read_tags
+from memctl.store.tags import Tags, read_tags
 from memctl.store.team.folder import TeamFolder
 from memctl.store.team.screening import as_shared
 from memctl.writing.blocks import GLOBAL_BLOCKS
@@ -151,6 +151,7 @@ def _prepare_file(prepared: Prepared, source: Source, origin: Origin, homes: _Ho
     for hint, topic in topics.items():
         if not origin.chosen_topic or batch.is_block(hint):
             _describe(prepared, topic, source, hint)
+    shared_tags: dict[Tags, Tags] = {}  # Most entries have the same, which take more memory than their text.
     for entry in batch.entries:
         try:
             entry = _safe(entry._replace(topic=topics[entry.topic], text=clean_text(entry.text)), prepared)
@@ -166,7 +167,8 @@ def _prepare_file(prepared: Prepared, source: Source, origin: Origin, homes: _Ho
             file.entries.append(entry)
         else:
             others = (name for name in entry.tags.source if name != origin.label)
-            file.entries.append(revived(entry).retagged(source=(*others, origin.label)))
+            entry = revived(entry).retagged(source=(*others, origin.label))
+            file.entries.append(entry._replace(tags=shared_tags.setdefault(entry.tags, entry.tags)))
     return file
 
 
