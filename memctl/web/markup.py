@@ -11,6 +11,7 @@ Node = str | list[Any]
 
 # A longer text is shown as it was typed, since parsing it would hold up its whole list.
 _MOST_CHARS = 20_000
+_WRAPPED_CHARS = range(60, 121)
 # Escapes, entities, images, HTML and link definitions are left out: each would hide or change what was typed.
 _BLOCKS = ["blockquote", "code", "fence", "heading", "list", "table"]
 _INLINE = ["backticks", "emphasis", "link", "newline"]
@@ -56,6 +57,8 @@ def _converted(node: SyntaxTreeNode) -> list[Node]:
             return [node.content] if node.content else []
         case "inline":
             return _children(node)
+        case "softbreak" if _is_wrapped(node):
+            return [" "]
         case "softbreak" | "hardbreak":
             return ["\n"]
         case "code_inline":
@@ -71,6 +74,14 @@ def _converted(node: SyntaxTreeNode) -> list[Node]:
         case "em" | "strong" if not _is_bold(node):
             return [node.markup, *_children(node), node.markup]
     return [[node.tag, {}, *_children(node)]]
+
+
+def _is_wrapped(node: SyntaxTreeNode) -> bool:
+    """Whether a line break is in a paragraph whose lines were only cut to fit an editor."""
+    while node.type != "inline" and node.parent:
+        node = node.parent
+    *lines, _ = node.content.split("\n")
+    return all(len(line) in _WRAPPED_CHARS for line in lines) and not all(line.endswith(".") for line in lines)
 
 
 def _is_bold(node: SyntaxTreeNode) -> bool:

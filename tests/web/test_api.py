@@ -145,6 +145,11 @@ def test_markup_leaves_these_as_they_were_typed(text):
     assert (tag, "".join(children)) == ("p", text)
 
 
+def test_markup_joins_only_lines_that_were_wrapped():
+    wrapped = "A failed command is not a delivered request, so the first one must be\nretried"
+    assert ["".join(markup(text)[0][2:]).count("\n") for text in (wrapped, "host: a\nport: 80")] == [0, 1]
+
+
 def test_markup_keeps_a_procedure_s_numbers():
     [[tag, _, *steps]] = markup("3. Run `make`\n7. Ship **today**")
     assert (tag, [step[1]["value"] for step in steps]) == ("ol", ["3", "7"])
