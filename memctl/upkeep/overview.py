@@ -16,6 +16,8 @@ from memctl.writing import health
 
 # These can change with no commit, as topic files can.
 _WATCHED = (INDEX, ARCHIVE, TESTS, PROPOSALS, health.HEALTH)
+# Without its summary, which would make the answer ten times the size.
+_OF_A_TOPIC = ("name", "title", "entries")
 
 
 def version(workspace: Workspace) -> str:
@@ -35,7 +37,7 @@ def version(workspace: Workspace) -> str:
 def overview(workspace: Workspace) -> dict[str, Any]:
     return {
         "version": version(workspace),  # First, so that a change during the rest is not missed.
-        "topics": list_topics(workspace)["topics"],
+        "topics": [{field: topic[field] for field in _OF_A_TOPIC} for topic in list_topics(workspace)["topics"]],
         "counts": {name: sizes.total() for name, sizes in filtered_sizes(workspace).items()},
         "open": len(list(open_items(workspace.caches))),
         "warnings": health.warnings(workspace),

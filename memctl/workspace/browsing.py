@@ -40,19 +40,19 @@ def browse(
 ) -> Page:
     if only and only not in FILTERS:
         raise MemctlError(f"`only` must be one of: {', '.join(FILTERS)}.")
+    passes = FILTERS[only] if only else lambda _: True
     keys, _, last_topic = after.partition(":")
     anchors = keys.split(".")
     if archived:
-        records = _archived(workspace, topic)
+        records = [record for record in _archived(workspace, topic) if passes(record.tags)]
         total, rest = len(records), iter(_past(records, anchors))
     else:
         caches = _topics(workspace, topic)
         sizes = _sizes(workspace, only)
         names = sorted((name for name in caches if sizes[name]), key=_order)
         total = sum(sizes[name] for name in names)
-        rest = _live({name: caches[name] for name in names}, last_topic, anchors)
-    if only:
-        rest = (entry for entry in rest if FILTERS[only](entry.tags))
+        live = _live({name: caches[name] for name in names}, last_topic, anchors)
+        rest = (entry for entry in live if passes(entry.tags))
     found = list(islice(rest, offset, offset + limit + 1))
     entries = found[:limit]
     if len(found) <= limit:
