@@ -105,7 +105,7 @@ def add(memory: Memory, given: Given) -> Response:
     result = memory.add(text, **options | typed)
     # In full, since the owner may see what `related` leaves out: tags, and the words of other projects.
     related = [entry for found in result.related for entry in memory.show(found.id)]
-    return JSONResponse(result.to_json() | listed(related) | {"typed": typed}, _STATUSES[result.status])
+    return JSONResponse(result.to_json() | listed(related) | {"text": text, "typed": typed}, _STATUSES[result.status])
 
 
 def edit(memory: Memory, given: Given) -> Any:

@@ -32,10 +32,11 @@ def test_adding_with_cues_and_answering_contradictions(memory, store, visit):
     go(page, "shop / ports")
     expect(page.get_by_role("heading", name="shop / ports")).to_be_visible()
     press(page, "Add a memory")
-    page.get_by_label("Text").fill("Staging uses port 7443")
+    page.get_by_label("Text").fill("Staging uses port 7443 [pined]")
     press(page, "Add")
     press(page, "Keep both")
-    expect_texts(page, ["Staging uses port 9443", "Staging uses port 7443"])
+    expect_notice(page, "[pined] stayed text")
+    expect_texts(page, ["Staging uses port 9443", "Staging uses port 7443 [pined]"])
     assert memory.review(all_projects=True) == []
 
 

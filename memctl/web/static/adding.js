@@ -9,7 +9,7 @@ import { notify } from "./notice.js";
 import { destination, placeFields } from "./places.js";
 import { side } from "./showing.js";
 import { store, textField } from "./storing.js";
-import { changedTags, tagFields, typedTags } from "./tags.js";
+import { aboutBrackets, changedTags, tagFields } from "./tags.js";
 
 export const ADD_DRAFT = "add";
 const QUOTED_CHARS = 160;
@@ -49,7 +49,7 @@ function askAbout(result, answer) {
 // No rule sees every change of fact, so the owner is shown the closest entry, as an agent would be.
 function report(result, request) {
   const done = `${result.status === "known" ? "Already known in" : "Added to"} ${topicLabel(result.topic)}`;
-  const message = `${done}${result.warning ? ` (${result.warning})` : ""}.${typedTags(result.typed)}`;
+  const message = `${done}${result.warning ? ` (${result.warning})` : ""}.${aboutBrackets(result.typed, result.text)}`;
   const link = el("a", { href: entryLink(result.id) }, "Show");
   const isTeams = (topic) => projectOf(topic) === TEAM;
   const closest = result.entries.find((entry) => isTeams(entry.topic) === isTeams(result.topic));

@@ -10,13 +10,14 @@ import { notify } from "./notice.js";
 import { destination } from "./places.js";
 import { headingsOf, side } from "./showing.js";
 import { store, textField } from "./storing.js";
-import { changedTags, tagFields, tagValues, typedTags } from "./tags.js";
+import { aboutBrackets, changedTags, tagFields, tagValues } from "./tags.js";
 
 export const editDraft = (key) => `edit ${key}`;
 
 // An entry's key changes with its words and its place. If the address names the old one, it follows.
 export function follow(old, now) {
-  if (here().query.key === old.key) amend({ key: now.key });
+  const { key } = here().query;
+  if (key && old.key.startsWith(key)) amend({ key: now.key });
 }
 
 export function editor(key, closed) {
@@ -33,7 +34,7 @@ export function editor(key, closed) {
   async function saveOver(target) {
     const saved = await store("PATCH", `/memories/${target.key}`, changes());
     follow(entry, saved);
-    notify(`Saved.${typedTags(saved.typed)}`);
+    notify(`Saved.${aboutBrackets(saved.typed, saved.text, entry.text)}`);
     await form.close();
   }
 
@@ -55,7 +56,7 @@ export function editor(key, closed) {
     const mine = form.values().text;
     if (!now) {
       const restore = button("Bring it back, with my changes", () => saveAgain());
-      return put(clash, el("h2", {}, "Not saved: this entry was removed while you were editing it."), actions(restore));
+      return put(clash, el("h2", {}, "Not saved: this entry was removed, or left its project, while you were editing it."), actions(restore));
     }
     const [theirs, marked] = differences(now.text, mine);
     const draft = el("div", {}, el("h3", {}, "Your draft"), el("div", { class: "text" }, el("p", {}, marked)));

@@ -33,6 +33,8 @@ const TAGS = {
 const SHOWN_APART = ["pinned", "expires", "temporal", "date", "stale"];
 // memctl sets these itself, so they can be removed but are not offered.
 const NOT_OFFERED = ["derivable", "stale", "not_secret"];
+// Not a link, an index or a task's box.
+const LIKE_A_TAG = /(?<!\S)\[[a-z?-]{3,}(?::[^\]\n]*)?\](?![(\]])/gi;
 
 const spelled = (value) => (Array.isArray(value) ? value.join(", ") : String(value));
 
@@ -93,8 +95,12 @@ export function tagFields(values) {
   return rows;
 }
 
-// What to add to a notice about the tags that the server found at the end of the text.
-export function typedTags(typed) {
+// What to add to a notice about the brackets that were typed: which became tags, and which only look like one.
+export function aboutBrackets(typed, stored, before = "") {
   const names = Object.keys(typed);
-  return names.length ? ` Read as tags, not as text: ${names.join(", ")}.` : "";
+  const left = (stored.match(LIKE_A_TAG) ?? []).filter((found) => !before.includes(found));
+  let said = "";
+  if (names.length) said += ` Read as tags, not as text: ${names.join(", ")}.`;
+  if (left.length) said += ` ${left[0]} stayed text. A tag has to end the first line, and be spelled as under “Add a tag”.`;
+  return said;
 }
