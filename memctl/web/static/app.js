@@ -47,12 +47,15 @@ async function draw() {
     view = await screens[name](query, live);
   } catch (error) {
     view = empty(error.message);
+    readers.push(draw); // To try again at the next change.
   }
   if (turn !== latest) return false;
   setReaders(readers, version);
   const hadFocus = main.contains(document.activeElement);
   main.replaceChildren(view);
-  (main.querySelector("[data-focus]") ?? (hadFocus ? main : null))?.focus({ preventScroll: true });
+  // On a phone, focus in the search would bring up a keyboard over the list.
+  const search = !matchMedia("(pointer: coarse)").matches && document.getElementById("search");
+  if (search || hadFocus) (search || main).focus({ preventScroll: true });
   refreshIfChanged().catch((error) => showTrouble(error.message));
   return true;
 }

@@ -59,7 +59,8 @@ export function draftForm(name, { subject, initial = {}, label = "Save", save, c
 
   function onkeydown(event) {
     if (event.isComposing) return;
-    if (event.key === "Escape") discard();
+    // In other fields, Escape closes a menu or a calendar.
+    if (event.key === "Escape" && event.target.matches("textarea")) discard();
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) saving.click();
   }
 

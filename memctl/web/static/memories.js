@@ -6,7 +6,7 @@ import { el, empty, put } from "./dom.js";
 import { drafts, startDraft } from "./drafts.js";
 import { button } from "./guard.js";
 import { overview } from "./live.js";
-import { plural, projectLabel, projectOf, topicLabel } from "./names.js";
+import { plural, topicLabel } from "./names.js";
 import { placeOf, renameTopic } from "./places.js";
 import { drawRows } from "./row.js";
 import { FILTERS, sidebar } from "./sidebar.js";
@@ -44,9 +44,8 @@ export async function memories(query, live) {
     id: "search",
     type: "search",
     value: query.q,
-    "data-focus": true,
     "aria-label": "Search",
-    placeholder: `Search ${scope.only ? "all memories" : titleOf(scope)}`,
+    placeholder: scope.topic || scope.archived ? `Search in ${titleOf(scope)}` : "Search all memories",
     oninput() {
       pages = 1;
       amend({ q: search.value, pages: "" });
@@ -65,7 +64,7 @@ export async function memories(query, live) {
 
 function titleOf({ topic, archived, only }) {
   if (archived) return "Archive";
-  if (topic) return topic.endsWith("/") ? projectLabel(projectOf(topic)) : topicLabel(topic);
+  if (topic) return topicLabel(topic);
   return FILTERS[only] ?? "All memories";
 }
 

@@ -34,5 +34,6 @@ export function projectLabel(project) {
 
 export function topicLabel(topic) {
   const project = projectOf(topic);
+  if (!shortName(topic)) return projectLabel(project); // A whole project, or a proposal that has no topic yet.
   return project ? `${projectLabel(project)} / ${shortName(topic)}` : topic;
 }
