@@ -75,15 +75,20 @@ def browser(request, tmp_path_factory, closed_port):
             yield playwright.chromium.launch(executable_path=program, env=env)
 
 
+@pytest.fixture(scope="package")
+def window(browser):
+    """Tests can share it, since each has a port, and so a storage, of its own."""
+    return browser.new_context(viewport={"width": 1200, "height": 800})
+
+
 @pytest.fixture
-def visit(browser, serve):
+def visit(window, serve):
     """Gives a function that opens the page at an address such as "#review". No test may meet a script error."""
-    context = browser.new_context(viewport={"width": 1200, "height": 800})
     troubles = []
 
     def visit(address="", folder=None):
         origin = f"http://127.0.0.1:{serve(folder)}/"
-        page = context.new_page()
+        page = window.new_page()
         # Firefox also reports the refusals that the page has shown.
         page.on("pageerror", lambda error: error.name == "Refusal" or troubles.append(error))
         page.on("request", lambda sent: sent.url.startswith((origin, "data:")) or troubles.append(sent.url))
@@ -91,5 +96,6 @@ def visit(browser, serve):
         return page
 
     yield visit
-    context.close()
+    for page in window.pages:
+        page.close()
     assert troubles == []

@@ -72,3 +72,25 @@ def test_the_other_kinds_and_a_rewrite_that_waits(memory, store, visit):
         "Deploy from main": "deploys",
         "Tag each release": "deploys",
     }
+
+
+def test_proposals_repeats_and_a_double_click(memory, store, visit, tmp_path):
+    said = "Remember this:\n- invoices are in cents\n- refunds need two approvals"
+    memory.capture(write(tmp_path / "chat.jsonl", json.dumps({"role": "user", "content": said})))
+    write_topic(store, "a", "The kettle hums", "Uses uv", "Installs with uv")
+    write_topic(store, "b", "The kettle hums")
+    kettles = [entry.key for entry in memory.entries() if "kettle" in entry.text]
+    asking(memory, store, ("duplicate", "Uses uv", "Installs with uv"), ("repeats", *kettles))
+    page = visit("#review")
+    press(page.locator(".sides > div", has_text="Uses uv"), "Keep only this")
+    press(page.locator(".sides > div").nth(0), "Keep one of each, here")
+    expect(page.locator("article")).to_have_count(2)
+    box = page.get_by_role("button", name="Accept").first.bounding_box()
+    page.mouse.click(box["x"] + 9, box["y"] + 9)
+    page.locator("main:not(:has(article + article))").wait_for()
+    page.mouse.click(box["x"] + 9, box["y"] + 9)
+    press(page, "Drop")
+    press(page, "Undo")
+    expect(page.locator("article")).to_contain_text("Refunds need two approvals")
+    assert texts(memory.entries("a")) == ["The kettle hums", "Uses uv"]
+    assert sorted(texts(memory.entries())) == ["Invoices are in cents", "The kettle hums", "Uses uv"]
