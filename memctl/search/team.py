@@ -32,10 +32,10 @@ class JointRanker(Ranker):
 
 
 def beside(own: Sequence[Ranked], shared: Sequence[Ranked]) -> list[Ranked]:
-    """By relevance alone, since a repository sets its own priorities. The owner's best is at least second."""
+    """By relevance, obsolete ones last, since a repository sets its priorities. The owner's best is at least second."""
     rivals = disputed([match.entry for match in shared], [match.entry for match in own])
     shared = [match._replace(disputed_by=rivals.get(match.entry, match.disputed_by)) for match in shared]
-    merged = list(heapq.merge(own, shared, key=lambda match: -relevance(match.signals)))
+    merged = list(heapq.merge(own, shared, key=lambda match: -relevance(match.signals) - match.parts["obsolete"]))
     if own and (at := merged.index(own[0])) > 1:
         merged.insert(1, merged.pop(at))
     return merged
