@@ -20,7 +20,7 @@ from memctl.store.projects.checkout import checkout_in, find_checkout
 GRANTED = ("add", "retrieve", "show", "forget", "review")
 # Their parameters that would reach too far, and what to do instead. Each may still be "-", for stdin.
 _WITHHELD = {
-    ("review", "batch"): "An agent cannot name a file here. Give `--batch -` and send it on stdin.",
+    ("review", "batch"): "An agent cannot name a file here. Give the list itself: `memctl review '[…]'`.",
     ("forget", "topic"): "An agent forgets entries by their ids. Run this in a terminal of your own.",
     ("forget", "all_"): "An agent forgets entries by their ids. Run this in a terminal of your own.",
 }

@@ -71,12 +71,12 @@ def consolidate(
 
 def review(
     memory: Memory,
-    item: Annotated[str | None, Argument("The item to answer.")] = None,
+    item: Annotated[str | None, Argument("The item to answer, or a JSON list of verdicts.")] = None,
     verdict: Annotated[str | None, Argument("One of those that the item lists, such as same or keep-both.")] = None,
     text: Annotated[str | None, Option("The new text, for rewrite.")] = None,
     keep: Annotated[str | None, Option("The entry that stays. By default, the newer.", metavar="ID")] = None,
     topic: Annotated[str | None, Option("The name, for file and rename.")] = None,
-    batch: Annotated[str | None, Option("A JSON list of verdicts; - reads stdin.", metavar="FILE")] = None,
+    batch: Annotated[str | None, Option("A file with such a list; - reads stdin.", metavar="FILE")] = None,
     interactive: Annotated[bool, Option("Go through the items one by one.", short="-i")] = False,
     limit: Annotated[int, Option("The most items to print; 0 is all. JSON has all.", min=0)] = 20,
     all_projects: Annotated[bool, Option("List other projects' items too.")] = False,
@@ -86,13 +86,13 @@ def review(
     Examples:
       memctl review
       memctl review 3fd1 replaces
-      echo '[{"id": "3fd1", "verdict": "keep-both"}]' | memctl review --batch -
+      memctl review '[{"id": "3fd1", "verdict": "keep-both"}, {"id": "8c2e", "verdict": "drop"}]'
     """
     scope = all_projects or None
     if batch:
-        given = files.load_json(file_or_stdin(batch), "The batch")
-        verdicts = given.get("verdicts", [given]) if isinstance(given, dict) else given
-        batches: Iterable[list[Any]] = [verdicts if isinstance(verdicts, list) else [verdicts]]
+        batches: Iterable[list[Any]] = [_verdicts_in(file_or_stdin(batch))]
+    elif item and item.lstrip().startswith(("[", "{")):  # Most clients' grants do not cover a pipe.
+        batches = [_verdicts_in(item)]
     elif item:
         batches = [[{"id": item, "verdict": verdict, "text": text, "keep": keep, "topic": topic}]]
     elif interactive:
@@ -119,6 +119,12 @@ def review(
     return Report(data, summary)
 
 
+def _verdicts_in(batch: str) -> list[Any]:
+    given = files.load_json(batch, "The batch")
+    verdicts = given.get("verdicts", [given]) if isinstance(given, dict) else given
+    return verdicts if isinstance(verdicts, list) else [verdicts]
+
+
 def _list_items(memory: Memory, scope: bool | None, limit: int) -> Report:
     items = memory.review(scope)
     if others := len(memory.review(all_projects=True)) - len(items):
@@ -134,7 +140,7 @@ def _list_items(memory: Memory, scope: bool | None, limit: int) -> Report:
     lines.append("Answer with `memctl review ITEM VERDICT`:")
     lines += [f"  {name}: {meaning}" for name, meaning in _VERDICTS.items() if name in offered]
     example = '"file", "topic": "NAME"' if "file" in offered else '"drop"'
-    lines.append(f"""Several at once: echo '[{{"id": "ITEM", "verdict": {example}}}]' | memctl review --batch -""")
+    lines.append(f"""Several at once: `memctl review '[{{"id": "ITEM", "verdict": {example}}}]'`""")
     return Report(data, "\n".join(lines))
 
 

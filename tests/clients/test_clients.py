@@ -196,6 +196,22 @@ def test_a_granted_command_is_no_way_out(name, agent, store, tmp_path):
 
 
 @pytest.mark.parametrize("name", GRANTING)
+def test_questions_are_answered_unasked_by_the_commands_that_are_offered(name, agent, store):
+    write_topic(store, "inbox", "The blue heron nests in March")
+    Memory(store).consolidate()
+    first, *_ = items = Memory(store).review()
+    [filing] = [item for item in items if item.kind == "filing"]
+    agent.memctl("setup", name, "--store", store)
+    batch = re.search(r"Several at once: `memctl (.*)`", agent.memctl("review", "--store", store))[1]
+
+    def answer_the_first(request):
+        return agent.shell(re.search(r"`(\S*memctl review \w+) VERDICT", request.text)[1] + " keep-both")
+
+    agent.ask("Hello", answer_the_first, as_instructed(agent, batch.replace("ITEM", filing.id)))
+    assert {item.id for item in items} - {item.id for item in Memory(store).review()} == {first.id, filing.id}
+
+
+@pytest.mark.parametrize("name", GRANTING)
 def test_without_a_grant_nothing_is_saved(name, agent, store):
     agent.memctl("setup", name, "--store", store, "--no-grant")
     assert PIN in agent.ask("Hello", as_instructed(agent, "add 'Lint with ruff'"))[0].text

@@ -63,7 +63,7 @@ def test_a_batch_is_one_commit_or_none(memory, store, doubts):
     assert "still-true" in run("review", "--batch", "-", stdin=json.dumps(batch), status=1).stderr
     assert len(memory.review()) == 4
     batch[1]["verdict"] = "drop"
-    assert run_json("review", "--batch", "-", stdin=json.dumps(batch))["open"] == 2
+    assert run_json("review", json.dumps(batch))["open"] == 2
     assert texts(memory.entries("auth")) == [CLERK] and len(subjects(store)) == commits + 1
 
 
