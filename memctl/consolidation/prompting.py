@@ -10,6 +10,8 @@ from memctl.store.entry import bare_name, one_line
 
 _QUESTIONS, _ENTRIES, _CHARS = 3, 2, 140
 _WITH_OPTION = {Answer.REWRITE: "--text TEXT", Answer.FILE: "--topic NAME", Answer.RENAME: "--topic NAME"}
+# An agent that knows the older entry to be right must not lose it by a verdict that seems to say so.
+_OF_A_PAIR = {Answer.SAME: "--keep ID", Answer.REPLACES: "--keep ID", Answer.DROP: "(removes both)"}
 
 
 def first_questions(caches: Caches, scope: set[str]) -> list[str]:
@@ -25,6 +27,7 @@ def _question(item: Item) -> str:
         rows.append(f"{entry.id} {entry.tags.as_of or 'undated'} {one_line(entry.text, _CHARS)}")
     if len(item.entries) > _ENTRIES:
         rows.append(f"and {len(item.entries) - _ENTRIES} more, which `review` lists")
-    verdicts = [f"{verdict} {_WITH_OPTION.get(verdict, '')}".strip() for verdict in item.verdicts]
+    options = _WITH_OPTION | _OF_A_PAIR if Answer.REPLACES in item.verdicts else _WITH_OPTION
+    verdicts = [f"{verdict} {options.get(verdict, '')}".strip() for verdict in item.verdicts]
     rows.append(f"`{own_command()} review {item.id} VERDICT`, with {' | '.join(verdicts)}")
     return "\n ".join(rows) + "\n"

@@ -111,3 +111,13 @@ def test_three_questions_are_offered_with_the_commands_that_answer_them(shop, st
         run("review", commands[0], "still-true", cwd=tmp_path / "shop")
     assert "VERDICT" in event("SessionStart", cwd=str(tmp_path / "shop"))
     assert "VERDICT" not in event("SubagentStart", cwd=str(tmp_path / "shop")) + shop.context("kettle")
+
+
+def test_a_question_about_a_pair_says_how_to_keep_the_older_entry(shop, store, tmp_path):
+    write_topic(store, "build", f"We bundle with webpack [{ago(0)}]", f"We bundle with Vite [{ago(0)}]")
+    shop.consolidate()
+    question = shop.context().partition("## Questions")[2]
+    item, verdict = re.search(r"review (\w+) VERDICT`.*(replaces --keep) ID.*drop \(removes both", question).groups()
+    older = re.search(r"(\w+) \S+ We bundle with webpack", question)[1]
+    run("review", item, *verdict.split(), older, cwd=tmp_path / "shop")
+    assert [entry.text for entry in shop.entries()] == ["We bundle with webpack"]
