@@ -4,7 +4,7 @@ import os
 import re
 import time
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -94,6 +94,8 @@ class Departures:
 
     def _followed(self, pattern: str, old: str) -> str:
         """The pattern with its folder's new name, or else the file's."""
+        if pattern.lstrip("/") == old:
+            return self._moves[old]
         for before, after in self._renames.items():
             if old.startswith(f"{before}/") and f"{pattern.lstrip('/')}/".startswith(f"{before}/"):
                 return pattern.replace(before, after, 1)
@@ -116,7 +118,7 @@ class Departures:
                 held = sum(len(names) for _, _, names in islice(os.walk(self._root / new), 2 * count + 1))
                 if held <= 2 * count:
                     folders[old] = new
-        return folders | {old: new for old, new in files.items() if not _is_within(old, folders)}
+        return folders | {old: new for old, new in files.items() if not _went_with_its_folder(old, new, folders)}
 
     @cached_property
     def _moves(self) -> dict[str, str]:
@@ -153,6 +155,10 @@ def _matches(cue: Cue, path: str) -> bool:
 
 def _is_within(path: str, folders: Collection[str]) -> bool:
     return any(path.startswith(f"{folder}/") for folder in folders)
+
+
+def _went_with_its_folder(old: str, new: str, folders: Mapping[str, str]) -> bool:
+    return any(folders.get(before) == after for before, after in _folders_of(old, new))
 
 
 def _folders_of(old: str, new: str) -> Iterator[tuple[str, str]]:

@@ -128,3 +128,11 @@ def test_a_run_adds_the_new_names_to_an_entry(shop, memory):
     assert set(memory.entries()[0].tags.files) == {"pay/cart.py", "db/*.sql", "setup.py", "pay/bag.py", "schema/*.sql"}
     memory.undo()
     assert not memory.consolidate().changes
+
+
+def test_a_renamed_file_is_followed_into_its_renamed_folder(shop, memory):
+    memory.add("Rule file", "shop", files="pay/cart.py")
+    do("mv pay/cart.py pay/bag.py", "commit -m.", "mv pay money", "commit -m.")
+    assert rules(touch("money/bag.py")) == ["file"]
+    memory.consolidate()
+    assert memory.entries()[0].tags.files == ("pay/cart.py", "money/bag.py")
