@@ -52,7 +52,7 @@ class Departures:
         found = {}
         for entry, cues in path_cues(cache, entries).items():
             missing = [cue for cue in cues if not self._is_there(cue.pattern)]
-            if any(map(_is_a_path, missing)) and (departure := self._departure(missing, len(cues))):
+            if any(map(_is_a_path, missing)) and (departure := self._departure(missing, {cue.pattern for cue in cues})):
                 found[entry] = departure
         return found
 
@@ -70,21 +70,22 @@ class Departures:
     def _is_there(self, pattern: str) -> bool:
         return os.path.lexists(f"{self._root}/{pattern.removeprefix('**/').removesuffix('**')}")
 
-    def _departure(self, missing: Sequence[Cue], count: int) -> Departure | None:
+    def _departure(self, missing: Sequence[Cue], patterns: set[str]) -> Departure | None:
+        """A pattern with brackets has two cues, of which one takes them for part of a name."""
         moved_to: list[str] = []
-        deleted = absent = 0
+        deleted, absent = set(), set()
         for cue in missing:
             left = [old for old in self._moves if _matches(cue, old)]
             if not left:
                 if cue.kind == Kind.NAMED or _is_one_path(cue):
-                    absent += 1
+                    absent.add(cue.pattern)
             elif not _is_one_path(cue) and self._still_matches(cue):
                 continue
             elif renamed := [self._followed(cue.pattern, old) for old in left if self._moves[old]]:
                 moved_to += renamed
             else:
-                deleted += 1
-        is_absent = deleted + absent == count and bool(deleted or missing[0].kind == Kind.FILES)
+                deleted.add(cue.pattern)
+        is_absent = deleted | absent == patterns and bool(deleted or missing[0].kind == Kind.FILES)
         if not moved_to and not is_absent:
             return None
         return Departure(tuple(dict.fromkeys(moved_to)), is_absent, bool(deleted))

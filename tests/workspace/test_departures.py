@@ -7,7 +7,7 @@ from tests.agents.test_action_hook import is_quick, rules, touch
 from tests.helpers import checkout, git, script, write
 
 GONE, ABSENT = "its files have gone", "its files are not in this checkout"
-FILES = ("pay/cart.py", "pay/till.py", "db/a.sql", "db/b.sql", "setup.py", "docs/setup.py")
+FILES = ("pay/cart.py", "pay/till.py", "db/a.sql", "db/b.sql", "setup.py", "docs/setup.py", "app/[id]/page.tsx")
 
 
 @pytest.fixture
@@ -39,6 +39,8 @@ def do(*commands):
         ("*.sql", ["rm db/a.sql"], ""),
         ("*.sql", ["rm -r db"], GONE),
         ("setup.py", ["rm setup.py"], ""),
+        ("app/[id]/page.tsx", [], ""),
+        ("app/[id]/page.tsx", ["rm -r app"], GONE),
         ("*.rs", [], ""),
         ("pay/later.py", [], ABSENT),
         (None, ["rm pay/till.py"], GONE),
