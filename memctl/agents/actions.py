@@ -27,8 +27,8 @@ def conversation_key(client: str, session: str, agent: str) -> str:
     return f"conversation {client} {session} {agent}"
 
 
-def read_action(arguments: Json | str, folder: str, root: str) -> tuple[list[str], list[str]]:
-    """The paths from the project's root, with a slash after each folder, and the commands."""
+def read_action(arguments: Json | str, folder: str, roots: list[str]) -> tuple[list[str], list[str]]:
+    """The paths from the root of their worktree, with a slash after each folder, and the commands."""
     if isinstance(arguments, str):
         arguments = {"input": arguments}
     texts = {name: _nameable(arguments[name]) for name in _ARGUMENTS if isinstance(arguments.get(name), str)}
@@ -43,7 +43,7 @@ def read_action(arguments: Json | str, folder: str, root: str) -> tuple[list[str
 
         commands, named = read_line(texts["command"], folder)
         paths += named
-    inside = [_from_root(path, root) for path in list(dict.fromkeys(paths))[:_MOST]]
+    inside = [_from_root(path, roots) for path in list(dict.fromkeys(paths))[:_MOST]]
     return [path for path in inside if path], [_spelled(words) for words in commands[:_MOST]]
 
 
@@ -63,14 +63,18 @@ def _nameable(text: str) -> str:
     return text.encode(errors="replace").decode().replace("\0", " ")
 
 
-def _from_root(path: str, root: str) -> str:
-    """Empty for the root itself, and for what lies outside it."""
-    folder, name = os.path.split(os.path.normpath(path))
-    path, prefix = os.path.join(os.path.realpath(folder), name), os.path.join(root, "")
-    if not os.path.normcase(path).startswith(os.path.normcase(prefix)):
-        return ""
-    inside = path[len(prefix) :].replace(os.sep, "/")
-    return f"{inside}/" if os.path.isdir(path) else inside
+def _from_root(path: str, roots: list[str]) -> str:
+    """Empty for a root itself, and for what lies outside them. One worktree may lie within another."""
+    path = os.path.normpath(path)
+    folder, name = os.path.split(path)
+    # A link may lead into the checkout, or a folder of the checkout may be a link that leads out of it.
+    for spelling in (os.path.join(os.path.realpath(folder), name), path):
+        for root in sorted(roots, key=len, reverse=True):
+            prefix = os.path.join(root, "")
+            if os.path.normcase(spelling + os.sep).startswith(os.path.normcase(prefix)):
+                inside = spelling[len(prefix) :].replace(os.sep, "/")
+                return f"{inside}/" if inside and os.path.isdir(path) else inside
+    return ""
 
 
 def _spelled(words: list[str]) -> str:

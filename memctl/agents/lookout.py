@@ -74,7 +74,7 @@ class Lookout:
             return False
         if not note["caches"]:
             return True
-        paths, commands = read_action(self._raw["tool_input"], note["folder"], note["root"])
+        paths, commands = read_action(self._raw["tool_input"], note["folder"], note["roots"])
         paths = list(with_earlier_names(paths, note["renames"]))
         ids: set[str] = set()
         for cache, projects in note["caches"].items():

@@ -73,11 +73,11 @@ class Session:
         if workspace.caller.off:
             lookout.leave_note()
             return ""
-        folder, root = str(workspace.caller.folder), str(workspace.caller.checkout or workspace.caller.folder)
+        roots = watching.watch_roots(lookout, workspace.caller)
         sources = sources_of(workspace)
         renames = watching.watch_renames(lookout, workspace, sources)
         watching.leave_note(lookout, workspace, sources)
-        paths, commands = read_action(arguments, folder, root)
+        paths, commands = read_action(arguments, str(workspace.caller.folder), roots)
         if not (found := hits(sources, with_earlier_names(paths, renames), commands)):
             return ""
         with self._notes.in_turn():  # Clients make several calls at once.

@@ -8,6 +8,7 @@ from memctl.cache.cues import kept_in
 from memctl.context.source import Source
 from memctl.store.entry import INDEX, TEAM_FOLDER, topic_path
 from memctl.store.projects.switch import OFF
+from memctl.workspace.caller import Caller
 from memctl.workspace.departures import Departures
 from memctl.workspace.workspace import Workspace
 
@@ -20,6 +21,16 @@ def watch_switch(lookout: Lookout, workspace: Workspace) -> None:
     root, caller = workspace.store.root, workspace.caller
     checkout = caller.projects.checkout_at(caller.folder)
     lookout.watch([root, root / OFF, checkout.repository / "config" if checkout else caller.folder / ".git"])
+
+
+def watch_roots(lookout: Lookout, caller: Caller) -> list[str]:
+    """The folders from which paths are counted. An agent may work in another worktree than its session's."""
+    roots = [str(caller.folder)]
+    if checkout := caller.projects.checkout_at(caller.folder):
+        lookout.watch([checkout.repository / "worktrees"])
+        roots = list(map(str, checkout.worktrees))
+    lookout.watch([], roots=roots)
+    return roots
 
 
 def watch_renames(lookout: Lookout, workspace: Workspace, sources: Sequence[Source]) -> dict[str, str]:
@@ -46,6 +57,6 @@ def leave_note(lookout: Lookout, workspace: Workspace, sources: Sequence[Source]
         paths += {path.rpartition("/")[0] for path in topics}
         if len(topics) <= _MOST_TOPICS:
             paths += topics
-    lookout.watch(paths, folder=str(folder), root=str(root))
+    lookout.watch(paths, folder=str(folder))
     caches = {kept_in(source.cache): sorted(source.scope) for source in sources}
     lookout.leave_note(caches=caches, notes=str(workspace.caches.local.path))

@@ -12,7 +12,7 @@ from memctl import Memory
 from memctl.agents.actions import conversation_key
 from memctl.context.had import Had
 from tests.agents.test_agents import answer, event
-from tests.helpers import ago, checkout, run, run_json, unrelated_facts, write, write_topic
+from tests.helpers import ago, checkout, git, run, run_json, unrelated_facts, write, write_topic
 
 
 @pytest.fixture
@@ -112,6 +112,15 @@ def test_scope_expiry_and_the_off_switch_hold(shop, store, tmp_path):
     assert is_quick("cart.py")
     run("project", "on")
     assert rules(touch("cart.py")) == ["ours"]
+
+
+@pytest.mark.parametrize("place", ["../feature", ".claude/worktrees/feature"])
+def test_a_file_counts_in_any_worktree_of_the_checkout(shop, store, place):
+    write_topic(store, "rules", "Rule one [files:/cart.py]")
+    assert is_quick("till.py")
+    git(shop, "worktree", "add", place)
+    assert rules(touch(shop / place / "cart.py")) == ["one"]
+    assert rules(touch(shop / "cart.py", session_id="2", cwd=str((shop / place).resolve()))) == ["one"]
 
 
 def test_silence_is_quick_and_ends_with_any_change(shop, store, tmp_path):

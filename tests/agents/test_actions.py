@@ -13,7 +13,7 @@ def read(tmp_path):
     for name in ("shop/src/cart.py", "shop/Makefile", "shop/my notes.md", "other/cart.py"):
         write(tmp_path / name, "")
     (tmp_path / "link").symlink_to(tmp_path / "shop")
-    return lambda **arguments: read_action(arguments, str(tmp_path / "shop"), str(tmp_path / "shop"))
+    return lambda **arguments: read_action(arguments, str(tmp_path / "shop"), [str(tmp_path / "shop")])
 
 
 @pytest.mark.parametrize(
@@ -66,6 +66,8 @@ def test_files_in_other_tools(read, tmp_path):
     patch = "*** Begin Patch\n*** Update File: src/cart.py\n*** Move to: src/a b.py\n@@\n git push\n*** End Patch"
     assert read(command=patch) == read(patchText=patch) == (["src/cart.py", "src/a b.py"], [])
     assert read(file_path=str(tmp_path / "link/src/cart.py"))[0] == ["src/cart.py"]
+    (tmp_path / "shop/vendor").symlink_to(tmp_path / "other")
+    assert read(file_path="vendor/cart.py")[0] == ["vendor/cart.py"]
     assert read(command="cat cart.py", workdir="src")[0] == ["src/cart.py"]
     assert read(path=str(tmp_path / "shopping/cart.py"), filePath=7) == ([], [])
 

@@ -17,6 +17,12 @@ class Checkout(NamedTuple):
         return self.repository.parent if self.repository.name == ".git" else self.repository
 
     @property
+    def worktrees(self) -> set[Path]:
+        """This one, the main one and the linked ones."""
+        markers = [_follow(pointer) for pointer in self.repository.glob("worktrees/*/gitdir")]
+        return {self.folder, self.home, *(marker.parent for marker in markers)}
+
+    @property
     def branch(self) -> str | None:
         """None if HEAD is detached, or cannot be read."""
         with suppress(OSError), (self.git_dir / "HEAD").open("rb") as file:
