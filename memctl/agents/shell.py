@@ -19,25 +19,30 @@ _RUNNING_WORDS = ("run", "exec", "dlx", "-m")
 def read_line(line: str, folder: str) -> tuple[list[list[str]], list[str]]:
     """The words of each command, and the paths of the files, for a line that starts in this folder."""
     commands, paths = [], []
+    earlier_folders = []
     for words, redirected in _simple_commands(line):
         paths += [os.path.join(folder, name) for name in redirected]
         if not words:
             continue
         program = os.path.basename(words[0])
+        if program in ("(", "pushd"):
+            earlier_folders.append(folder)
         if program in ("cd", "pushd"):
             folder = os.path.join(folder, os.path.expanduser(words[-1] if words[1:] else "~"))
+        elif program in (")", "popd") and earlier_folders:
+            folder = earlier_folders.pop()
         elif program in _SHELLS and words[2:] and words[-2].startswith("-") and words[-2].endswith("c"):
             inner_commands, inner_paths = read_line(words[-1], folder)
             commands += inner_commands
             paths += inner_paths
-        elif program != "memctl":  # Its words are about files, and touch none.
+        elif program not in ("(", ")", "memctl"):  # memctl's words are about files, and touch none.
             commands += _wrapped(words)
             paths += _files(words, folder)
     return commands, paths
 
 
 def _simple_commands(line: str) -> list[tuple[list[str], list[str]]]:
-    """Each one's words from its program on, and the files of its redirections."""
+    """Each one's words from its program on, and the files of its redirections. A bracket is one by itself."""
     line = line[:_MAX_CHARS].replace("\\\n", "")
     if "<<" in line:
         line = re.sub(_HERE_DOCUMENT, r"\2", line, flags=re.MULTILINE)
@@ -48,6 +53,8 @@ def _simple_commands(line: str) -> list[tuple[list[str], list[str]]]:
     for token in [*re.findall(_TOKEN, line), "\n"]:
         if token in _SEPARATORS:
             commands.append((words[:_MAX_WORDS], redirected))
+            if token in "()":
+                commands.append(([token], []))
             words, redirected, redirection = [], [], ""
         elif token.lstrip("0123456789&").startswith(("<", ">")):
             redirection = token

@@ -50,6 +50,8 @@ def test_commands(read, line, runs):
         ("sed -n 1,9p src/cart.py Makefile", ["src/cart.py", "Makefile"]),
         ("cd src && cat cart.py ../'my notes.md'", ["src/cart.py", "my notes.md"]),
         ("pytest src/cart.py::test_total --config=Makefile", ["src/cart.py", "Makefile"]),
+        ("(cd src && cat cart.py); cat Makefile", ["src/cart.py", "Makefile"]),
+        ("pushd src; cat cart.py; popd; cat Makefile", ["src/cart.py", "Makefile"]),
         ("ls src . ..", ["src/"]),
         ("echo done >>log 2>&1", ["log"]),
         ("touch src/new.py nowhere/new.py", ["src/new.py"]),
