@@ -13,6 +13,8 @@ _KEYWORDS = ("!", "{", "if", "then", "elif", "else", "while", "until", "do")
 _SHELLS = ("sh", "bash", "zsh")
 # Each of these runs a command that comes later among its words, and so does any program whose second word is one.
 _RUNNERS = ("sudo", "env", "time", "timeout", "nice", "nohup", "xargs", "command", "exec", "npx", "bunx", "uvx")
+# And these run a script, which a cue names as a program.
+_INTERPRETERS = (*_SHELLS, "source", ".", "python", "python3", "node")
 _RUNNING_WORDS = ("run", "exec", "dlx", "-m")
 
 
@@ -86,7 +88,8 @@ def _unquoted(word: str) -> str:
 
 def _wrapped(words: list[str]) -> list[list[str]]:
     """The command, and each one that it may run, as `sudo` and `uv run` do."""
-    if words[0] in _RUNNERS or (words[1:] and words[1] in _RUNNING_WORDS):
+    program = os.path.basename(words[0])
+    if program in _RUNNERS or program in _INTERPRETERS or (words[1:] and words[1] in _RUNNING_WORDS):
         return [words[at:] for at, word in enumerate(words) if not word.startswith("-")]
     return [words]
 

@@ -44,6 +44,11 @@ def test_commands(read, line, runs):
     assert ("git push" in read(command=line)[1]) == runs
 
 
+@pytest.mark.parametrize("start", ["./", "bash -e scripts/", ". ", ".venv/bin/python ", "/usr/bin/env "])
+def test_a_script_is_the_same_command_however_it_is_started(read, start):
+    assert "deploy prod" in read(command=f"{start}deploy prod")[1]
+
+
 @pytest.mark.parametrize(
     ("line", "paths"),
     [
