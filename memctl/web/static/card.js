@@ -31,7 +31,8 @@ export function card(item) {
     const heading = el("h2", {}, badge(item.kind, "warning"), " ", withoutKeys(item.reason));
     if (item.verdicts.includes("leave")) {
       form = placingForm(item, name, answer, give);
-      return put(article, heading, el("div", { class: "sides" }, item.entries.map((entry) => side(entry, {}))), form);
+      const subject = item.topics.length ? column(item.topics[0], item.entries, true) : side(item.entries[0], {});
+      return put(article, heading, el("div", { class: "sides" }, subject), form);
     }
     const options = { subject: item, initial: { text: item.entries.at(-1).text }, closed };
     form = draftForm(name, { ...options, save: ({ text }) => answer({ verdict: "rewrite", text }) }, textField("New text"));
@@ -85,15 +86,15 @@ function aboutEntries(item, give, rewrite) {
 function aboutTopics(item, give) {
   const isJoin = item.kind === "topics";
   const byTopic = Map.groupBy(item.entries, (entry) => entry.topic);
-  const column = ([topic, entries]) =>
-    el(
-      "div",
-      {},
-      el("h3", {}, el("a", { href: topicLink(topic) }, topicLabel(topic)), isJoin && " (a sample)"),
-      el("div", { class: "stack" }, entries.map((entry) => side(entry, {}))),
-      give(isJoin ? "Join them under this name" : "Keep one of each, here", { verdict: "same", keep: entries.at(-1).key }),
-    );
-  return { sides: [...byTopic].map(column), buttons: give(isJoin ? "Keep them apart" : "Keep all", { verdict: "keep-both" }) };
+  const label = isJoin ? "Join them under this name" : "Keep one of each, here";
+  const choice = ([topic, entries]) => column(topic, entries, isJoin, give(label, { verdict: "same", keep: entries.at(-1).key }));
+  return { sides: [...byTopic].map(choice), buttons: give(isJoin ? "Keep them apart" : "Keep all", { verdict: "keep-both" }) };
+}
+
+function column(topic, entries, isSample, ...buttons) {
+  const title = el("h3", {}, isSample && "Some of ", el("a", { href: topicLink(topic) }, topicLabel(topic)));
+  const sampled = (entry) => el("p", { class: "excerpt" }, entry.text);
+  return el("div", {}, title, el("div", { class: "stack" }, entries.map((entry) => (isSample ? sampled(entry) : side(entry, {})))), buttons);
 }
 
 // An entry that needs a topic, or a topic that needs a name.
