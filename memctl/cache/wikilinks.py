@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from memctl.cache.cache import Cache
-from memctl.store.entry import project_of, topic_path
+from memctl.store.entry import bare_name, project_of, topic_path
 from memctl.store.links import link_key
 
 _SELECT = "SELECT name, {0} FROM mentions JOIN files USING (no) WHERE size AND {0} != ''"
@@ -29,11 +29,25 @@ class Targets:
         visible = self._topics.get(key.removeprefix("topics/"), [])
         if "/" not in key:
             visible = [topic for topic in visible if project_of(topic) in ("", project_of(origin))]
+            visible = _in_own_folder(origin, key, visible)
 
         def preference(topic: str) -> tuple[object, ...]:
             return link_key(topic_path(topic)) != key, not topic.endswith(key), not project_of(topic), len(topic), topic
 
         return min(visible, key=preference, default=None)
+
+
+def _in_own_folder(origin: str, key: str, topics: list[str]) -> list[str]:
+    """If several imported folders each had a file of this name, the link meant the one beside it.
+
+    Such a topic's name is its folder's and then its file's.
+    """
+    start, end = bare_name(origin).replace("-", ""), key.replace("-", "")
+    names = {topic: bare_name(topic).replace("-", "") for topic in topics}
+    folders = {topic: name.removesuffix(end) for topic, name in names.items() if name.endswith(end)}
+    if len(folders) < 2:
+        return topics
+    return [topic for topic, folder in folders.items() if start.startswith(folder)]
 
 
 def resolve_links(cache: Cache, source: str | None = None) -> list[ResolvedLink]:

@@ -93,3 +93,13 @@ def test_a_purge_takes_the_reason(memory, store, people):
     memory.add("Noor is away", "people")
     memory.purge(*(entry.id for entry in memory.entries() if "Orion" in entry.text))
     assert not holding(store, "orion") and len(memory.entries()) == 2
+
+
+def test_a_link_to_a_name_that_several_imported_folders_have_stays_in_its_own(memory, tmp_path):
+    write(tmp_path / "notes/mill/plans.md", "- The wheel is rebuilt in May\n")
+    write(tmp_path / "notes/orchard/plans.md", "- Pears are grafted next spring\n")
+    write(tmp_path / "notes/orchard/trees.md", "- There are ninety, see [[plans]]\n")
+    write(tmp_path / "notes/ferry/boats.md", "- One is for sale, see [[plans]]\n")
+    memory.import_(tmp_path / "notes")
+    memory.consolidate()
+    assert memory.topics()["links"] == [("orchard-plans", "orchard-trees")]
