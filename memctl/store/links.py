@@ -15,7 +15,7 @@ _WIKILINK = r"\[\[ *+(?P<wiki>[^\[\]|#:\\\n]{0,300}[^\[\]|#:\\\s]) *+(?:#(?P<par
 _PATH = r"(?:\]\(<?|^ {0,3}\[[^\[\]\n]++\]: +<?)(?P<path>[^\[\]()<>#:\n]{1,1000}?\.(?i:md))(?:#(?P<anchor>[^\s)>]*))?"
 _LINK = rf"(?m){CODE_SPAN}|{_WIKILINK}|{_PATH}(?=[)>]| \"|\s*$)"
 _MARKS = frozenset("\\`*[]<&_~")
-_MARKUP = rf"{CODE_SPAN}|[\\`*\[\]]|<(?=\S)|&(?=#?\w+;)|(?<![^\W_])_|~(?=~)"
+_MARKUP = rf"{CODE_SPAN}|[\\`*\[\]]|<(?=\S)|&(?=#?\w+;)|(?<!\w)_++|~(?=~)"
 
 
 class Link(NamedTuple):
@@ -74,4 +74,4 @@ def as_markdown(text: str) -> str:
     """One line that shows as it is. Only its code keeps its marks."""
     if _MARKS.isdisjoint(text):  # Every write does this for every topic.
         return text
-    return re.sub(_MARKUP, lambda found: found[0] if found["ticks"] else f"\\{found[0]}", text)
+    return re.sub(_MARKUP, lambda found: found[0] if found["ticks"] else "\\" + "\\".join(found[0]), text)

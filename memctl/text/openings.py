@@ -15,15 +15,17 @@ _CLAUSE_END = rf": |[：（]|{_CLOSING_REMARK}| [—–-]+ |—| (?:because|sinc
 _ASIDE = r"([^,]+), (?:and|with|while|\w+ing|\w+ed) "
 _PAUSE = r", |[、，]| (?:and|or|but|with|without|for|from|to|in|on|at|by|when|if|unless|before|after|that|than|via) "
 _AUXILIARY = r" (?:is|are|was|were|has|have|does|do|can|cannot|must|should|will|may)(?:n?['’]t)? "
-_PRONOUNS = "i|we|you|it|its|they|he|she|there|this|that|which|what"
-_NO_SUBJECT = rf"(?i)\b(?:{_PRONOUNS}|when|if|never|always|only)\b|^(?:the |an? )?\S+$|,"
-_EMPHASIS = r"\*\*|^[_*](?=\w)|(?<=[.。])[_*]$"
+_PRONOUNS = "i|we|you|it|its|they|he|she|there|this|that|which|what|who|whose|where|how|why"
+_NO_SUBJECT = rf"(?i)\b(?:{_PRONOUNS}|when|if|never|always|only)\b|^(?:the |an? )?\S+$|[,:\"“]"
+_STRESS = r"(?<!\S)(?P<mark>[*_])(?P<stressed>[^\W_][^*_`]{0,200}(?<! ))(?P=mark)(?![\w/*]|\.\w)"
+_EMPHASIS = rf"\*\*|{_STRESS}|^[_*](?=[^\W_].*[.。][_*]$)|(?<=[.。])[_*]$"
+_QUOTATION = r'(?<!\S)["“][^"“”`]{1,60}[^"“”`.!?]["”]'
 _LINK = r"\[\[(?:[^\[\]|]*\|)?(?P<wiki>[^\[\]]*)\]\]|!?\[(?P<words>[^\[\]]*)\]\([^()]*\)"
 
 
 def _masked(text: str) -> str:
-    """With code filled in, so that no cut falls inside it."""
-    return re.sub(CODE_SPAN, lambda found: "_" * len(found[0]), text)
+    """With code and short quotations filled in, so that no cut falls inside them."""
+    return re.sub(f"{CODE_SPAN}|{_QUOTATION}", lambda found: "_" * len(found[0]), text)
 
 
 def plain_line(text: str) -> str:
@@ -32,7 +34,9 @@ def plain_line(text: str) -> str:
     first = re.sub(r"^(?:[\s>#]|[-*+] |\d+[.)] |\[[ xX]\] )+", "", first)
 
     def shown(found: re.Match[str]) -> str:
-        return found[0] if found["ticks"] else found["wiki"] or found["words"] or ""
+        if found["ticks"]:
+            return found[0]
+        return found["wiki"] or found["words"] or found["stressed"] or ""
 
     return " ".join(re.sub(f"{CODE_SPAN}|{_EMPHASIS}|{_LINK}", shown, first).split())
 

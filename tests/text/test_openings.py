@@ -19,6 +19,10 @@ LONG = "and everything else that the night shift has left in the yard behind the
         (f"Throw out the crates and barrels of last year, unless they hold tools {LONG}", "…"),
         (f"The yard is swept on every Monday morning, with the crates {LONG}", "on every Monday morning"),
         (f"Crates and barrels are checked for rust {LONG}", "Crates and barrels"),
+        ("A guard was a *final* answer for *.py and *.md", "A guard was a final answer for *.py and *.md"),
+        ("_load_all runs _first_ of all", "_load_all runs first of all"),
+        ("__init__.py must stay empty", "__init__.py must stay empty"),
+        ('The line "Closed; come back later" is shown at night', '"Closed; come back later" is shown at night'),
         ("1. Find the tag\n2. Release it", "Find the tag"),
         ("A wrapped\nline goes on\n- a child", "A wrapped line goes on"),
         ("請求書は毎月二十五日に送る。遅れないこと。", "請求書は毎月二十五日に送る"),
@@ -32,4 +36,6 @@ def test_an_opening_is_whole_or_says_that_it_is_not(text, opening):
 def test_a_subject_stands_only_for_what_it_names():
     assert subject("Product photos are resized on upload") == "Product photos"
     for statement in ("It is wiped on Mondays", "The port is 80", "Never assume it is there", "Prefers tabs"):
+        assert subject(statement) == statement
+    for statement in ("Week 4: the gate is shut", "A crate whose lid is loose", '"No crate is safe" says the sign'):
         assert subject(statement) == statement
