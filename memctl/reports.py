@@ -155,7 +155,11 @@ def item(found: Item) -> str:
 def topic_choices(items: Sequence[Item]) -> list[str]:
     """Once for each project, the topics under which these items' entries could be filed."""
     choices = {found.project: found.choices for found in items if found.choices}
-    return [f"Topics in {project or 'no project'}: {', '.join(names)}" for project, names in choices.items()]
+    lines = []
+    for project, names in choices.items():
+        heading = f"Topics in {project}" if project else "Global topics"
+        lines.append(f"{heading}: {', '.join(names)}")
+    return lines
 
 
 def block_size(block: Block) -> str:

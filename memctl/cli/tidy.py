@@ -30,7 +30,7 @@ _VERDICTS = {
     "accept": "store it",
     "rewrite": "--text TEXT takes the place of the item's entries",
     "drop": "none of the item's entries is worth keeping",
-    "file": "--topic NAME takes the entry",
+    "file": "--topic NAME takes the entry; it may be a new, plain name such as testing",
     "rename": "--topic NAME says in a word or two what sets this part apart",
     "leave": "it stays as it is",
 }

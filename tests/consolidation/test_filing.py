@@ -58,7 +58,7 @@ def test_an_agent_files_the_inbox_in_one_batch(memory, store):
     write_topic(store, "Games", "Chess is on Fridays")
     write_topic(store, "inbox", f"{ZORK} [pinned]", QUUX, "Blorp")
     memory.consolidate()
-    assert "Topics in no project: Games" in run("review").stdout
+    assert "Global topics: Games" in run("review").stdout
     items, commits = waiting(memory), len(subjects(store))
     batch = [
         {"id": items[ZORK].id, "verdict": "file", "topic": "games"},
