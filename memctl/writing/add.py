@@ -61,7 +61,7 @@ class Choices(NamedTuple):
 def add(workspace: Workspace, text: str, tags: Tags, choices: Choices) -> Added:
     text = clean_text(text)
     secrets.refuse_secret(text, tags.not_secret)
-    tags = cues.checked(tags, workspace.caller.checkout)
+    tags = cues.checked(tags, workspace.caller)
     secrets.refuse_secret(choices.topic or "")
     if choices.replace and choices.keep_both:
         raise MemctlError("--replace and --keep-both contradict each other. Give one.")

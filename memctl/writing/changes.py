@@ -69,7 +69,7 @@ def edit(workspace: Workspace, reference: str, text: str | None, values: Mapping
     wording = None if text is None else clean_text(text)
     if values.get("temporal") is True:
         values = {**values, "temporal": date.today()}
-    given, removed = cues.checked(make_tags(values), workspace.caller.checkout), emptied(values)
+    given, removed = cues.checked(make_tags(values), workspace.caller), emptied(values)
 
     def edited(entry: Entry) -> Entry:
         if "not_secret" in removed and entry.tags.not_secret:

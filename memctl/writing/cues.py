@@ -1,15 +1,17 @@
 """Checks the cues that a caller gives an entry, which say when it will be needed."""
 
+import os
 from pathlib import Path
 
 from memctl.errors import MemctlError
 from memctl.store import secrets
 from memctl.store.tags import Tags
+from memctl.workspace.caller import Caller
 
 _MAX_CUE_CHARS = 2000
 
 
-def checked(tags: Tags, checkout: Path | None) -> Tags:
+def checked(tags: Tags, caller: Caller) -> Tags:
     """The tags with their paths written from the checkout's root. A credential in any tag is refused."""
     cues = {"when": tags.when or "", "files": "\n".join(tags.files), "commands": "\n".join(tags.commands)}
     for name, cue in cues.items():
@@ -18,19 +20,35 @@ def checked(tags: Tags, checkout: Path | None) -> Tags:
         # As given, since a tag's brackets and escapes could hide the shape of a credential.
         secrets.refuse_secret(cue, tags.not_secret)
     secrets.refuse_secret(str(tags._replace(when=None, files=(), commands=())))
-    patterns = [_from_root(pattern, checkout) for pattern in tags.files]
+    patterns = [_from_root(pattern, caller.folder, caller.checkout or caller.folder) for pattern in tags.files]
     return tags._replace(files=tuple(dict.fromkeys(patterns)))
 
 
-def _from_root(pattern: str, checkout: Path | None) -> str:
+def _from_root(pattern: str, folder: Path, root: Path) -> str:
     if pattern.count("{") > pattern.count("}"):
         raise MemctlError("`files` takes gitignore's syntax, which has no {a,b}. Give each pattern in full.")
-    if checkout and Path(pattern).is_absolute() and (path := Path(pattern).resolve()).is_relative_to(checkout):
-        pattern = f"./{path.relative_to(checkout).as_posix()}"
-    if not pattern.startswith("./"):
+    if pattern.startswith("!"):
+        return "!" + _from_root(pattern.lstrip("!"), folder, root)
+    if not _is_a_path_from(folder, pattern, root):
         return pattern
-    inside = pattern.removeprefix("./")
-    if inside in ("", "."):
+    path = (folder / pattern).resolve()
+    if not path.is_relative_to(root):
+        return pattern
+    if path == root:
         return "*"
+    inside = path.relative_to(root).as_posix()
     # Without a slash before or within it, a pattern would match that name in every folder.
-    return inside if "/" in inside.rstrip("/") else f"/{inside}"
+    anchored = inside if "/" in inside else f"/{inside}"
+    return f"{anchored}/" if pattern.endswith("/") else anchored
+
+
+def _is_a_path_from(folder: Path, pattern: str, root: Path) -> bool:
+    """Whether it is written as a shell would take it. An agent in a subfolder names files as it sees them."""
+    if Path(pattern).is_absolute() or pattern.partition("/")[0] in (".", ".."):
+        return True
+    return "/" in pattern.rstrip("/") and _names_found(folder, pattern) > _names_found(root, pattern)
+
+
+def _names_found(folder: Path, pattern: str) -> int:
+    path = Path(pattern)
+    return sum(os.path.lexists(folder / start) for start in (path, *path.parents))

@@ -4,7 +4,7 @@ import pytest
 
 from memctl import MemctlError, Memory
 from memctl.agents.instructions import INSTRUCTIONS
-from tests.helpers import TOKEN, checkout, git, run, run_json
+from tests.helpers import TOKEN, checkout, git, run, run_json, write
 
 FACT = "Ask before changing a migration"
 
@@ -70,3 +70,26 @@ def test_private_text_in_a_cue_is_left_out(store):
 def test_the_example_in_the_instructions_runs():
     [example] = [part for part in INSTRUCTIONS.split("`") if "--when" in part and part.startswith("memctl")]
     assert all(cues(run_json(*shlex.split(example)[1:])["id"]))
+
+
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [
+        ("src/cart.ts", "web/src/cart.ts"),
+        ("src/ui/*.tsx", "web/src/ui/*.tsx"),
+        ("!src/cart.ts", "!web/src/cart.ts"),
+        ("./later/", "web/later/"),
+        ("../setup.py", "/setup.py"),
+        (".", "/web"),
+        ("src/main.py", "src/main.py"),
+        ("web/src/cart.ts", "web/src/cart.ts"),
+        ("db/later.sql", "db/later.sql"),
+        ("*.ts", "*.ts"),
+    ],
+)
+def test_a_path_that_is_given_from_a_subfolder_is_kept_from_the_root(store, tmp_path, given, kept):
+    shop = checkout(tmp_path / "shop")
+    for name in ("src/main.py", "web/src/cart.ts", "web/src/ui/till.tsx"):
+        write(shop / name, "")
+    memory = Memory(store, cwd=shop / "web")
+    assert memory.show(memory.add(FACT, files=given).id)[0].tags.files == (kept,)
