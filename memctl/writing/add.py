@@ -9,7 +9,7 @@ from memctl.comparison.suspicion import Bearing, Relation
 from memctl.errors import MemctlError
 from memctl.store import messages, secrets
 from memctl.store.archive import Cause
-from memctl.store.entry import Entry, bare_name, clean_text, in_project, one_line, project_of
+from memctl.store.entry import TEAM, Entry, bare_name, clean_text, in_project, one_line, project_of
 from memctl.store.records import DECISIONS, OVERRIDES, keep_both
 from memctl.store.tags import CUES, Tags
 from memctl.workspace.workspace import Workspace
@@ -67,6 +67,10 @@ def add(workspace: Workspace, text: str, tags: Tags, choices: Choices) -> Added:
         raise MemctlError("--replace and --keep-both contradict each other. Give one.")
     project = "" if choices.global_ else workspace.caller.project
     meant = None
+    if choices.topic and choices.topic.endswith("/") and project != TEAM:
+        from memctl.writing.projects import find_project  # Deferred, since it is rare.
+
+        project, choices = find_project(workspace, choices.topic.removesuffix("/")), choices._replace(topic=None)
     if choices.topic is not None:
         topic = placement.named_topic(workspace.caches.fresh(), choices.topic, project)
         project, meant = project_of(topic), placement.near_miss(workspace.caches.topics, topic)

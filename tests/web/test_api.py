@@ -64,6 +64,15 @@ def test_a_topic_is_only_itself(store, call):
         assert listed(call("GET", f"/memories/search?q=kettle&topic={topic}"), "matches") == [wanted]
 
 
+def test_adding_to_a_project_with_no_topic(store, serve, tmp_path):
+    call = caller(serve(checkout(tmp_path / "shop")))
+    project = call("GET", "/overview")["project"]
+    assert call("POST", "/memories", {"text": "The kettle hums", "topic": f"{project}/"}, 201)["topic"].startswith(
+        project
+    )
+    assert "No project" in call("POST", "/memories", {"text": "The ferry is late", "topic": "bank/"}, 400)["error"]
+
+
 @pytest.mark.parametrize("gone", [[0], [9], [8, 9], [4, 5, 6, 7, 8, 9], range(12)])
 def test_a_cursor_skips_nothing_after_a_change(store, call, gone):
     facts = unrelated_facts(15)

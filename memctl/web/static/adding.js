@@ -27,8 +27,8 @@ export function addForm(closed) {
     await form.close();
   }
 
-  const options = { subject: place, initial: place, label: "Add", save: () => save(), closed };
-  const fields = placeFields("optional: memctl can choose one");
+  const options = { subject: place, label: "Add", save: () => save(), closed };
+  const fields = placeFields("optional: memctl can choose one", { ...place, ...typed });
   const form = draftForm(ADD_DRAFT, options, el("h2", {}, "Add a memory"), textField(), fields, tagFields(typed), question);
   return form;
 }

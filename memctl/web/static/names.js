@@ -8,7 +8,6 @@ const KEY_CHARS_SHOWN = 4;
 export const plural = (count, one, many = `${one}s`) => `${count.toLocaleString()} ${count === 1 ? one : many}`;
 export const projectOf = (topic) => (topic.includes("/") ? topic.split("/")[0] : "");
 export const shortName = (topic) => topic.slice(topic.indexOf("/") + 1);
-export const inProject = (project, name) => (project ? `${project}/${name}` : name);
 export const withoutKeys = (text) => text.replace(new RegExp(`${KEY}(?=/)`, "g"), "");
 const nameOf = (project) => project.replace(new RegExp(`${KEY}$`), "");
 

@@ -3,19 +3,17 @@ import { topicLink } from "./address.js";
 import { api } from "./api.js";
 import { el, put } from "./dom.js";
 import { overview, refresh } from "./live.js";
-import { inProject, plural, projectLabel, projectOf, projects, shortName, TEAM, topicLabel } from "./names.js";
+import { plural, projectLabel, projectOf, projects, shortName, TEAM, topicLabel } from "./names.js";
 import { ask, notify } from "./notice.js";
 
-const INBOX = "inbox";
 let lists = 0;
 
-// The request's fields for a topic in a project. memctl chooses a topic only where the page was started.
+// The request's fields for a topic in a project. With no name, memctl chooses the topic.
 export function destination(project, name) {
   const topic = name.trim() || undefined;
   if (project === TEAM) return { team: true, topic };
   if (!project) return { global: true, topic };
-  if (!topic && project === overview.project) return {};
-  return { topic: inProject(project, topic ?? INBOX) };
+  return { topic: `${project}/${topic ?? ""}` };
 }
 
 export const placeOf = (topic) => ({ project: projectOf(topic), topic: shortName(topic) });
@@ -33,7 +31,7 @@ export function placeFields(placeholder, place = {}) {
   const option = (scope) => new Option(projectLabel(scope), scope, false, scope === place.project);
   const project = el("select", { name: "project" }, [...scopes].map(option));
   const attributes = { name: "topic", value: place.topic, placeholder, required: !placeholder, autocomplete: "off" };
-  const topic = el("input", { ...attributes, list: choices.id, onfocus: offerTopics });
+  const topic = el("input", { ...attributes, pattern: "[^\\/]*", title: "A name, without a slash", list: choices.id, onfocus: offerTopics });
   const field = (label, control) => el("div", { class: "field" }, el("label", {}, el("span", {}, label), control));
   return el("div", { class: "fields" }, field("Applies to", project), field("Topic", topic), choices);
 }
