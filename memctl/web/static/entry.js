@@ -34,6 +34,6 @@ function step({ what, topic, before, date, client, branch }) {
     client && `by ${client}`,
     branch && `on branch ${branch}`,
   ];
-  const earlier = before && what !== "moved" && el("blockquote", {}, before.text);
+  const earlier = before && what !== "moved" && el("blockquote", {}, `Before: ${before.text}`);
   return el("li", {}, el("time", {}, date?.slice(0, 10) ?? "not committed"), " ", details.filter(Boolean).join(", "), earlier);
 }
