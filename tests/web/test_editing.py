@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.helpers import ago, checkout, git, subjects, texts, unrelated_facts, write, write_topic
-from tests.web.using import expect_notice, expect_texts, go, press, row
+from tests.web.using import expect_notice, expect_texts, go, press, row, twice
 
 PORTS = "# Ports\n\n## Staging\n\n- Port is 80\n\n## Production\n\n- Port is 80\n"
 
@@ -18,7 +18,6 @@ def test_adding_with_cues_and_answering_contradictions(memory, store, visit):
     press(page, "Add a memory")
     page.get_by_label("Text").fill("Staging uses port 9443 [priority:8]")
     page.get_by_label("Applies to").select_option(label="shop")
-    page.get_by_role("combobox", name="Topic").fill("ports")
     page.get_by_label("When", exact=True).fill("deploying")
     page.get_by_label("Add a tag").select_option("pinned")
     press(page, "Add")
@@ -102,14 +101,8 @@ def test_a_repeated_click_or_enter_acts_once(memory, store, visit):
     facts = unrelated_facts(5)
     write_topic(store, "things", *facts)
     page = visit()
-    box = row(page, facts[0]).get_by_role("button", name="Forget").bounding_box()
-    page.mouse.click(box["x"] + 9, box["y"] + 9)
-    page.locator(".entries:not(:has-text('kettle'))").wait_for()  # The worst case: the next row has slid up.
-    page.mouse.click(box["x"] + 9, box["y"] + 9)
-    row(page, facts[2]).get_by_role("button", name="Forget").focus()
-    page.keyboard.press("Enter")
-    expect(row(page, facts[2])).to_have_count(0)
-    page.keyboard.press("Enter")
+    twice(row(page, facts[0]).get_by_role("button", name="Forget"), lambda spot: page.mouse.click(*spot))
+    twice(row(page, facts[2]).get_by_role("button", name="Forget"), lambda _: page.keyboard.press("Enter"))
     press(row(page, facts[4]), "Pin")
     assert texts(memory.entries()) == [facts[1], facts[3], facts[4]]
     assert len([subject for subject in subjects(store) if subject.startswith("Forget")]) == 2

@@ -5,7 +5,7 @@ import json
 from playwright.sync_api import expect
 
 from tests.helpers import ago, texts, write, write_topic
-from tests.web.using import expect_notice, go, press, row
+from tests.web.using import expect_notice, go, press, row, twice
 
 
 def asking(memory, store, *questions):
@@ -85,10 +85,7 @@ def test_proposals_repeats_and_a_double_click(memory, store, visit, tmp_path):
     press(page.locator(".sides > div", has_text="Uses uv"), "Keep only this")
     press(page.locator(".sides > div").nth(0), "Keep one of each, here")
     expect(page.locator("article")).to_have_count(2)
-    box = page.get_by_role("button", name="Accept").first.bounding_box()
-    page.mouse.click(box["x"] + 9, box["y"] + 9)
-    page.locator("main:not(:has(article + article))").wait_for()
-    page.mouse.click(box["x"] + 9, box["y"] + 9)
+    twice(page.get_by_role("button", name="Accept").first, lambda spot: page.mouse.click(*spot))
     press(page, "Drop")
     press(page, "Undo")
     expect(page.locator("article")).to_contain_text("Refunds need two approvals")

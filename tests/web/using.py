@@ -14,6 +14,17 @@ def press(within, label):
     expect(page.locator("body:not(:has(dialog)) [aria-busy], dialog [aria-busy]")).to_have_count(0)
 
 
+def twice(button, act):
+    """Act on a button, and again as soon as it has gone. By then the next one has slid into its place."""
+    button.hover()
+    button.focus()
+    box, handle = button.bounding_box(), button.element_handle()
+    spot = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    act(spot)
+    handle.evaluate("async node => { while (node.isConnected) await new Promise(done => setTimeout(done, 10)) }")
+    act(spot)
+
+
 def go(page, label):
     page.get_by_role("link", name=label).first.click()
 
