@@ -12,6 +12,7 @@ BEFORE_RUN, RUN = "pre-consolidation", "post-consolidation"
 REVIEWED = "Review"  # How the subject of verdicts starts.
 UPGRADED = "Upgrade the store's format"
 NOTES_MOVED = "Move notes from the index to a topic"
+FROM_THE_TEAM = "from the team"  # How the subject of such a move ends.
 HAND_EDITS = "Record hand edits"
 # How the trailers start that say through what a change was made, and on which branch of the project.
 CLIENT, BRANCH = "Client: ", "Branch: "

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from memctl.cache.lookup import live_entry
 from memctl.errors import MemctlError
-from memctl.store import secrets
+from memctl.store import messages, secrets
 from memctl.store.archive import Cause
 from memctl.store.entry import Entry, bare_name, in_project, topic_path
 from memctl.workspace.team import holder_of, is_team_topic
@@ -69,5 +69,5 @@ def _copy(entries: Sequence[Entry], target: Workspace, to: Destination) -> list[
                 checks.question_conflicts(draft, new, checks.nearest(topics, new))
                 draft.append(new)
             copies.append(known or new)
-        commit(draft, f"Move {_counted(entries)} from the team")
+        commit(draft, f"Move {_counted(entries)} {messages.FROM_THE_TEAM}")
     return [as_stored(target.caches, copy) for copy in copies]

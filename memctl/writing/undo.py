@@ -52,6 +52,9 @@ def _target(draft: Draft, name: str | None) -> Commit:
         raise MemctlError("The upgrade of the store's format cannot be undone. Name another change from `memctl log`.")
     if target.subject == messages.NOTES_MOVED:
         raise MemctlError("The index is generated, so notes cannot go back into it. Forget or edit them instead.")
+    if target.subject.startswith("Move ") and target.subject.endswith(f" {messages.FROM_THE_TEAM}"):
+        # The team's half of the move is in no commit, so the entries would be left with neither.
+        raise MemctlError("Undo does not change the team's files. To give it back, run `memctl move ID --team`.")
     return target
 
 

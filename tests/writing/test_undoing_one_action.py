@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from memctl import MemctlError
 from tests.helpers import ago, checkout, git, run, texts, write, write_topic
 
 A, B = "Staging is wiped on Mondays.", "Invoices are kept in zlotys."
@@ -81,3 +82,11 @@ def test_no_commit_is_named_unless_it_is_the_whole_action(memory, store, tmp_pat
     assert memory.undoable(lambda: memory.pin(id))[1] is None
     assert memory.undoable(lambda: memory.pin(id, False))[1] == git(store, "rev-parse", "HEAD")
     assert memory.undoable(lambda: memory.move(id, team=True))[1] is None
+
+
+def test_undo_does_not_take_away_the_only_copy_of_what_came_from_the_team(memory, tmp_path, monkeypatch):
+    monkeypatch.chdir(checkout(tmp_path / "api"))
+    memory.move(memory.add("Kai plays the oboe", "people", team=True).id)
+    with pytest.raises(MemctlError, match="move ID --team"):
+        memory.undo("HEAD")
+    assert texts(memory.entries()) == ["Kai plays the oboe"]
