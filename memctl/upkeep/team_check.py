@@ -15,6 +15,7 @@ from memctl.cache.cache import Cache
 from memctl.cache.cues import matching_any
 from memctl.consolidation.neighbours import related_pairs
 from memctl.errors import MemctlError, explain
+from memctl.importers.markup import CODE
 from memctl.settings import Settings
 from memctl.store import secrets
 from memctl.store.entry import ANY_BOUND, TEAM, TEAM_FOLDER, Entry, one_line, topic_name
@@ -31,7 +32,9 @@ from memctl.workspace.workspace import open_workspace
 _MESSAGE_CHARS, _TAGS_CHARS = 300, 2000
 _MISSPELT = 85
 # The bracketed parts that end a line, of which the last may be unclosed.
-_LAST_BRACKETS = r"\[[^\[\]]*\]?\s*$"
+_LAST_BRACKETS = r"\[[^\[\]]*\]?[\s.,;]*$"
+# Prose has no use for these, so they are meant as tags wherever they stand, except in code or as a link.
+_MISPLACED = rf"(?i){CODE}|(?<!\w)(?P<tag>\[(?:pinned|(?:files|commands|expires) *:[^\[\]\n]*)\])(?![(\[])"
 
 
 class Finding(NamedTuple):
@@ -100,8 +103,9 @@ def _entry_problems(entry: Entry) -> Iterator[Finding]:
         return
     for tag in entry.tags.unread:
         yield Finding(entry.path, entry.line, f"a broken tag: {tag_problem(tag)}.")
-    if tag := _taken_for_text(entry.text.partition("\n")[0][-_TAGS_CHARS:]):
-        yield Finding(entry.path, entry.line, f"a broken tag: {tag} is read as text. Check its name and brackets.")
+    if tag := _taken_for_text(entry.text.partition("\n")[0][-_TAGS_CHARS:]) or _misplaced(entry.text):
+        advice = "Check its name and brackets, and put it last on the entry's first line."
+        yield Finding(entry.path, entry.line, f"a broken tag: {tag} is read as text. {advice}")
     if re.search(rf"(?m){ANY_BOUND}$", entry.text):
         yield Finding(entry.path, entry.line, "a merge or an edit has run two entries together. Separate them.")
 
@@ -115,6 +119,10 @@ def _taken_for_text(line: str) -> str:
             return found[0].strip()
         line = line[: found.start()]
     return ""
+
+
+def _misplaced(text: str) -> str:
+    return next((found["tag"] for found in re.finditer(_MISPLACED, text) if found["tag"]), "")
 
 
 def _contradictions(topics: Cache) -> Iterator[Finding]:

@@ -17,6 +17,7 @@ def test_a_sound_folder_passes_with_no_store_and_nothing_written(repo, store, ho
         "See [files: a list](https://example.com)",
         "Tick it [x]",
         "Use [when:a] so",
+        "Write `[files:db/]` at the end",
     ]
     write_rules(repo, "style", *lines)
     before = snapshot(repo)
@@ -36,6 +37,10 @@ def test_a_sound_folder_passes_with_no_store_and_nothing_written(repo, store, ho
         ("- Freeze [expire:2026-01-01]\n", 3, "broken tag"),
         ("- Ask first [files:db/\n", 3, "broken tag"),
         ("- Ask first [files:db/] [pined]\n", 3, "broken tag"),
+        ("- Ask first [when:a new column].\n", 3, "broken tag"),
+        ("- [files:db/] Ask first\n", 3, "broken tag"),
+        ("- Ask first [pinned] <!-- since the outage -->\n", 3, "broken tag"),
+        ("- Ask first,\n  [files:db/]\n  and wait\n", 3, "broken tag"),
         ("- A [pinned] <!-- entry aaaaaaaa -->\n  <!-- entry bbbbbbbb -->\n  <!-- entry aaaaaaaa -->\n", 3, "together"),
         ("- x\0\n", 0, "UTF-8"),
     ],
