@@ -55,8 +55,9 @@ class Checked(NamedTuple):
 def check_team(folder: Path) -> Checked:
     with tempfile.TemporaryDirectory() as scratch:
         workspace = open_workspace(Store(Path(scratch)), Settings(model="none"), folder, "never", as_document)
+        workspace.caches.warn = lambda _: None  # Its warning would only send the reader here.
         try:
-            team = team_to_write(workspace._replace(warn=lambda _: None))
+            team = team_to_write(workspace)
             assert isinstance(team.store, TeamFolder)
             problems = [found for path in team.store.topic_files() for found in _file_problems(team.store, path)]
             notes = [*_contradictions(team.caches.topics), *_outdated(team.caches.topics, team.store.checkout)]

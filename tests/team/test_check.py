@@ -52,6 +52,11 @@ def test_what_fails_the_check(repo, text, line, cause):
     assert places([problem]) == [f".memory/a.md:{line}"] and cause in problem["message"] and TOKEN not in str(problem)
 
 
+def test_it_does_not_send_the_reader_to_itself(repo):
+    write_rules(repo, "a", "Freeze [expires:soon]")
+    assert run("doctor", "--team", cwd=repo, status=1).stderr == ""
+
+
 def test_links_and_pipes_fail_it(repo, tmp_path):
     write_rules(repo, "a", "Be kind")
     os.mkfifo(repo / ".memory/pipe.md")
