@@ -12,12 +12,13 @@ from pathlib import Path, PurePosixPath
 from typing import Generic, NamedTuple, TypeVar
 
 from memctl import files
-from memctl.store.entry import TEAM, Entry, project_key
+from memctl.store.entry import Entry, project_key
 from memctl.store.keys import key_of
 from memctl.store.layout import Store
 from memctl.store.projects.project import Projects
 from memctl.store.records import parse_records
 from memctl.store.secrets import redact
+from memctl.store.team.folder import TeamFolder
 
 T = TypeVar("T")
 
@@ -78,6 +79,7 @@ class Origins:
     def __init__(self, store: Store, followed: Collection[str], project: str, topic: str) -> None:
         """`followed` has the keys that the ledger names. Any other file's import has been undone."""
         self._projects, self._project, self._topic = Projects(store.root), project_key(project), topic
+        self._team_checkout = store.checkout if isinstance(store, TeamFolder) else None
         self._by_path: dict[str, list[Origin]] = {}
         self._paths: ByLabel[str] = ByLabel()
         for origin in _load(store):
@@ -87,16 +89,22 @@ class Origins:
                     self._by_path.setdefault(origin.path, []).append(origin)
 
     def new(self, path: Path, label: PurePosixPath) -> Origin:
+        origin = Origin(str(path), self._project, self._topic, key_of(os.urandom(8)), self._label(path, label))
+        self._paths.add(origin.label, origin.path)
+        return origin
+
+    def _label(self, path: Path, label: PurePosixPath) -> str:
+        if self._team_checkout and path.is_relative_to(self._team_checkout):
+            # Every teammate calls it this. With the dot, ./AGENTS.md is not the ending of ./web/AGENTS.md.
+            return redact(files.storable(f"./{path.relative_to(self._team_checkout).as_posix()}"))
         shown = redact(str(label))
         # work/notes/todo.md and home/notes/todo.md are two files, so the later one is called home:notes/todo.md.
         # A team is not told this machine's folders.
         for folder in reversed(path.parts[: -len(label.parts)]):
-            if self._project == TEAM or not self._is_taken(shown, path):
+            if self._team_checkout or not self._is_taken(shown, path):
                 break
             shown = f"{redact(files.storable(folder))}:{shown}"
-        origin = Origin(str(path), self._project, self._topic, key_of(os.urandom(8)), shown)
-        self._paths.add(origin.label, origin.path)
-        return origin
+        return shown
 
     def deleted_from(self, folder: Path) -> list[Origin]:
         """One that was imported by itself is often deleted for that very reason, and does not count."""

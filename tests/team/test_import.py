@@ -48,3 +48,11 @@ def test_an_export_is_refused(tmp_path, repo, here):
     with pytest.raises(MemctlError, match="an export"):
         here.import_(write(tmp_path / "all.jsonl", here.export()), team=True)
     assert not (repo / ".memory").exists()
+
+
+def test_rules_files_of_one_name_are_kept_apart(repo, here):
+    names = ["AGENTS.md", "web/AGENTS.md", "web/.claude/rules/style.md", "api/.claude/rules/style.md"]
+    for name, rule in zip(names, ["Be kind", "Use pnpm", "Indent with tabs", "Log as JSON"], strict=True):
+        report = here.import_(write(repo / name, f"- Write tests\n- {rule}\n"), team=True, prune=True)
+        assert (report.imported, report.replaced, report.archived, report.spared) == (2, [], [], [])
+    assert {entry.tags.source for entry in here.entries()} == {(f"./{name}",) for name in names}
