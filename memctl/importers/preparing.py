@@ -16,7 +16,7 @@ from memctl.importers.batch import Batch, Format
 from memctl.importers.origins import Origin, Origins, has_label
 from memctl.importers.walking import Source, Walk
 from memctl.store.archive import revived
-from memctl.store.entry import Entry, clean_text, one_line, topic_path
+from memctl.store.entry import TEAM_FOLDER, Entry, clean_text, one_line, topic_path
 from memctl.store.names import slug
 from memctl.store.purged import Fingerprints, load_fingerprints
 from memctl.store.secrets import redact
@@ -81,6 +81,8 @@ def prepare(topics: Cache, path: Path, topic: str | None, project: str, followed
     chosen = named_topic(topics, topic, project) if topic else ""
     origins, purged = Origins(store, followed, project, chosen), load_fingerprints(store)
     if isinstance(store, TeamFolder):
+        if path.is_relative_to(store.checkout / TEAM_FOLDER):
+            raise MemctlError(f"{path} is the team's memory already. Give a file or folder outside {TEAM_FOLDER}/.")
         sources = [_for_team(found, store.checkout) for found in Walk(path, store.owner.root, prepared.skip).sources()]
     else:
         sources = Walk(path, store.root, prepared.skip).sources()

@@ -56,3 +56,10 @@ def test_rules_files_of_one_name_are_kept_apart(repo, here):
         report = here.import_(write(repo / name, f"- Write tests\n- {rule}\n"), team=True, prune=True)
         assert (report.imported, report.replaced, report.archived, report.spared) == (2, [], [], [])
     assert {entry.tags.source for entry in here.entries()} == {(f"./{name}",) for name in names}
+
+
+@pytest.mark.parametrize("name", [".memory", ".memory/style.md"])
+def test_the_folder_is_not_imported_into_itself(repo, here, name):
+    here.add("Indent with tabs", "style", team=True)
+    with pytest.raises(MemctlError, match="the team's memory already"):
+        here.import_(repo / name, team=True)
