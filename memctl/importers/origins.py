@@ -25,6 +25,7 @@ T = TypeVar("T")
 
 class Origin(NamedTuple):
     path: str
+    in_project: str  # The same for the file's copy in each clone and worktree.
     project: str  # Its key.
     chosen_topic: str
     key: str  # Random, so that no other machine has it.
@@ -81,19 +82,25 @@ class Origins:
         self._projects, self._project, self._topic = Projects(store.root), project_key(project), topic
         self._team_checkout = store.checkout if isinstance(store, TeamFolder) else None
         self._by_path: dict[str, list[Origin]] = {}
-        self._paths: ByLabel[str] = ByLabel()
+        self._copies: dict[tuple[str, str], Origin] = {}
+        self._labelled: ByLabel[Origin] = ByLabel()
         for origin in _load(store):
             if origin.key in followed and origin.project in ("", self._project):
-                self._paths.add(origin.label, origin.path)
+                self._labelled.add(origin.label, origin)
                 if origin.project == self._project:
+                    self._copies[origin.in_project, origin.chosen_topic] = origin
                     self._by_path.setdefault(origin.path, []).append(origin)
 
     def new(self, path: Path, label: PurePosixPath) -> Origin:
-        origin = Origin(str(path), self._project, self._topic, key_of(os.urandom(8)), self._label(path, label))
-        self._paths.add(origin.label, origin.path)
+        """A copy in another checkout lends its label and topic, so that its entries are not imported again."""
+        in_project, key = self._in_project(path), key_of(os.urandom(8))
+        if copy := self._copies.get((in_project, self._topic)):
+            return copy._replace(path=str(path), key=key, folder="")
+        origin = Origin(str(path), in_project, self._project, self._topic, key, self._label(path, in_project, label))
+        self._labelled.add(origin.label, origin)
         return origin
 
-    def _label(self, path: Path, label: PurePosixPath) -> str:
+    def _label(self, path: Path, in_project: str, label: PurePosixPath) -> str:
         if self._team_checkout and path.is_relative_to(self._team_checkout):
             # Every teammate calls it this. With the dot, ./AGENTS.md is not the ending of ./web/AGENTS.md.
             return redact(files.storable(f"./{path.relative_to(self._team_checkout).as_posix()}"))
@@ -101,7 +108,7 @@ class Origins:
         # work/notes/todo.md and home/notes/todo.md are two files, so the later one is called home:notes/todo.md.
         # A team is not told this machine's folders.
         for folder in reversed(path.parts[: -len(label.parts)]):
-            if self._team_checkout or not self._is_taken(shown, path):
+            if self._team_checkout or not self._is_taken(shown, in_project):
                 break
             shown = f"{redact(files.storable(folder))}:{shown}"
         return shown
@@ -117,15 +124,14 @@ class Origins:
             return origins[0]  # It stays in the topic that was chosen for it.
         return next((origin for origin in origins if origin.chosen_topic == self._topic), None)
 
-    def _is_taken(self, label: str, path: Path) -> bool:
-        others = [other for other in map(Path, self._paths.matching(label)) if not _is_deleted(other)]
-        return any(self._in_project(other) != self._in_project(path) for other in others)
+    def _is_taken(self, label: str, in_project: str) -> bool:
+        others = [other for other in self._labelled.matching(label) if other.in_project != in_project]
+        return not all(_is_deleted(Path(other.path)) for other in others)
 
-    def _in_project(self, path: Path) -> Path:
-        """The same for one file in each clone and worktree of a project."""
+    def _in_project(self, path: Path) -> str:
         if checkout := self._projects.checkout_at(path.parent):
-            return self._projects.at(checkout.folder).name / path.relative_to(checkout.folder)
-        return path
+            return str(project_key(self._projects.at(checkout.folder).name) / path.relative_to(checkout.folder))
+        return str(path)
 
 
 def _endings(label: str) -> list[str]:

@@ -126,6 +126,8 @@ class _Homes:
 
     def with_topic(self, origin: Origin, name: str) -> Origin:
         """alice/facts.md and bob/facts.md are about different things, whether they are imported together or not."""
+        if origin.topic:
+            return origin
         there = self._topics.in_file(topic_path(self._named(name, self._project)))
         imported = [entry for entry in there if entry.is_from_document]
         if imported and not any(has_label(entry, origin.label) for entry in imported):

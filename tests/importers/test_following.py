@@ -385,3 +385,13 @@ def test_after_any_edits_the_store_says_what_the_folder_does(memory, tmp_path, s
         memory.import_(tmp_path / "in", prune=True)
         assert places(memory) == sorted(said)
         assert memory.import_(tmp_path / "in").commit is None
+
+
+def test_a_file_is_the_same_in_a_worktree_of_another_name(store, tmp_path):
+    shop, branch = checkout(tmp_path / "shop", AGENTS_md=f"- {BINS}\n"), tmp_path / "fix-the-cart"
+    git(shop, "worktree", "add", "-q", branch)
+    Memory(store, cwd=branch).import_(branch / "AGENTS.md")
+    git(shop, "worktree", "remove", branch)
+    memory = Memory(store, cwd=shop)
+    assert memory.import_(notes(shop / "AGENTS.md", BINS, BOILER)).imported == 1
+    assert live(memory) == [BINS, BOILER] and len({entry.topic for entry in memory.entries()}) == 1
