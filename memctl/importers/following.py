@@ -4,12 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from pathlib import Path
 
 from memctl.cache.caches import Caches
+from memctl.importers.history import once_in
 from memctl.importers.known import is_within_reach, known_as, not_restored, settled_in
 from memctl.importers.ledger import Line, State, line_of, marks_of, with_cues, with_new_tags
 from memctl.importers.origins import has_label, same_file
-from memctl.importers.preparing import Prepared
+from memctl.importers.preparing import File, Prepared
 from memctl.importers.sparing import DOUBTS, Holds, Spared, ends_midway, is_too_many
 from memctl.importers.successors import likeliest_pairs
 from memctl.importers.whereabouts import headings_added, labelled, locate
@@ -74,10 +76,12 @@ class _Comparison:
             self._carry_on(old, line)
         fresh = self._without_known(new)
         self._holds.note_claims(self._plan.ledger)
-        gone = [old for old in self._before if old not in same and old not in moved] + self._of_earlier_imports()
+        gone = [old for old in self._before if old not in same and old not in moved]
+        gone += self._of_other_checkouts() + self._of_earlier_imports()
         successors = self._successors(gone, fresh)
         if not self._prune:
-            gone = self._without_doubts(gone, [*same, *moved], successors)
+            known = [line for line in new if line not in fresh]
+            gone = self._without_doubts(gone, [*same, *moved, *known], successors)
         self._file_fresh(fresh, self._let_go(gone, successors))
         self._note_strays()
         return self._plan
@@ -134,6 +138,26 @@ class _Comparison:
                 self._live[old] = entry
             self._carry_on(old, line)
         return fresh
+
+    def _of_other_checkouts(self) -> list[Line]:
+        """The entries that a teammate or another worktree imported from a file, and that it no longer has."""
+        seen, found = set(self._live.values()), []
+        recorded = {(line.label, line.entry[:BY_TEXT]): line for line in self._plan.ledger}
+        for key, file in self._files.items():
+            if not file.entries:
+                continue
+            topics, given = {said.topic for said in file.entries}, _tags_given(file)
+            unseen = [e for e in self._labelled[file.origin.label] if e not in seen and e.topic in topics]
+            for entry in once_in(Path(file.origin.path), unseen):
+                line = line_of(entry, file.origin.label, key)._replace(entry=entry.full_id)
+                if earlier := recorded.get((line.label, entry.text_id)):
+                    line = line.with_marks(earlier.marks)
+                else:
+                    line = line.with_marks({name: mark for name, mark in line.marks.items() if name in given})
+                self._live[line] = entry
+                seen.add(entry)
+                found.append(line)
+        return found
 
     def _of_earlier_imports(self) -> list[Line]:
         """For a file that is new to this machine, the entries that bear its name and are not in it."""
@@ -214,6 +238,7 @@ class _Comparison:
         for old, entry in leaving.items():
             if reason := self._holds.reason(old, entry):
                 plan.spared[entry] = reason
+                plan.ledger.append(old)  # Only its tags show a later import that the entry was renewed.
             elif self._holds.is_shared(old, entry):
                 plan.spared[entry] = Spared.SHARED
             if old in successors:
@@ -251,6 +276,11 @@ class _Comparison:
                 is_stray = entry not in seen and entry.text_id not in named
                 if is_stray and is_within_reach(entry, self._prepared.project, file.chosen_topic):
                     plan.spared[entry] = Spared.PINNED if entry.tags.pinned else Spared.CHANGED
+
+
+def _tags_given(file: File) -> set[str]:
+    """The names of those that an import gives to each of the file's entries. Any other may be the owner's."""
+    return {"date"} | set.intersection(*(set(marks_of(said.tags)) for said in file.entries))
 
 
 def _moved(entry: Entry, old: Line, line: Line, said: Entry) -> Entry:

@@ -395,3 +395,30 @@ def test_a_file_is_the_same_in_a_worktree_of_another_name(store, tmp_path):
     memory = Memory(store, cwd=shop)
     assert memory.import_(notes(shop / "AGENTS.md", BINS, BOILER)).imported == 1
     assert live(memory) == [BINS, BOILER] and len({entry.topic for entry in memory.entries()}) == 1
+
+
+@pytest.mark.parametrize("touch", ["pin", "confirm", "retag", "restore"])
+def test_git_history_does_not_outweigh_what_the_owner_did(store, tmp_path, touch):
+    shop = checkout(tmp_path / "shop", AGENTS_md=f"- {BINS} [2025-01-02]\n- {BOILER}\n")
+    memory = Memory(store, cwd=shop)
+    memory.import_(shop / "AGENTS.md")
+    id = entry_of(memory, BINS).id
+    if touch == "restore":
+        memory.import_(notes(shop / "AGENTS.md", BOILER))
+    if touch == "retag":
+        memory.edit(id, priority=9)
+    else:
+        getattr(memory, touch)(id)
+    for _ in range(2):
+        assert list(spared(memory.import_(notes(shop / "AGENTS.md", BOILER)))) == [BINS]
+
+
+def test_an_import_from_another_worktree_replaces_what_git_shows_changed(store, tmp_path):
+    shop, branch = checkout(tmp_path / "shop", AGENTS_md=f"- {BINS}\n- {PORTER} [2025-01-02]\n"), tmp_path / "branch"
+    git(shop, "worktree", "add", "-q", branch)
+    memory = Memory(store, cwd=shop)
+    memory.import_(notes(shop / "AGENTS.md", BINS, f"{PORTER} [2025-01-02]", BOILER))
+    memory.confirm(entry_of(memory, PORTER).id)
+    report = Memory(store, cwd=branch).import_(notes(branch / "AGENTS.md", MONDAY))
+    assert spared(report) == {PORTER: Spared.CHANGED, BOILER: Spared.EARLIER}
+    assert live(memory) == [MONDAY, PORTER, BOILER]

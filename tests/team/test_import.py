@@ -63,3 +63,24 @@ def test_the_folder_is_not_imported_into_itself(repo, here, name):
     here.add("Indent with tabs", "style", team=True)
     with pytest.raises(MemctlError, match="the team's memory already"):
         here.import_(repo / name, team=True)
+
+
+def test_teammates_take_turns_to_import_one_file(tmp_path, repo, here):
+    rules = write(repo / "AGENTS.md", f"- Be kind\n- Use pnpm\n- Log as JSON\n- Indent with tabs\n{RULES}")
+    here.import_(rules, team=True)
+    here.pin(next(entry.id for entry in here.entries() if entry.text == "Use pnpm"))
+    topic = repo / ".memory/agents.md"
+    write(topic, topic.read_text().replace("Be kind", "Be kind in reviews"))
+    commit_all(repo)
+    git(tmp_path, "clone", "-q", repo, "theirs")
+    theirs = tmp_path / "theirs"
+    mate = Memory(tmp_path / "their-store", cwd=theirs)
+    write(theirs / "AGENTS.md", f"- Indent with tabs\n{RULES}".replace("8080", "9090"))
+    report = mate.import_(theirs / "AGENTS.md", team=True)
+    assert [row["text"] for row in report.replaced + report.archived] == ["Staging listens on port 8080", "Log as JSON"]
+    assert sorted(row["text"] for row in report.spared) == ["Be kind in reviews", "Use pnpm"]
+    commit_all(theirs)
+    git(repo, "pull", "-q", theirs)
+    write(rules, rules.read_text().replace("9090", "7070"))
+    assert [row["text"] for row in here.import_(rules, team=True).replaced] == ["Staging listens on port 9090"]
+    assert {"Be kind in reviews", "Use pnpm"} < set(texts(here.entries())) and len(here.entries()) == 6
