@@ -59,7 +59,7 @@ def import_path(
     is_new = not caches.fresh().size()
     path = path.expanduser().resolve()
     ledger = lines_in(store.records(IMPORTS))
-    prepared = prepare(caches.topics, path, topic, project, {line.file for line in ledger})
+    prepared = prepare(caches.topics, path, topic, project, ledger)
     if dry_run or not (prepared.entries or prepared.exact or store.exists()):
         return _report(prepared, plan_import(caches, prepared, ledger, prune))
     with writing(workspace):

@@ -63,8 +63,12 @@ def lines_in(records: Iterable[Record]) -> list[Line]:
 
 
 def line_of(entry: Entry, label: str, file: str) -> Line:
-    words = short_hash(plain_words(entry.text))
+    words = words_mark(entry.text)
     return Line(label, file, entry.topic, headings_mark(entry.context), words, "", _spelled(marks_of(entry.tags)))
+
+
+def words_mark(text: str) -> str:
+    return short_hash(plain_words(text))
 
 
 @lru_cache(maxsize=1024)

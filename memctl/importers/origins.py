@@ -118,6 +118,11 @@ class Origins:
         known = filter(None, map(self.known, self._by_path))
         return [o for o in known if o.folder and Path(o.path).is_relative_to(folder) and _is_deleted(Path(o.path))]
 
+    def gone_beside(self, file: Path) -> list[Origin]:
+        """Those of its folder that are deleted, or have become a link."""
+        paths = [path for path in map(Path, self._by_path) if path.parent == file.parent]
+        return list(filter(None, (self.known(path) for path in paths if _is_deleted(path) or path.is_symlink())))
+
     def known(self, path: str | Path) -> Origin | None:
         origins = self._by_path.get(str(path), [])
         if not self._topic and len(origins) == 1:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cache, partial
@@ -13,6 +13,7 @@ from memctl import files
 from memctl.cache.cache import Cache
 from memctl.errors import MemctlError
 from memctl.importers.batch import Batch, Format
+from memctl.importers.ledger import Line, words_mark
 from memctl.importers.origins import Origin, Origins, has_label
 from memctl.importers.walking import Source, Walk
 from memctl.store.archive import revived
@@ -75,11 +76,10 @@ class Prepared:
         self.skipped.append({"record": redact(record), "reason": reason})
 
 
-def prepare(topics: Cache, path: Path, topic: str | None, project: str, followed: Collection[str]) -> Prepared:
-    """`followed` has the keys of the files that have been imported before."""
+def prepare(topics: Cache, path: Path, topic: str | None, project: str, ledger: Sequence[Line]) -> Prepared:
     prepared, store = Prepared(project, bool(topic)), topics.store
     chosen = named_topic(topics, topic, project) if topic else ""
-    origins, purged = Origins(store, followed, project, chosen), load_fingerprints(store)
+    origins, purged = Origins(store, {line.file for line in ledger}, project, chosen), load_fingerprints(store)
     if isinstance(store, TeamFolder):
         if path.is_relative_to(store.checkout / TEAM_FOLDER):
             raise MemctlError(f"{path} is the team's memory already. Give a file or folder outside {TEAM_FOLDER}/.")
@@ -100,10 +100,20 @@ def prepare(topics: Cache, path: Path, topic: str | None, project: str, followed
         else:
             prepared.files.append(file)
     if path.is_dir():
-        prepared.files += [File(o, chosen_topic=o.chosen_topic, is_deleted=True) for o in origins.deleted_from(path)]
+        gone = origins.deleted_from(path)
+    else:
+        gone = [origin for origin in origins.gone_beside(path) if _is_renamed(origin, prepared, ledger)]
+    prepared.files += [File(origin, chosen_topic=origin.chosen_topic, is_deleted=True) for origin in gone]
     if not (sources or prepared.files or prepared.skipped):
         raise MemctlError(f"{path} holds nothing to import. Give a file, or a folder of notes.")
     return prepared
+
+
+def _is_renamed(gone: Origin, prepared: Prepared, ledger: Sequence[Line]) -> bool:
+    """Whether most of what it said is now in a new file, as when CLAUDE.md becomes AGENTS.md."""
+    was = {line.words for line in ledger if line.file == gone.key}
+    now = {words_mark(entry.text) for file in prepared.files if file.is_new for entry in file.entries}
+    return len(was & now) > len(was - now)
 
 
 def _for_team(source: Source, checkout: Path) -> Source:

@@ -422,3 +422,16 @@ def test_an_import_from_another_worktree_replaces_what_git_shows_changed(store, 
     report = Memory(store, cwd=branch).import_(notes(branch / "AGENTS.md", MONDAY))
     assert spared(report) == {PORTER: Spared.CHANGED, BOILER: Spared.EARLIER}
     assert live(memory) == [MONDAY, PORTER, BOILER]
+
+
+@pytest.mark.parametrize("with_link", [False, True])
+def test_a_single_file_is_followed_to_its_new_name(memory, house, with_link):
+    old, unrelated = notes(house, BINS, PORTER, BOILER), notes(house.with_name("shed.md"), "Oil the mower")
+    for path in (old, unrelated):
+        memory.import_(path)
+        path.unlink()
+    new = notes(house.with_name("home.md"), MONDAY, PORTER, BOILER)
+    if with_link:
+        old.symlink_to(new)
+    memory.import_(new)
+    assert sorted(live(memory)) == sorted([MONDAY, PORTER, BOILER, "Oil the mower"])
