@@ -4,6 +4,7 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple
@@ -22,7 +23,7 @@ from memctl.store.entry import ANY_BOUND, TEAM, TEAM_FOLDER, Entry, one_line, to
 from memctl.store.layout import Store
 from memctl.store.projects.checkout_git import read_checkout
 from memctl.store.tags import VALUE_TAGS, tag_problem
-from memctl.store.team.folder import CONFLICT_MARKER, TeamFolder
+from memctl.store.team.folder import CONFLICT_MARKER, TeamFolder, is_readme
 from memctl.store.team.screening import objection
 from memctl.store.topic import Topic
 from memctl.transcripts.shelf import as_document
@@ -61,6 +62,12 @@ def check_team(folder: Path) -> Checked:
             assert isinstance(team.store, TeamFolder)
             problems = [found for path in team.store.topic_files() for found in _file_problems(team.store, path)]
             notes = [*_contradictions(team.caches.topics), *_outdated(team.caches.topics, team.store.checkout)]
+            for path in team.store.other_files():
+                with suppress(MemctlError, OSError):  # A picture, say.
+                    text = files.plain(team.store.read_unchecked(path) or "")
+                    problems += [*_conflict_markers(path, text.split("\n")), *_credentials(path, text)]
+                if not is_readme(path):
+                    notes.append(Finding(path, 0, "is not read, since its name does not end in .md."))
         except MemctlError as error:
             problems, notes = [Finding(TEAM_FOLDER, 0, str(error))], []
         finally:
@@ -83,16 +90,23 @@ def _file_problems(folder: TeamFolder, path: str) -> Iterator[Finding]:
         return
     if topic.header.problem:
         yield Finding(path, 1, f"{topic.header.problem}.")
-    for number, line in enumerate(topic.bare, 1):
-        if re.match(CONFLICT_MARKER, line):
-            yield Finding(path, number, "a conflict marker. Resolve the conflict.")
+    yield from _conflict_markers(path, topic.bare)
     outside = topic.bare.copy()
     for entry in topic.entries:
         yield from _entry_problems(entry)
         outside[entry.line - 1 : topic.ends[entry.line]] = [""] * (topic.ends[entry.line] - entry.line + 1)
-    # Frontmatter, headings and comments.
-    for secret in secrets.find_secrets(rest := "\n".join(outside)):
-        yield Finding(path, rest.count("\n", 0, secret.start) + 1, f"a credential ({secret.kind}). Remove it.")
+    yield from _credentials(path, "\n".join(outside))  # In frontmatter, headings and comments.
+
+
+def _conflict_markers(path: str, lines: list[str]) -> Iterator[Finding]:
+    for number, line in enumerate(lines, 1):
+        if re.match(CONFLICT_MARKER, line):
+            yield Finding(path, number, "a conflict marker. Resolve the conflict.")
+
+
+def _credentials(path: str, text: str) -> Iterator[Finding]:
+    for secret in secrets.find_secrets(text):
+        yield Finding(path, text.count("\n", 0, secret.start) + 1, f"a credential ({secret.kind}). Remove it.")
 
 
 def _entry_problems(entry: Entry) -> Iterator[Finding]:

@@ -36,6 +36,8 @@ def named_topic(topics: Cache, name: str, project: str) -> str:
     if len(parts) == 2 and project != TEAM:
         project = next((old for old in topics.store.projects() if slug(old) == slug(parts[0])), slug(parts[0]))
     wanted = slug(parts[-1])
+    if project == TEAM and wanted == "readme":
+        wanted = "about"  # A file of that name is for people, and is not read.
     existing = reversed(topics.names())
     same = (old for old in existing if project_of(old) == project and slug(bare_name(old)) == wanted)
     return next(same, in_project(project, wanted))

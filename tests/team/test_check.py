@@ -79,3 +79,12 @@ def test_what_is_only_listed(repo):
     said = run("doctor", "--team", cwd=repo).stdout
     assert "note: .memory/api.md:4: expired" in said and "may contradict .memory/api.md:3" in said
     assert said.count("matches no file") == 1 and "files.md:3: its `files` pattern db/*.sql" in said
+
+
+def test_files_that_are_no_topics_are_named_and_searched_for_credentials(repo):
+    write(repo / ".memory/README.md", f"Write rules so:\n\n- Text [expires:DATE]\n- {TOKEN}\n")
+    write(repo / ".memory/rules.txt", f"{TOKEN}\n")
+    (repo / ".memory/plan.png").write_bytes(b"\x89PNG\0")
+    found = run_json("doctor", "--team", cwd=repo, status=1)
+    assert places(found["problems"]) == [".memory/README.md:4", ".memory/rules.txt:1"]
+    assert places(found["notes"]) == [".memory/plan.png:0", ".memory/rules.txt:0"]

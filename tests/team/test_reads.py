@@ -162,3 +162,14 @@ def test_a_prompt_gets_no_weak_match_of_the_teams_beside_a_strong_one(store, her
     write_topic(store, "mine", RULE, *unrelated_facts(60))
     write_rules(repo, "office", "The spare keys hang by the door")
     assert here.context(QUESTION, given=()).ids == [here.entries()[0].id]
+
+
+def test_a_readme_in_the_folder_holds_no_rules_and_gets_none(repo, here):
+    readme = write(repo / ".memory/README.md", "Rules look like this:\n\n- Never do the thing [pinned]\n")
+    before = readme.read_text()
+    assert here.entries() == []
+    here.import_(repo / "README.md", team=True)
+    here.add(RULE, "README", team=True)
+    own = here.add("Indent with tabs", "readme")
+    run("move", own.id, "--team", cwd=repo)
+    assert sorted(texts(here.entries())) == ["A shop", "Indent with tabs", RULE] and readme.read_text() == before

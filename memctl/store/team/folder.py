@@ -69,9 +69,15 @@ class TeamFolder(Store):
 
     def topic_files(self) -> dict[str, str]:
         """Each one's stamp. Reading what is no ordinary file later says what is wrong with it."""
+        return self._listed()[0]
+
+    def other_files(self) -> list[str]:
+        return self._listed()[1]
+
+    def _listed(self) -> tuple[dict[str, str], list[str]]:
         if (self.checkout / TEAM_FOLDER).is_symlink():
             raise MemctlError(f"{TEAM_FOLDER} is a link, which memctl does not follow. Replace it with a folder.")
-        stamps, waiting, seen = {}, [TEAM_FOLDER], 0
+        stamps, others, waiting, seen = {}, [], [TEAM_FOLDER], 0
         while waiting:
             folder = waiting.pop()
             items = _listing(self.checkout / folder)
@@ -81,15 +87,17 @@ class TeamFolder(Store):
                 path = f"{folder}/{item.name}"
                 with suppress(OSError):  # Removed since the listing.
                     if not item.is_dir(follow_symlinks=False):
-                        if item.name.lower().endswith(".md") or item.is_symlink():
+                        if (item.name.lower().endswith(".md") or item.is_symlink()) and not is_readme(path):
                             stamps[path] = stamp(item.stat(follow_symlinks=False))
+                        else:
+                            others.append(path)
                     elif path.count("/") < MAX_DEPTH:
                         waiting.append(path)
                     else:
                         stamps[f"{path}/"] = "too deep"
         if sum(size for size in map(stamped_size, stamps.values()) if size <= MAX_FILE_BYTES) > MAX_BYTES:
             raise _over(f"{MAX_BYTES >> 20} MB")
-        return stamps
+        return stamps, others
 
     def require_limits(self, planned: Mapping[str, str | None]) -> dict[str, str]:
         """Gives the readable files, as they are or are planned. Size alone says little of how long they take."""
@@ -140,6 +148,11 @@ class TeamFolder(Store):
             now = self.read(path)
             merged = merge_file(path, old or "", now or "", new or "")
         raise MemctlError(f"{path} keeps changing. Try again when it has stopped.")
+
+
+def is_readme(path: str) -> bool:
+    """It tells people what the folder is, and its examples are not rules."""
+    return path.lower().endswith("/readme.md")
 
 
 def count_patterns(text: str) -> int:
