@@ -15,7 +15,8 @@ from memctl.workspace.workspace import Workspace
 # Beyond this, a relevant entry is given as its relevant passage.
 _WHOLE_CHARS = 1200
 # The shares of the sections that have no setting, as parts of the share of one that has.
-_UNDER_WAY_OF_RELEVANT, _IMPORTED_OF_RELEVANT, _TOPICS_OF_INDEX = 0.5, 0.25, 0.8
+_UNDER_WAY_OF_RELEVANT, _TOPICS_OF_INDEX = 0.5, 0.8
+_IMPORTED_OF_RELEVANT, _RECALLED_OF_RELEVANT = 0.25, 0.5
 _QUESTIONS, _QUESTIONS_SHARE = "Questions about these notes. Answer only what you know, when you have a moment", 0.25
 # It does not name the other project, which may be another client's.
 _DOUBT = (
@@ -100,9 +101,11 @@ def _all_sections(source: Source, said: Sequence[Message], matching: Sequence[Ch
         sections.append(_relevant_section(source, [choice for choice in matching if choice.entry not in shown]))
     else:
         found = known(source, work)
-        imported = source.lines(found.imported)
+        part = _RECALLED_OF_RELEVANT if found.has_recalled_imports else _IMPORTED_OF_RELEVANT
         sections.append(Section("relevant", "Known", source.lines(found.stated), share, found.more_stated))
-        sections.append(Section("imported", "Imported", imported, share * _IMPORTED_OF_RELEVANT, found.more_imported))
+        sections.append(
+            Section("imported", "Imported", source.lines(found.imported), share * part, found.more_imported)
+        )
     topics = [found for found in outlines if not found.is_block]
     return [
         *sections,

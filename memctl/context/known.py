@@ -14,14 +14,15 @@ from memctl.store.tags import DEFAULT_CONFIDENCE, DEFAULT_PRIORITY
 _UNDER_WAY = 8
 _MOST_RECALLED = 200
 # An entry's merit is counted in doublings: with one more, its topic gets twice the places before another's next.
-_PER_PRIORITY, _PER_CONFIDENCE, _STATED, _OWN_PROJECT = 1.25, 2.0, 2.0, 1.0
+_PER_PRIORITY, _PER_CONFIDENCE, _RECALLED_IMPORT, _OWN_PROJECT = 1.25, 2.0, 1.0, 1.0
 # A longer entry takes the room of several.
 _ORDINARY_CHARS = 400
 
 
 class Known(NamedTuple):
-    stated: list[Choice]  # With the imported entries that have been recalled.
+    stated: list[Choice]
     imported: list[Choice]
+    has_recalled_imports: bool
     more_stated: int
     more_imported: int
 
@@ -44,16 +45,18 @@ def known(source: Source, shown: Sequence[Choice]) -> Known:
     elsewhere = {choice.entry for choice in shown}
     candidates = dict.fromkeys([*foremost.entries, *recalled])
     entries = [entry for entry in candidates if source.holds(entry) and may_enter(entry) and entry not in elsewhere]
+    # They do not compete. No hook recalls what the start has given, so in time the imports would always win.
     stated, imported = [], []
     for entry in _in_turns(entries, recalls, source.here.name):
-        if count := recalls.get(entry.text_id):
-            stated.append(Choice(entry, f"it was recalled before (×{count})"))
-        elif standing.is_imported(entry):
-            imported.append(Choice(entry, "it was imported"))
+        count = recalls.get(entry.text_id)
+        why = f"it was recalled before (×{count})" if count else ""
+        if standing.is_imported(entry):
+            imported.append(Choice(entry, why or "it was imported"))
         else:
-            stated.append(Choice(entry, "it was stated on purpose"))
+            stated.append(Choice(entry, why or "it was stated on purpose"))
+    has_recalled = any(choice.entry.text_id in recalls for choice in imported)
     seen = Counter(map(standing.is_imported, candidates))
-    return Known(stated, imported, foremost.stated - seen[False], foremost.imported - seen[True])
+    return Known(stated, imported, has_recalled, foremost.stated - seen[False], foremost.imported - seen[True])
 
 
 def _in_turns(entries: Sequence[Entry], recalls: Mapping[str, int], project: str) -> list[Entry]:
@@ -71,8 +74,8 @@ def _merit(entry: Entry, recalls: int, project: str) -> float:
     merit = _PER_PRIORITY * (tags.priority or DEFAULT_PRIORITY) + math.log2(1 + recalls)
     merit += _PER_CONFIDENCE * (DEFAULT_CONFIDENCE if tags.confidence is None else tags.confidence)
     merit -= math.log2(max(len(entry.text) / _ORDINARY_CHARS, 1))
-    if not standing.is_imported(entry):
-        merit += _STATED
+    if recalls and standing.is_imported(entry):
+        merit += _RECALLED_IMPORT
     if entry.project == project:
         merit += _OWN_PROJECT
     return merit

@@ -37,6 +37,15 @@ def test_an_import_does_not_push_out_what_was_stated(shop, store, tmp_path, file
     assert len(context.ids) + context.left_out["imported"] == 21 + 640
 
 
+def test_nor_does_an_import_of_which_much_has_been_recalled(shop, store, tmp_path):
+    write_topic(store, "rules", *RULES)
+    shop.import_(write(tmp_path / "chip.md", reference(20, 8)))
+    for _ in range(3):
+        shop.workspace.caches.local.recalled([entry.id for entry in shop.entries() if "offset" in entry.text])
+    context = shop.context()
+    assert all(rule in context for rule in RULES) and "th offset" in context
+
+
 def test_a_large_import_leaves_room_for_a_small_one(shop, tmp_path):
     shop.import_(write(tmp_path / "AGENTS.md", "".join(f"- {rule} [2020-01-01]\n" for rule in RULES[:12])))
     shop.import_(write(tmp_path / "chip.md", reference(80, 8)))
