@@ -96,21 +96,24 @@ def _all_sections(source: Source, said: Sequence[Message], matching: Sequence[Ch
     ]
     if source.here.doubts:
         sections.insert(0, Section("doubt", "Project in doubt", [Line([_DOUBT])], 1, is_firm=True))
+    stated = pinned
     if said:
         shown = {choice.entry for choice in pinned + work}
         sections.append(_relevant_section(source, [choice for choice in matching if choice.entry not in shown]))
     else:
         found = known(source, work)
+        stated = pinned + found.stated
         part = _RECALLED_OF_RELEVANT if found.has_recalled_imports else _IMPORTED_OF_RELEVANT
         sections.append(Section("relevant", "Known", source.lines(found.stated), share, found.more_stated))
         sections.append(
             Section("imported", "Imported", source.lines(found.imported), share * part, found.more_imported)
         )
     topics = [found for found in outlines if not found.is_block]
+    in_use = {choice.entry.topic for choice in stated}
     return [
         *sections,
         background.conversation_section(store, source.here.folders, settings.summaries_share),
-        background.topics_section(topics, settings.index_share * _TOPICS_OF_INDEX),
+        background.topics_section(topics, in_use, settings.index_share * _TOPICS_OF_INDEX),
         _index_section(source, budget, ()),
     ]
 

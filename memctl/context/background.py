@@ -47,9 +47,10 @@ def conversation_section(store: Store, folders: Collection[str], share: float) -
     return Section("summaries", "", [], share)
 
 
-def topics_section(topics: Sequence[Outline], share: float) -> Section:
-    """The names to file under: the project's, and then the global ones, each with the largest first."""
-    names = [found.name for found in sorted(topics, key=lambda found: (not project_of(found.name), -found.size))]
+def topics_section(topics: Sequence[Outline], in_use: Collection[str], share: float) -> Section:
+    """The names to file under. Those in use come before an import's, then the project's, and then the largest."""
+    ordered = sorted(topics, key=lambda found: (found.name not in in_use, not project_of(found.name), -found.size))
+    names = [found.name for found in ordered]
     # Counted from the end, since "and 1 more" is longer than the name that it stands for.
     counts = range(min(len(names), _MOST_NAMES), 0, -_NAMES_AT_A_TIME)
     forms = [_listed(names[:count], len(names)) for count in reversed(counts)]

@@ -34,6 +34,7 @@ def test_an_import_does_not_push_out_what_was_stated(shop, store, tmp_path, file
     shop.import_(tmp_path / "notes")
     context = shop.context()
     assert all(context.index(rule) < context.index("th offset") for rule in RULES)
+    assert "This project: old, rules, " in context
     assert len(context.ids) + context.left_out["imported"] == 21 + 640
 
 
