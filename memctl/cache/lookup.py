@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from memctl.cache.cache import Cache
 from memctl.errors import MemctlError, NotFoundError
-from memctl.store.entry import BY_PLACE, INDEX, Entry, one_line, topic_name, topic_path
+from memctl.store.entry import BY_PLACE, INDEX, Entry, one_line, project_of, topic_name, topic_path
+from memctl.store.keys import label_in
 from memctl.store.names import slug
 
 _LISTED = 6
@@ -75,6 +76,8 @@ def topics_named(topics: Cache, name: str) -> list[str]:
         spellings = ["/".join(parts[:-1])]
         if not given.endswith("/") or "/" in wanted:
             spellings += ["/".join(parts), parts[-1], parts[0]]
+        if project := project_of(topic):
+            spellings.append(f"{slug(label_in(project))}/{parts[-1]}")
         if wanted and wanted in spellings:
             found.append(topic)
     if not found:

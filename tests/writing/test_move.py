@@ -70,6 +70,12 @@ def test_an_entry_stays_in_its_project_unless_told_otherwise(memory, api, tmp_pa
     assert not memory.doctor()
 
 
+def test_the_topic_that_moves_may_be_named_without_its_projects_key(memory, api):
+    api.add("Uses uv", "tools")
+    run("move", "--from", "api/tools", "--topic", "api/python")
+    assert texts(memory.entries("api/python")) == ["Uses uv"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
