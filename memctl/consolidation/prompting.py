@@ -23,7 +23,10 @@ def _question(item: Item) -> str:
     rows = [one_line(f"{item.to_json()['kind']}: {item.reason}", _CHARS)]
     if item.topics:
         rows.append(one_line(f"Topics: {', '.join(map(bare_name, item.topics))}", _CHARS))
-    for entry in item.entries[-_ENTRIES:]:
+    shown = item.entries[-_ENTRIES:]
+    if len(item.topics) > 1:  # Its entries come topic by topic, and each must be seen.
+        shown = (item.entries[0], item.entries[-1])
+    for entry in shown:
         rows.append(f"{entry.id} {entry.tags.as_of or 'undated'} {one_line(entry.text, _CHARS)}")
     if len(item.entries) > _ENTRIES:
         rows.append(f"and {len(item.entries) - _ENTRIES} more, which `review` lists")

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from memctl import Memory
+from memctl.store.records import REVIEW
 from tests.agents.test_agents import event
 from tests.helpers import ago, checkout, git, run, unrelated_facts, write, write_topic
 
@@ -131,3 +132,11 @@ def test_a_question_about_a_pair_says_how_to_keep_the_older_entry(shop, store, t
     older = re.search(r"(\w+) \S+ We bundle with webpack", question)[1]
     run("review", item, *verdict.split(), older, cwd=tmp_path / "shop")
     assert [entry.text for entry in shop.entries()] == ["We bundle with webpack"]
+
+
+def test_a_question_about_two_topics_shows_an_entry_of_each(shop, store):
+    write_topic(store, "kitchen", *(f"Kettle {n} is blue" for n in range(3)))
+    write_topic(store, "galley", *(f"Pot {n} is red" for n in range(3)))
+    write(store / REVIEW, '["topics", "they are alike", "galley", "kitchen"]\n')
+    question = shop.context().partition("## Questions")[2].partition("## Index")[0]
+    assert "Kettle" in question and "Pot" in question
