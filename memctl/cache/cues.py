@@ -21,6 +21,7 @@ _NAMED = (
     r"(?<![\w.*/:@~\\-])(?:\./)?"
     r"((?:[\w.*@-]++/)++[\w.*@-]*|(?:[\w*-]*+\.)++[A-Za-z]\w*+|[A-Z][a-z]+file\b)(?![\w(/]|:/)"
 )
+_BEFORE_A_PROGRAM = r"^(?:cd +[^\s;&]+ *(?:&&|;) *|\w+=\S* +)+"
 # Options, each perhaps with a value, may stand before a word, as in `git -C shop push`. Anything may before an option.
 _BEFORE_A_WORD, _BEFORE_AN_OPTION = r"(?: -\S+(?: [^-\s]\S*)??)*?", r"(?: \S+)*?"
 
@@ -149,8 +150,9 @@ def _literal(pattern: str) -> str:
 
 
 def _command_cue(command: str) -> Cue:
-    # People write a prefix as their client's rules do, with a star after it.
-    program, *words = command.removesuffix("*").removesuffix(":").split() or [command]
+    # People write a prefix as they type the command, or as their client's rules do, with a star after it.
+    prefix = re.sub(_BEFORE_A_PROGRAM, "", command).removesuffix("*").removesuffix(":")
+    program, *words = prefix.split() or [command]
     program = program.rpartition("/")[2]
     regex = f"^{re.escape(program)}"
     for word in words:

@@ -103,6 +103,13 @@ def test_an_answer_only_adds_context(shop, store, client, name, keys):
     assert len(reply) == 1 and set(reply.get("hookSpecificOutput", reply)) == keys and rules(str(reply)) == ["push"]
 
 
+@pytest.mark.parametrize("command", ["CI=1 npm test", "cd web && npm test", "cd web; CI=1 TZ=UTC npm test"])
+def test_a_cue_may_be_a_command_as_it_is_typed(shop, store, command):
+    write_topic(store, "rules", f"Rule one [commands:{command}]")
+    assert event("PreToolUse", tool_name="Bash", tool_input={"command": "cd web && CI=1 npm ci"}) == ""
+    assert rules(event("PreToolUse", tool_name="Bash", tool_input={"command": command})) == ["one"]
+
+
 def test_scope_expiry_and_the_off_switch_hold(shop, store, tmp_path):
     other = checkout(tmp_path / "other")
     Memory(store, cwd=other).add("Rule theirs", files="*.py")
