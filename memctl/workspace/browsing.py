@@ -145,11 +145,13 @@ def successor(workspace: Workspace, key: str, old: Entry) -> Entry | None:
 
 
 def _changed_without_record(topics: Cache, old: Entry) -> Entry | None:
-    """A move and an edit by hand leave nothing in the archive."""
-    moved = topics.with_text_ids([old.text_id])
-    if old.id_length == BY_TEXT and len(moved) == 1:
-        return moved[0]
+    """A move and an edit by hand leave nothing in the archive. If it could have been either, neither is guessed."""
     beside = [entry for entry in topics.in_file(topic_path(old.topic)) if entry.place == old.place]
     likeness = {entry: fuzz.ratio(entry.text, old.text, score_cutoff=_ALIKE) for entry in beside}
     alike = [entry for entry in beside if likeness[entry]]
-    return max(alike, key=lambda entry: (entry.line == old.line, likeness[entry]), default=None)
+    reworded = max(alike, key=lambda entry: (entry.line == old.line, likeness[entry]), default=None)
+    elsewhere = [entry for entry in topics.with_text_ids([old.text_id]) if entry.place != old.place]
+    had_twins = old.id_length > BY_TEXT
+    if had_twins or not elsewhere:
+        return reworded
+    return elsewhere[0] if len(elsewhere) == 1 and not reworded else None

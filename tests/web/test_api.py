@@ -98,6 +98,15 @@ def test_typed_tags(memory, call):
     assert edited["text"] == "Pins are written as [pinned]" and "pinned" not in edited["tags"]
 
 
+def test_a_key_does_not_pass_to_a_twin_that_came_later(memory, store, call):
+    write_topic(store, "staging", "Port is 80")
+    [entry] = call("GET", "/memories")["entries"]
+    write_topic(store, "staging", "Port is 8080")
+    write_topic(store, "production", "Port is 80")
+    call("DELETE", f"/memories/{entry['key']}", status=404)
+    assert call("POST", "/memories/successor", entry)["entry"] is None
+
+
 def test_a_successor_is_never_a_twin(memory, store, call):
     def ports(staging):
         write(store / "topics/ports.md", f"# Ports\n\n## Staging\n\n{staging}\n## Production\n\n- Port is 80\n")

@@ -44,7 +44,7 @@ export function editor(key, closed) {
     } catch (error) {
       if (!error.missing) throw error;
     }
-    // It was deleted by hand, so the archive has no record of it.
+    // It was moved, or deleted by hand, so the archive has no record of it.
     const values = form.values();
     const place = destination(projectOf(entry.topic), shortName(entry.topic));
     await store("POST", "/memories", { ...changedTags(values, {}), text: values.text, ...place, force: true });
@@ -56,7 +56,7 @@ export function editor(key, closed) {
     const mine = form.values().text;
     if (!now) {
       const restore = button("Bring it back, with my changes", () => saveAgain());
-      return put(clash, el("h2", {}, "Not saved: this entry was removed, or left its project, while you were editing it."), actions(restore));
+      return put(clash, el("h2", {}, "Not saved: this entry is no longer where it was when you began."), actions(restore));
     }
     const [theirs, marked] = differences(now.text, mine);
     const draft = el("div", {}, el("h3", {}, "Your draft"), el("div", { class: "text" }, el("p", {}, marked)));
