@@ -27,6 +27,11 @@ export function startDraft(name, subject, values = {}) {
   store();
 }
 
+function dropDraft(name) {
+  drafts.delete(name);
+  store();
+}
+
 const property = (field) => (field.type === "checkbox" ? "checked" : "value");
 
 // A form whose named fields are kept as a draft. They start with the draft's values, or else with `initial`.
@@ -35,11 +40,10 @@ export function draftForm(name, { subject, initial = {}, label = "Save", save, c
   const fields = () => [...form.querySelectorAll("[name]")];
   const values = () => Object.fromEntries(fields().map((field) => [field.name, field[property(field)]]));
 
+  // The form stays until what was saved can take its place, so that the old text never shows in between.
   async function close() {
-    drafts.delete(name);
-    store();
-    closed();
-    await refresh();
+    dropDraft(name);
+    await refresh().finally(closed);
   }
 
   async function discard() {
@@ -50,7 +54,9 @@ export function draftForm(name, { subject, initial = {}, label = "Save", save, c
       notify("The draft is back.");
     };
     if (JSON.stringify(typed) !== untouched) notify("Draft discarded.", button("Undo", putBack));
-    await close();
+    dropDraft(name);
+    closed();
+    await refresh(); // The draft has kept its row from following any changes.
   }
 
   function fill(given) {
