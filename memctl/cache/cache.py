@@ -58,7 +58,7 @@ class Cache:
 
         With a question, if the new files come to over `most_bytes`, only those likeliest to answer it are taken in.
         """
-        known, found = self.stamps(), dict(self._scan())
+        known, found = dict(self._query("SELECT path, stamp FROM files")), self.stamps()
         if known == found:
             return True
         changed = sorted(path for path in {*known, *found} if known.get(path) != found.get(path))
@@ -72,8 +72,8 @@ class Cache:
         return not put_off
 
     def stamps(self) -> dict[str, str]:
-        """Each file's stamp, as it was when the file was taken in."""
-        return dict(self._query("SELECT path, stamp FROM files"))
+        """Each file's stamp, as it is on disk now."""
+        return dict(self._scan())
 
     def complete_vectors(self) -> None:
         if self.size() and (encoder := self.encoder.get()):
