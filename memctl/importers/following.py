@@ -4,18 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from pathlib import Path
 
 from memctl.cache.caches import Caches
-from memctl.importers.history import once_in
+from memctl.importers.history import adopted_lines
 from memctl.importers.known import is_within_reach, known_as, not_restored, settled_in
 from memctl.importers.ledger import Line, State, line_of, marks_of, with_cues, with_new_tags
 from memctl.importers.origins import has_label, same_file
-from memctl.importers.preparing import File, Prepared
+from memctl.importers.preparing import Prepared
 from memctl.importers.sparing import DOUBTS, Holds, Spared, ends_midway, is_too_many
 from memctl.importers.successors import likeliest_pairs
 from memctl.importers.whereabouts import headings_added, labelled, locate
-from memctl.store.entry import BY_TEXT, Entry, as_headings
+from memctl.store.entry import BY_TEXT, TEAM, Entry, as_headings
 from memctl.store.merge.fates import paired
 from memctl.store.tags import Tags
 
@@ -59,11 +58,17 @@ class _Comparison:
         self._plan = Plan(ledger=[line for line in ledger if line.file not in self._files])
         lines = [line for line in ledger if line.file in self._files]
         self._live = locate(caches.topics, lines, ledger)
+        self._labelled = labelled(caches.topics, (file.origin.label for file in prepared.files))
+        adopted = adopted_lines(prepared, self._labelled, ledger)
+        if prepared.project == TEAM:
+            # Git has given the folder another import's result, so what it lacks was not deleted by hand.
+            outdated = {line.file for line in adopted}
+            lines = [line for line in lines if line in self._live or line.file not in outdated]
+        self._live |= adopted
         # Whoever deletes a whole topic by hand and imports again wants it back.
         topics = set(caches.topics.names())
-        self._before = [line for line in lines if line in self._live or line.topic in topics]
+        self._before = [line for line in (*lines, *adopted) if line in self._live or line.topic in topics]
         self._before.sort(key=lambda line: self._live[line].line if line in self._live else 0)
-        self._labelled = labelled(caches.topics, (file.origin.label for file in prepared.files))
         self._holds = Holds(caches, prepared)
 
     def make_plan(self) -> Plan:
@@ -76,12 +81,10 @@ class _Comparison:
             self._carry_on(old, line)
         fresh = self._without_known(new)
         self._holds.note_claims(self._plan.ledger)
-        gone = [old for old in self._before if old not in same and old not in moved]
-        gone += self._of_other_checkouts() + self._of_earlier_imports()
+        gone = [old for old in self._before if old not in same and old not in moved] + self._of_earlier_imports()
         successors = self._successors(gone, fresh)
         if not self._prune:
-            known = [line for line in new if line not in fresh]
-            gone = self._without_doubts(gone, [*same, *moved, *known], successors)
+            gone = self._without_doubts(gone, [*same, *moved], successors)
         self._file_fresh(fresh, self._let_go(gone, successors))
         self._note_strays()
         return self._plan
@@ -138,26 +141,6 @@ class _Comparison:
                 self._live[old] = entry
             self._carry_on(old, line)
         return fresh
-
-    def _of_other_checkouts(self) -> list[Line]:
-        """The entries that a teammate or another worktree imported from a file, and that it no longer has."""
-        seen, found = set(self._live.values()), []
-        recorded = {(line.label, line.entry[:BY_TEXT]): line for line in self._plan.ledger}
-        for key, file in self._files.items():
-            if not file.entries:
-                continue
-            topics, given = {said.topic for said in file.entries}, _tags_given(file)
-            unseen = [e for e in self._labelled[file.origin.label] if e not in seen and e.topic in topics]
-            for entry in once_in(Path(file.origin.path), unseen):
-                line = line_of(entry, file.origin.label, key)._replace(entry=entry.full_id)
-                if earlier := recorded.get((line.label, entry.text_id)):
-                    line = line.with_marks(earlier.marks)
-                else:
-                    line = line.with_marks({name: mark for name, mark in line.marks.items() if name in given})
-                self._live[line] = entry
-                seen.add(entry)
-                found.append(line)
-        return found
 
     def _of_earlier_imports(self) -> list[Line]:
         """For a file that is new to this machine, the entries that bear its name and are not in it."""
@@ -276,11 +259,6 @@ class _Comparison:
                 is_stray = entry not in seen and entry.text_id not in named
                 if is_stray and is_within_reach(entry, self._prepared.project, file.chosen_topic):
                     plan.spared[entry] = Spared.PINNED if entry.tags.pinned else Spared.CHANGED
-
-
-def _tags_given(file: File) -> set[str]:
-    """The names of those that an import gives to each of the file's entries. Any other may be the owner's."""
-    return {"date"} | set.intersection(*(set(marks_of(said.tags)) for said in file.entries))
 
 
 def _moved(entry: Entry, old: Line, line: Line, said: Entry) -> Entry:

@@ -84,3 +84,14 @@ def test_teammates_take_turns_to_import_one_file(tmp_path, repo, here):
     write(rules, rules.read_text().replace("9090", "7070"))
     assert [row["text"] for row in here.import_(rules, team=True).replaced] == ["Staging listens on port 9090"]
     assert {"Be kind in reviews", "Use pnpm"} < set(texts(here.entries())) and len(here.entries()) == 6
+
+
+def test_an_import_that_git_took_back_can_be_made_again(repo, here):
+    rules = write(repo / "AGENTS.md", RULES)
+    here.import_(rules, team=True)
+    commit_all(repo)
+    here.import_(write(rules, "- Sign commits\n" + RULES.replace("8080", "9090")), team=True)
+    wanted = sorted(texts(here.entries()))
+    git(repo, "checkout", ".memory")
+    here.import_(rules, team=True)
+    assert sorted(texts(here.entries())) == wanted
