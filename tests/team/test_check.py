@@ -52,9 +52,11 @@ def test_what_fails_the_check(repo, text, line, cause):
     assert places([problem]) == [f".memory/a.md:{line}"] and cause in problem["message"] and TOKEN not in str(problem)
 
 
-def test_it_does_not_send_the_reader_to_itself(repo):
+def test_the_plain_doctor_points_to_it_and_it_does_not(repo):
     write_rules(repo, "a", "Freeze [expires:soon]")
     assert run("doctor", "--team", cwd=repo, status=1).stderr == ""
+    run("init")
+    assert "doctor --team" in run("doctor", cwd=repo).stderr
 
 
 def test_links_and_pipes_fail_it(repo, tmp_path):
