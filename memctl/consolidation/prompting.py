@@ -6,6 +6,7 @@ from memctl.cache.caches import Caches
 from memctl.consolidation.questions import Answer, Item
 from memctl.consolidation.queue import open_items, within
 from memctl.processes import own_command
+from memctl.search.overrides import overridden
 from memctl.store.entry import bare_name, one_line
 
 _QUESTIONS, _ENTRIES, _CHARS = 3, 2, 140
@@ -16,7 +17,10 @@ _OF_A_PAIR = {Answer.SAME: "--keep ID", Answer.REPLACES: "--keep ID", Answer.DRO
 
 def first_questions(caches: Caches, scope: set[str]) -> list[str]:
     """Each with the command that answers it."""
-    return [_question(item) for item in islice(within(open_items(caches), scope), _QUESTIONS)]
+    items = within(open_items(caches), scope)
+    if hidden := overridden(caches.fresh(), scope):
+        items = (item for item in items if hidden.isdisjoint(entry.full_id for entry in item.entries))
+    return [_question(item) for item in islice(items, _QUESTIONS)]
 
 
 def _question(item: Item) -> str:
