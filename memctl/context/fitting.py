@@ -12,7 +12,7 @@ from memctl.text.budget import Fit, Prices, fit, likely_to_fit
 from memctl.text.tokens import Measure, count_bytes
 from memctl.transcripts.messages import CLOSE, OPEN
 
-_INTRO = f"{OPEN}\nNotes from long-term memory. They may be out of date.\n"
+_INTRO = f"{OPEN}\nFrom memory. It may be out of date.\n"
 _LAST = "## Also\n"
 
 
