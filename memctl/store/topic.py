@@ -160,9 +160,10 @@ class Topic:
         if not entries:
             return self
         wanted = sorted((entry.headings, entry.text) for entry in chain(self.entries, entries))
-        groups: dict[tuple[str, ...], str] = defaultdict(str)
+        rendered = defaultdict(list)
         for entry in entries:
-            groups[entry.headings] += render(entry)
+            rendered[entry.headings].append(render(entry))
+        groups = {headings: "".join(texts) for headings, texts in rendered.items()}
         for edits in self._scattered(entries):
             result = self.spliced(edits)
             if sorted((entry.headings, entry.text) for entry in result.entries) == wanted:
