@@ -10,7 +10,9 @@ from memctl.store.tags import Tags, split_tags
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
+_LINES_AT_ONCE = 2000
 # A numbered list longer than this is a catalogue, not one procedure.
 _PROCEDURE_CHARS = 4000
 _COMMENT = r"(?s)<!--(?:(?!-->).)*-->"
@@ -50,7 +52,31 @@ def see_also_lines(lines: list[str]) -> list[int]:
 def find_chunks(lines: list[str], start: int) -> Iterator[Chunk]:
     """The top-level blocks from line `start` on. Rules and comments are breaks."""
     lines = [line if line.isascii() else _plain_marker(line) for line in lines]
-    tokens = _parser().parse("\n" * start + "\n".join(lines[start:]) + "\n")
+    # The parser takes 30 times the memory of its text, so a long one is read in pieces.
+    size = _LINES_AT_ONCE
+    while start < len(lines):
+        piece = lines[start : start + size]
+        tokens = _parser().parse("\n".join(piece) + "\n")
+        end = len(piece) if start + size >= len(lines) else _last_fresh_start(piece, tokens)
+        for chunk in _chunks(piece, tokens):
+            if chunk.start < end:
+                yield chunk._replace(start=start + chunk.start, end=start + chunk.end)
+        start += end
+        size = _LINES_AT_ONCE if end else size * 2
+
+
+def _last_fresh_start(lines: list[str], tokens: "list[Token]") -> int:
+    """The line of the last heading or bullet, from which on nothing depends on what came before. 0 if there is none."""
+    for token in reversed(tokens):
+        is_bullet = token.type == "list_item_open" and token.level == 1 and token.markup in "-*+"
+        is_heading = token.type == "heading_open" and token.level == 0
+        # At the start of a text, a bullet with a bar could be the head of a table.
+        if token.map and (is_bullet or is_heading) and "|" not in lines[token.map[0]]:
+            return token.map[0]
+    return 0
+
+
+def _chunks(lines: list[str], tokens: "list[Token]") -> Iterator[Chunk]:
     whole_until = 0
     for at, token in enumerate(tokens):
         top_level = 1 if token.type == "list_item_open" else 0  # An item is inside its list.

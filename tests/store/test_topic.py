@@ -159,3 +159,15 @@ def test_a_change_to_a_paragraph_leaves_each_list_its_own_lead_in(line, pinned):
     changed = topic.replaced({line: chosen.retagged(pinned=True) if pinned else None})
     leads = {entry.text: entry.lead for entry in changed.entries if entry.lead}
     assert leads == {"Drop it": "Never do these:", "```\nreset\n```": "Never run this:"}
+
+
+def test_a_text_reads_the_same_in_pieces(monkeypatch):
+    rng = random.Random(7)
+    texts = ["\n".join(rng.choices([*FRAGMENTS, "- a | b", "-|-"], k=30)) for _ in range(300)]
+    texts.append("- first\n- a | b\n-|-\n- last\n")
+    whole = [Topic("notes", text) for text in texts]
+    for size in (1, 3):
+        monkeypatch.setattr("memctl.store.markdown._LINES_AT_ONCE", size)
+        for topic in whole:
+            pieces = Topic("notes", topic.text)
+            assert (pieces.entries, pieces.ends, pieces.sections) == (topic.entries, topic.ends, topic.sections)
