@@ -27,7 +27,8 @@ def as_unit(rows: Rows) -> Floats:
 def nearest_before(rows: Rows, start: int, count: int, together: Iterable[Sequence[int]]) -> tuple[Places, Floats]:
     """For each row, the `count` nearest that come before it, and their cosines, the highest first.
 
-    Rows before `start` get none, and a cosine of -1 means none. The rows of each list in `together` always meet.
+    Rows before `start` get none, and a cosine of -1 means none.
+    The rows of each list in `together` always meet, unless it is too long for that.
     """
     places, cosines = np.zeros((len(rows), count), np.intp), np.full((len(rows), count), -1, np.float32)
     for group in _groups(rows, together):
@@ -40,9 +41,10 @@ def _groups(rows: Rows, together: Iterable[Sequence[int]]) -> Iterator[Places]:
     if len(rows) <= _MOST_IN_A_GROUP:
         yield np.arange(len(rows))
         return
-    for group in (*_clusters(rows), *map(np.array, together)):
-        for at in range(0, len(group), _MOST_IN_A_GROUP):
-            yield group[at : at + _MOST_IN_A_GROUP]
+    for cluster in _clusters(rows):
+        for at in range(0, len(cluster), _MOST_IN_A_GROUP):
+            yield cluster[at : at + _MOST_IN_A_GROUP]
+    yield from (np.array(group) for group in together if len(group) <= _MOST_IN_A_GROUP)
 
 
 def _clusters(rows: Rows) -> list[Places]:
