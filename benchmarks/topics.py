@@ -18,7 +18,7 @@ def filed(folder, scratch, consolidate_every):
     owner = Memory(scratch / "store", cwd=scratch)
     for number, fact in enumerate(facts, 1):
         memory = Memory(scratch / "store", cwd=scratch / (fact["project"] or ""))
-        memory.add(fact["text"], global_=not fact["project"], force=True)
+        memory.add(fact["text"], global_=not fact["project"], force=True, not_secret=True)
         memory.close()
         if number % consolidate_every == 0:
             owner.consolidate()
