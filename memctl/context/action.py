@@ -11,6 +11,7 @@ from memctl.context.had import Had
 from memctl.context.source import Choice, Source, may_enter
 from memctl.context.team import HEADING
 from memctl.store.entry import BY_COPY, BY_PLACE, BY_TEXT, Entry, one_line
+from memctl.text.budget import Prices
 from memctl.text.tokens import count_bytes
 
 # For one file or command, and for a call that has several.
@@ -70,7 +71,8 @@ def about_action(owners: Source, found: Sequence[Hit], had: Had) -> Context:
     near = [Choice(entry, "it nearly matched the prompt") for entry in _runners_up(owners, had) if entry not in shown]
     sections = [own, Section("relevant", "Near the task", owners.lines([*map(_shortened, near[:_RUNNERS_UP])]), 1)]
     budget = _BYTES_PER_ENTRY * (1 + sum(len(section.lines) for section in (*sections, team)))
-    return fit_sections([section._replace(is_firm=True) for section in sections], budget, count_bytes, team=team)
+    firm = [section._replace(is_firm=True) for section in sections]
+    return fit_sections(firm, budget, Prices(count_bytes), team=team)
 
 
 def _runners_up(source: Source, had: Had) -> list[Entry]:

@@ -8,6 +8,7 @@ from memctl.context.source import Choice, Source, sources_of
 from memctl.context.turns import conversation
 from memctl.errors import MemctlError
 from memctl.store.entry import Entry
+from memctl.text.budget import Prices
 from memctl.text.tokens import Measure, count_bytes
 from memctl.transcripts.messages import Message
 from memctl.workspace.workspace import Workspace
@@ -58,12 +59,13 @@ def assemble(
             shared = in_a_whole_context(team, teams, sections, is_start=not said)
         else:
             shared = with_a_prompt(team, teams)
-    context = fit_sections(sections, budget, measure, apart, shared)
+    prices = Prices(measure)
+    context = fit_sections(sections, budget, prices, apart, shared)
     if given is None:
         # Only now is it known which entries fit, and so which the index need not quote.
         shown = [line.entry for part in sections for line in part.lines if line.entry and line.entry.id in context.why]
         sections[-1] = _index_section(sources[0], budget, shown)
-        context = fit_sections(sections, budget, measure, apart, shared)
+        context = fit_sections(sections, budget, prices, apart, shared)
     context.closeness = closeness
     if context.left_out.get("blocks") or context.left_out.get("pinned"):
         workspace.warn("Not all core blocks and pinned entries fit the budget. Raise it, or unpin some.")

@@ -64,11 +64,11 @@ def nothing() -> Context:
 
 
 def fit_sections(
-    sections: Sequence[Section], budget: int, measure: Measure, apart: bool = False, team: Section | None = None
+    sections: Sequence[Section], budget: int, prices: Prices, apart: bool = False, team: Section | None = None
 ) -> Context:
     """The team's section comes last. It gets at most its share, and none of what the firm sections would have had."""
     sections = [_safe(section) for section in sections]
-    prices, frame = Prices(measure), _frame(sections, apart)
+    frame = _frame(sections, apart)
     likely = [text for section in sections for text in likely_to_fit(_forms(section), budget)]
     if team and team.lines:
         team = _safe(team)
