@@ -71,11 +71,11 @@ def _move_topic(workspace: Workspace, draft: Draft, name: str, to: Destination) 
     source, target = draft.topic(name), draft.topic(home)
     if source.is_block and target.entries and not target.is_block:
         raise MemctlError(f"{name} is a core block, and {home} is not. Give a new name, or move its entries by id.")
-    verb = "Merge" if target.entries else "Rename"
+    subject = f"Merge the topic {name} into {home}" if target.entries else f"Rename the topic {name} to {home}"
     moved = move_topics(draft, {name: home})
     if target.is_block:
         require_room(draft.topic(home), target)
-    commit(draft, f"{verb} the topic {name} to {home}")
+    commit(draft, subject)
     return moved
 
 
