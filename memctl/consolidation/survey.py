@@ -22,12 +22,12 @@ from memctl.store.entry import Entry, bare_name, in_project, project_of, topic_n
 from memctl.store.layout import LOG
 from memctl.store.links import find_links
 from memctl.store.messages import Add
-from memctl.store.names import THEME, slug
+from memctl.store.names import INBOX, THEME, slug
 from memctl.store.records import DECISIONS, LINKS, REVIEW, SPLIT, Decisions, Record
 from memctl.text.terms import terms
 from memctl.workspace.departures import Departure, in_known_checkouts
 from memctl.writing import themes
-from memctl.writing.draft import INBOX, Draft
+from memctl.writing.draft import Draft
 from memctl.writing.old_names import stray_topics
 from memctl.writing.placement import WORK_LOG, subject_of, theme_topics
 from memctl.writing.refiling import can_be_joined

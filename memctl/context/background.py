@@ -8,6 +8,7 @@ from memctl.context.fitting import Line, Section
 from memctl.store.entry import bare_name, printable, project_of, topic_path
 from memctl.store.index import LINE_CHARS, Pointer
 from memctl.store.layout import Store
+from memctl.store.names import INBOX
 from memctl.transcripts.shelf import load_transcripts
 from memctl.transcripts.summaries import Summary, covers, load_summaries
 
@@ -50,7 +51,7 @@ def conversation_section(store: Store, folders: Collection[str], share: float) -
 def topics_section(topics: Sequence[Outline], in_use: Collection[str], share: float) -> Section:
     """The names to file under. Those in use come before an import's, then the project's, and then the largest."""
     ordered = sorted(topics, key=lambda found: (found.name not in in_use, not project_of(found.name), -found.size))
-    names = [found.name for found in ordered]
+    names = [found.name for found in ordered if bare_name(found.name) != INBOX]
     # Counted from the end, since "and 1 more" is longer than the name that it stands for.
     counts = range(min(len(names), _MOST_NAMES), 0, -_NAMES_AT_A_TIME)
     forms = [_listed(names[:count], len(names)) for count in reversed(counts)]

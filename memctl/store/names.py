@@ -5,6 +5,8 @@ import unicodedata
 
 # In the title of a topic that was split off, between the old title and what sets this part apart.
 THEME = " · "
+# Where an entry waits that nobody has filed, such as text that someone wrote into the index.
+INBOX = "inbox"
 
 _LONGEST_BYTES = 100
 _RESERVED_ON_WINDOWS = r"con|prn|aux|nul|com\d|lpt\d"

@@ -21,15 +21,13 @@ from memctl.store.journal import Changes
 from memctl.store.layout import ARCHIVE
 from memctl.store.leaks import find_leaks
 from memctl.store.merge.fates import SAME_DATE, follow
+from memctl.store.names import INBOX
 from memctl.store.records import DECISIONS, LINKS, PLACINGS, REVIEW, Record, parse_records, render_records
 from memctl.store.see_also import Relations, related_topics, with_see_also
 from memctl.store.spots import spot_of
 from memctl.store.team.screening import as_shared
 from memctl.store.topic import Topic, new_topic, read_topic
 from memctl.workspace.workspace import Workspace
-
-# Where an entry waits that nobody has filed, such as text that someone wrote into the index.
-INBOX = "inbox"
 
 
 class Draft:

@@ -9,10 +9,9 @@ from memctl.encoder.lazy import LazyEncoder
 from memctl.errors import MemctlError
 from memctl.search.signals import READABLE, Signals
 from memctl.store.entry import TEAM, Entry, bare_name, in_project, project_of
-from memctl.store.names import THEME, slug
+from memctl.store.names import INBOX, THEME, slug
 from memctl.text.terms import fold, terms
 from memctl.writing import themes
-from memctl.writing.draft import INBOX
 from memctl.writing.themes import THEMES
 
 WORK_LOG = "work-log"

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from memctl.store.entry import Entry, Place, as_headings, bare_name, topic_path
 from memctl.store.header import SUMMARISED
 from memctl.store.merge.one_file import merge_file
-from memctl.store.names import THEME, default_title, slug
+from memctl.store.names import INBOX, THEME, default_title, slug
 from memctl.store.tags import stronger
 from memctl.store.topic import Topic, new_topic, read_topic
 from memctl.text.terms import terms
-from memctl.writing.draft import INBOX, Draft
+from memctl.writing.draft import Draft
 from memctl.writing.following import Moves, follow, refile_in_archive, rename_in_records
 
 # Frontmatter that is true only of the topic that it was written for.

@@ -75,6 +75,7 @@ def test_what_gets_recalled_comes_in(shop, store, tmp_path):
 def test_topic_names_are_shown_without_other_projects(shop, store, tmp_path):
     Memory(store, cwd=checkout(tmp_path / "other")).add("Invoices go out monthly", "billing")
     shop.add("Releases are tagged by hand", "releases")
+    shop.add("Zork frobnicates", "inbox")
     for number, rule in enumerate(RULES):
         write_topic(store, f"theme{number}", *[f"{rule} and {n}" for n in range(20)])
     names = shop.context().partition("## Topics")[2].split("\n")[1]
