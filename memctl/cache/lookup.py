@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from memctl.cache.cache import Cache
 from memctl.errors import MemctlError, NotFoundError
-from memctl.store.entry import BY_PLACE, INDEX, Entry, one_line, project_of, topic_name, topic_path
+from memctl.store.entry import BY_PLACE, INDEX, Entry, is_topic_path, one_line, project_of, topic_name, topic_path
 from memctl.store.keys import label_in
 from memctl.store.names import slug
 
@@ -73,9 +73,13 @@ def topics_named(topics: Cache, name: str) -> list[str]:
     found = []
     for topic in names:
         parts = [slug(part) for part in topic.split("/")]
-        spellings = ["/".join(parts[:-1])]
-        if not given.endswith("/") or "/" in wanted:
-            spellings += ["/".join(parts), parts[-1], parts[0]]
+        whole, folder = "/".join(parts), "/".join(parts[:-1])
+        if given.endswith("/") and "/" not in wanted:
+            spellings = [folder]
+        elif is_topic_path(name):
+            spellings = [whole]
+        else:
+            spellings = [whole, folder, parts[-1], parts[0]]
         if project := project_of(topic):
             spellings.append(f"{slug(label_in(project))}/{parts[-1]}")
         if wanted and wanted in spellings:

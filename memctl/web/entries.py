@@ -42,17 +42,17 @@ def listed(entries: list[Entry]) -> dict[str, Any]:
     return {"entries": [shown(entry) for entry in entries]}
 
 
-def _topic(given: Given) -> str | None:
-    """As a path, so that a global topic's name does not also mean every project's topic of that name."""
+def _topic(memory: Memory, given: Given) -> str | None:
+    """A global topic's name as its path, so that it does not also mean every project's topic of that name."""
     name: str | None = given.get("topic", str)
-    if not name or given.flag("archived") or name.endswith(".md"):
-        return name or None
-    return topic_path(name)
+    if name and not given.flag("archived") and (memory.path / topic_path(name)).is_file():
+        return topic_path(name)
+    return name or None
 
 
 def browse(memory: Memory, given: Given) -> Any:
     page = memory.browse(
-        _topic(given),
+        _topic(memory, given),
         archived=given.flag("archived"),
         only=given.get("only", str),
         after=given.get("after", str) or "",
@@ -67,7 +67,7 @@ def search(memory: Memory, given: Given) -> Any:
     browsing = given.flag("browsing")
     # Only a search that counts no recall can ask for a match that it will not show.
     asked = limit + 1 if browsing else limit
-    query, topic, archived = given.text("q"), _topic(given), given.flag("archived")
+    query, topic, archived = given.text("q"), _topic(memory, given), given.flag("archived")
     matches = memory.retrieve(
         query, asked, budget, topic=topic, archived=archived, browsing=browsing, all_projects=True
     )

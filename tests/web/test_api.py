@@ -64,6 +64,18 @@ def test_a_topic_is_only_itself(store, call):
         assert listed(call("GET", f"/memories/search?q=kettle&topic={topic}"), "matches") == [wanted]
 
 
+def test_a_topic_s_namesakes_are_neither_listed_nor_renamed(store, serve, tmp_path):
+    folder = checkout(tmp_path / "shop")
+    write(folder / ".memory/tea.md", "- The team's kettle\n")
+    write_topic(store, "tea", "The global kettle")
+    write_topic(store, "api/kitchen", "The project's kettle")
+    call = caller(serve(folder))
+    assert listed(call("GET", "/memories?topic=tea")) == ["The global kettle"]
+    assert listed(call("GET", "/memories/search?q=kettle&topic=tea"), "matches") == ["The global kettle"]
+    assert listed(call("GET", "/memories?topic=kitchen")) == ["The project's kettle"]
+    call("POST", "/memories/move", {"from": "topics/kitchen.md", "topic": "home", "global": True}, status=404)
+
+
 def test_adding_to_a_project_with_no_topic(store, serve, tmp_path):
     call = caller(serve(checkout(tmp_path / "shop")))
     project = call("GET", "/overview")["project"]

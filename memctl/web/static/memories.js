@@ -6,7 +6,7 @@ import { el, empty, put } from "./dom.js";
 import { drafts, startDraft } from "./drafts.js";
 import { button } from "./guard.js";
 import { overview } from "./live.js";
-import { plural, topicLabel } from "./names.js";
+import { plural, topicLabel, topicPath } from "./names.js";
 import { placeOf, renameTopic } from "./places.js";
 import { drawRows } from "./row.js";
 import { FILTERS, sidebar } from "./sidebar.js";
@@ -17,6 +17,7 @@ const TYPING_PAUSE_MS = 120;
 
 export async function memories(query, live) {
   const scope = { topic: query.topic, archived: query.archived, only: query.only };
+  const asked = scope.topic && !scope.archived ? { ...scope, topic: topicPath(scope.topic) } : scope;
   const [list, ending, tally] = [el("div", { class: "entries" }), el("div"), el("small")];
   let pages = Number(query.pages) || 1;
   let latest = 0;
@@ -26,7 +27,7 @@ export async function memories(query, live) {
   async function read(keepEditors = true) {
     const turn = ++latest;
     const q = search.value.trim();
-    const found = await (q ? matches(scope, q, pages) : browse(scope, pages)).catch((error) => {
+    const found = await (q ? matches(asked, q, pages) : browse(asked, pages)).catch((error) => {
       if (!error.missing) throw error;
       return { entries: [], tally: "", ending: "This topic has been renamed or emptied." };
     });

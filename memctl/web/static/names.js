@@ -11,6 +11,13 @@ export const shortName = (topic) => topic.slice(topic.indexOf("/") + 1);
 export const withoutKeys = (text) => text.replace(new RegExp(`${KEY}(?=/)`, "g"), "");
 const nameOf = (project) => project.replace(new RegExp(`${KEY}$`), "");
 
+// In a request, only its file means one topic and no namesake. A whole project and the index go by their names.
+export function topicPath(topic) {
+  if (!shortName(topic) || topic === "MEMORY.md") return topic;
+  const path = projectOf(topic) === TEAM ? `.memory/${shortName(topic)}` : `topics/${topic}`;
+  return /\.md$/i.test(path) ? path : `${path}.md`;
+}
+
 const projectsOf = new WeakMap();
 
 // Those that have topics, and the one in which the page was started.

@@ -3,7 +3,7 @@ import { topicLink } from "./address.js";
 import { api } from "./api.js";
 import { el, put } from "./dom.js";
 import { overview, refresh } from "./live.js";
-import { plural, projectLabel, projectOf, projects, shortName, TEAM, topicLabel } from "./names.js";
+import { plural, projectLabel, projectOf, projects, shortName, TEAM, topicLabel, topicPath } from "./names.js";
 import { ask, notify } from "./notice.js";
 
 let lists = 0;
@@ -52,9 +52,8 @@ export async function moveEntry(entry) {
 }
 
 export async function renameTopic(name) {
-  const path = projectOf(name) === TEAM ? `.memory/${shortName(name)}.md` : `topics/${name}.md`;
   const explanation = "A new name renames it. The name of another topic merges it into that one.";
-  const [moved] = await move(`Rename or merge ${topicLabel(name)}`, explanation, name, { from: path });
+  const [moved] = await move(`Rename or merge ${topicLabel(name)}`, explanation, name, { from: topicPath(name) });
   if (!moved) return;
   location.replace(topicLink(moved.topic));
   await refresh();
