@@ -49,13 +49,16 @@ export function card(item) {
   return draw();
 }
 
-// "same" and "rewrite" hand a pin on to the entry that stays. The others would lose it.
-function mayRemovePins(item, { verdict, keep }) {
-  const lost = item.entries.filter((entry) => entry.tags.pinned && entry.key !== keep);
-  if (!["replaces", "drop"].includes(verdict) || !lost.length) return true;
-  const { expires } = item.entries.find((entry) => entry.key === keep)?.tags ?? {};
+// A rewrite is the owner's own wording, and a verdict on topics loses no text, so neither is asked about.
+function mayRemovePins(item, { verdict, keep = item.entries.at(-1).key }) {
+  if (!["same", "replaces", "drop"].includes(verdict) || !item.verdicts.includes("rewrite")) return true;
+  const kept = item.entries.find((entry) => verdict !== "drop" && entry.key === keep);
+  const lost = item.entries.filter((entry) => entry.tags.pinned && entry !== kept);
+  if (!lost.length) return true;
+  const expires = verdict === "replaces" && kept.tags.expires;
   const content = [
     el("div", { class: "sides" }, lost.map((entry) => side(entry, {}))),
+    verdict === "same" && el("p", {}, `Its pin goes to the entry that stays: “${kept.text}”`),
     expires && el("p", {}, `The entry that stays expires on ${expires}. After that, you will have neither.`),
   ];
   return ask("Archive a pinned entry?", content, "Archive it");
