@@ -75,7 +75,11 @@ def edit(workspace: Workspace, reference: str, text: str | None, values: Mapping
         if "not_secret" in removed and entry.tags.not_secret:
             secrets.refuse_secret(wording or entry.text)
         secrets.refuse_secret(wording or "", given.not_secret, stored=entry.text)
-        return entry.reworded(wording or entry.text)._replace(tags=edited_tags(entry.tags, given, removed))
+        new = entry.reworded(wording or entry.text)._replace(tags=edited_tags(entry.tags, given, removed))
+        # With its old date, the next consolidation could archive what has just been corrected.
+        if new.text != entry.text and not given.temporal and new.tags.may_be_stale(date.today()):
+            return new.retagged(temporal=new.tags.temporal and date.today(), stale=False)
+        return new
 
     return _revise(workspace, reference, "Edit", edited)
 

@@ -110,6 +110,15 @@ def test_typed_tags(memory, call):
     assert edited["text"] == "Pins are written as [pinned]" and "pinned" not in edited["tags"]
 
 
+def test_a_corrected_status_is_true_as_of_today(memory, store, call):
+    write_topic(store, "hosts", f"The box runs Debian 11 [temporal:{ago(200)}]", f"It has 2 cores [temporal:{ago(90)}]")
+    box, cores = memory.entries()
+    call("PATCH", f"/memories/{box.key}", {"text": "The box runs Debian 12"})
+    assert call("PATCH", f"/memories/{cores.key}", {"priority": 7})["tags"]["temporal"] == str(ago(90))
+    memory.consolidate()
+    assert texts(memory.entries()) == ["The box runs Debian 12", "It has 2 cores"]
+
+
 def test_a_key_does_not_pass_to_a_twin_that_came_later(memory, store, call):
     write_topic(store, "staging", "Port is 80")
     [entry] = call("GET", "/memories")["entries"]
