@@ -38,7 +38,7 @@ LEADING, NEARLY, BESIDE_A_MATCH = 5, 0.65, BY_MEANING._replace(least=0.45)
 # For a prompt, the mark of closeness. `_prompt_mark` adds the others to it, but never goes beyond `_SURE`.
 _UNASKED, _SURE = Mark(-0.195, 0.044, -0.07, 0.13), Mark(0.26, 0.1, 0.45, 0.65)
 _LUCKY_WORDS, _PER_FURTHER_WORD, _MOST_BREADTH = 9, 0.02, 0.12
-_FOR_A_QUESTION, _FOR_A_CUE = 0.08, 0.04
+_FOR_A_QUESTION, _FOR_A_CUE, _FOR_ONE_WORD, _TWO_WORDS = 0.08, 0.04, 0.2, 2
 # Among a handful of entries, a shared word is no luck. From 36 passages on, `keywords` cannot reach this mark.
 _AMONG_FEW = Mark(0, 0.28, 0.3, math.inf)
 
@@ -88,7 +88,10 @@ def _prompt_mark(signals: Signals, size: int) -> float:
         mark += _FOR_A_QUESTION
     if signals.cued:  # With a text and a cue, an entry has two chances to be close by luck.
         mark += _FOR_A_CUE
-    return min(mark, _SURE.at(size))
+    sure = _SURE.at(size)
+    if words < _TWO_WORDS:  # Any passage that has its one word matches all of "fix it". A weak word proves even less.
+        sure += _FOR_ONE_WORD / max(signals.question.substance, _FOR_ONE_WORD)
+    return min(mark, sure)
 
 
 def _whole_keywords(signals: Signals) -> float:

@@ -65,6 +65,13 @@ def test_only_what_is_near_the_best_is_offered(memory, store):
     assert offered(memory, prompt) == facts[:1]
 
 
+@pytest.mark.parametrize("prompt", ["continue", "where did we leave off?", "fix it"])
+def test_a_prompt_of_one_word_needs_more_than_that_word(memory, store, prompt):
+    facts = ["Let the passes continue", "Leave the heating off at night", "Kai will fix it in May"]
+    write_topic(store, "notes", *facts, "Thumbnails are kept in IndexedDB", *unrelated_facts(60)[30:])
+    assert offered(memory, prompt) == [] and offered(memory, "indexeddb") == ["Thumbnails are kept in IndexedDB"]
+
+
 def test_of_many_alike_only_a_few_are_offered(memory):
     assert 2 <= len(offered(memory, "what is inspected by the night shift?")) <= 4
 

@@ -24,7 +24,7 @@ def test_the_mark_for_a_question_rises_with_the_store_and_levels_off(cosine, siz
 
 @pytest.mark.parametrize(
     ("cosine", "words", "size", "offered"),
-    [(0.45, 10, 100, True), (0.45, 10, 3000, False), (0.45, 2, 100, False), (0.7, 1, 100_000, True)],
+    [(0.45, 10, 100, True), (0.45, 10, 3000, False), (0.45, 2, 100, False), (0.7, 2, 100_000, True)],
 )
 def test_the_mark_for_a_prompt_rises_with_the_store_and_falls_with_more_words(cosine, words, size, offered):
     assert (beyond_doubt(close_by(cosine, words), size) >= 1) == offered
