@@ -1,6 +1,7 @@
 """Checks the cues that a caller gives an entry, which say when it will be needed."""
 
 import os
+import re
 from pathlib import Path
 
 from memctl.errors import MemctlError
@@ -29,6 +30,8 @@ def _from_root(pattern: str, folder: Path, root: Path) -> str:
         raise MemctlError("`files` takes gitignore's syntax, which has no {a,b}. Give each pattern in full.")
     if pattern.startswith("!"):
         return "!" + _from_root(pattern.lstrip("!"), folder, root)
+    # As a compiler or Windows would write it. In gitignore's syntax, neither would ever match.
+    pattern = re.sub(r"(?::\d+)+$", "", re.sub(r"\\(?=\w)", "/", pattern))
     if not _is_a_path_from(folder, pattern, root):
         return pattern
     path = (folder / pattern).resolve()

@@ -38,6 +38,8 @@ def test_paths_are_kept_from_the_root_of_the_checkout(store, tmp_path):
     given = [f"{app}/src/db.py", "./src/db.py", f"{app}/setup.py", "./docs/", "/ci/*.yml", "Makefile"]
     [entry] = memory.show(memory.add(FACT, files=given).id)
     assert entry.tags.files == ("src/db.py", "/setup.py", "/docs/", "/ci/*.yml", "Makefile")
+    typed = ["src/db.py:12:4", r"src\web\app.py", r"app/\[id\].tsx"]
+    assert memory.edit(entry.id, files=typed).tags.files == ("src/db.py", "src/web/app.py", r"app/\[id\].tsx")
 
 
 @pytest.mark.parametrize(
