@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 from statistics import median
 from urllib.parse import quote
-from urllib.request import ProxyHandler, build_opener
+from urllib.request import ProxyHandler, Request, build_opener
 
 from mcp import Client, StdioServerParameters
 
@@ -22,6 +22,7 @@ MEMCTL = str(Path(sys.executable).with_name("memctl"))
 SIZES = (25, 2_500, 10_000, 100_000)
 RUNS, COMMITS, CUED_EVERY = 15, 10_000, 10
 _FACTS = 120
+_JSON = {"Content-Type": "application/json"}
 # Runs the command from a small process, because a child's peak memory starts at its parent's.
 _LAUNCHER = """
 import os, sys, time
@@ -143,6 +144,7 @@ class Bench:
             "edit": lambda n: [ids[n], next(self.facts)],
             "undo": lambda n: ["HEAD"],
             "move": lambda n: [ids[n + 4], "--topic", f"refiled-{n}"],
+            "log HEAD": lambda n: [],
             "move --from": lambda n: [f"refiled-{n}", "--topic", "refiled"],
             "retrieve --all-projects": lambda n: [self.questions[n]],
             **dict.fromkeys(("context --last", "project", "setup claude --dry-run"), lambda n: []),
@@ -165,9 +167,12 @@ class Bench:
         command = [MEMCTL, "ui", "--no-browser", "--store", self.store]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             address, opener = server.stdout.readline().strip(), build_opener(ProxyHandler({}))
-            for path in ("memories/search", "memories", "memories/stats", "topics", "review"):
+            for path in ("memories/search", "memories", "memories/stats", "overview", "topics", "review", "history"):
                 urls = [address.replace("/?", f"/{path}?q={quote(question)}&") for question in asked[:9]]
                 self.figures[f"page: `/{path}`"] = in_process(lambda url: opener.open(url).read(), urls)
+            bodies = [json.dumps({"text": next(self.facts), "force": True}).encode() for _ in range(5)]
+            adds = [Request(address.replace("/?", "/memories?"), body, _JSON) for body in bodies]
+            self.figures["page: adding"] = in_process(lambda request: opener.open(request).read(), adds)
             server.terminate()
 
     async def _mcp(self, asked):
