@@ -3,7 +3,7 @@
 import json
 
 from memctl import Memory
-from tests.helpers import ROOT, git, is_clean, texts, write
+from tests.helpers import ROOT, checkout, git, is_clean, texts, write
 
 
 def test_a_store_of_format_1_opens_whole(tmp_path, store):
@@ -20,6 +20,16 @@ def test_a_store_of_format_1_opens_whole(tmp_path, store):
     memory.add("Noor rows on Sundays")
     memory.consolidate()
     assert texts(memory.entries()).count("Use uv") == 2, "its revert is still a veto"
+
+
+def test_a_store_of_format_2_opens_whole(tmp_path, store):
+    git(tmp_path, "clone", "-q", "-b", "main", ROOT / "tests/stores/format-2.bundle", store)
+    memory = Memory(store)
+    assert memory.export() == (ROOT / "tests/stores/format-2.jsonl").read_text("utf-8")
+    shop = Memory(store, cwd=checkout(tmp_path / "shop", "git@example.com:acme/shop.git"))
+    assert texts(shop.retrieve("add a column"))[:1] == ["Ask before changing a migration"]
+    assert "Indents with tabs" in shop.context() and "two spaces" not in shop.context()
+    assert not any(outcome.missing for outcome in memory.test()) and memory.review() and is_clean(store)
 
 
 def old_store(tmp_path, name):
