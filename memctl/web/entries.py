@@ -65,8 +65,9 @@ def browse(memory: Memory, given: Given) -> Any:
 def search(memory: Memory, given: Given) -> Any:
     limit, budget = given.number("limit", _MATCHES, _MAX_MATCHES), given.number("budget", 0)
     browsing = given.flag("browsing")
-    # Only a search that counts no recall can ask for a match that it will not show.
-    asked = limit + 1 if browsing else limit
+    # A higher limit searches deeper, so only one fixed limit keeps the order, and tells whether there are more.
+    # A search that counts recalls cannot ask for matches that it will not show.
+    asked = _MAX_MATCHES + 1 if browsing else limit
     query, topic, archived = given.text("q"), _topic(memory, given), given.flag("archived")
     matches = memory.retrieve(
         query, asked, budget, topic=topic, archived=archived, browsing=browsing, all_projects=True

@@ -99,6 +99,13 @@ def test_a_cursor_skips_nothing_after_a_change(store, call, gone):
     assert (first["total"], second["total"], second["next"]) == (15, 15 - len(gone), None)
 
 
+def test_more_matches_only_lengthen_the_list(store, call):
+    write_topic(store, "things", *unrelated_facts(110))
+    few, many = (call("GET", f"/memories/search?q=rain+and+sunlight&browsing=1&limit={limit}") for limit in (20, 100))
+    assert listed(few, "matches") == listed(many, "matches")[:20]
+    assert (few["more"], many["more"]) == (True, False)
+
+
 def test_typed_tags(memory, call):
     def add(text, status=201):
         return call("POST", "/memories", {"text": text, "read_tags": True}, status)
