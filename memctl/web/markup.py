@@ -1,6 +1,7 @@
 """An entry's markdown as a tree that the page builds elements from. No HTML is made, so none can come from a note."""
 
 import re
+from statistics import median_high
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -77,11 +78,11 @@ def _converted(node: SyntaxTreeNode) -> list[Node]:
 
 
 def _is_wrapped(node: SyntaxTreeNode) -> bool:
-    """Whether a line break is in a paragraph whose lines were only cut to fit an editor."""
+    """Whether a line break is in a paragraph whose lines were only cut to fit an editor. An edit may leave some short."""
     while node.type != "inline" and node.parent:
         node = node.parent
     *lines, _ = node.content.split("\n")
-    return all(len(line) in _WRAPPED_CHARS for line in lines) and not all(line.endswith(".") for line in lines)
+    return median_high(map(len, lines)) in _WRAPPED_CHARS and not all(line.endswith(".") for line in lines)
 
 
 def _is_bold(node: SyntaxTreeNode) -> bool:

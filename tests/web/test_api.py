@@ -192,7 +192,7 @@ def test_markup_leaves_these_as_they_were_typed(text):
 
 
 def test_markup_joins_only_lines_that_were_wrapped():
-    wrapped = "A failed command is not a delivered request, so the first one must be\nretried"
+    wrapped = "A failed command is not a delivered request, so the first one must be\nretried\nsoon"
     assert ["".join(markup(text)[0][2:]).count("\n") for text in (wrapped, "host: a\nport: 80")] == [0, 1]
 
 
