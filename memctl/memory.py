@@ -159,6 +159,12 @@ class Memory:
 
         return successor(self.workspace, key, entry)
 
+    def linked_topics(self, text: str, topic: str) -> dict[str, str]:
+        """For a text in this topic, the topic that each of its links leads to, by the link's name or path."""
+        from memctl.workspace.browsing import linked_topics
+
+        return linked_topics(self.workspace, text, topic)
+
     @healing
     def topics(self) -> dict[str, Any]:
         """Each topic's name, title, summary and size, and the see-also links."""

@@ -22,7 +22,9 @@ _ITEMS = 100
 def _review(memory: Memory, given: Given) -> Any:
     items = memory.review(all_projects=True)
     first = [item.to_json() for item in items[: given.number("limit", _ITEMS)]]
-    return {"items": [item | {"entries": list(map(for_page, item["entries"]))} for item in first], "open": len(items)}
+    for item in first:
+        item["entries"] = [for_page(memory, entry) for entry in item["entries"]]
+    return {"items": first, "open": len(items)}
 
 
 def _resolve(memory: Memory, given: Given) -> Any:
@@ -46,11 +48,11 @@ _ROUTES: dict[str, Callable[[Memory, Given], Any]] = {
     "POST /memories/clear": undoable(entries.clear),
     "POST /memories/successor": entries.successor,
     "POST /memories/{id:path}/pin": undoable(entries.pin),
-    "POST /memories/{id:path}/confirm": undoable(lambda memory, given: shown(memory.confirm(given.text("id")))),
-    "POST /memories/{id:path}/restore": undoable(lambda memory, given: shown(memory.restore(given.text("id")))),
+    "POST /memories/{id:path}/confirm": undoable(lambda memory, given: shown(memory, memory.confirm(given.text("id")))),
+    "POST /memories/{id:path}/restore": undoable(lambda memory, given: shown(memory, memory.restore(given.text("id")))),
     "GET /memories/{id:path}": entries.show,
     "PATCH /memories/{id:path}": undoable(entries.edit),
-    "DELETE /memories/{id:path}": undoable(lambda memory, given: listed(memory.forget(given.text("id")))),
+    "DELETE /memories/{id:path}": undoable(lambda memory, given: listed(memory, memory.forget(given.text("id")))),
     "GET /topics": lambda memory, _: memory.topics(),
     "GET /review": _review,
     "POST /review": undoable(_resolve),

@@ -26,20 +26,21 @@ _ADD_OPTIONS = {
 }
 
 
-def for_page(fields: dict[str, Any]) -> dict[str, Any]:
+def for_page(memory: Memory, fields: dict[str, Any]) -> dict[str, Any]:
     """An entry's JSON with its markup, and with a key: an id that can never come to mean a twin."""
     key = fields["id"]
     if len(key) == BY_TEXT:
         key = Entry(fields["text"], topic=fields["topic"], headings=tuple(fields["headings"])).key
-    return fields | {"key": key, "markup": markup(fields["text"])}
+    topics = memory.linked_topics(fields["text"], fields["topic"])
+    return fields | {"key": key, "markup": markup(fields["text"], topics)}
 
 
-def shown(entry: Entry) -> dict[str, Any]:
-    return for_page(entry.to_json())
+def shown(memory: Memory, entry: Entry) -> dict[str, Any]:
+    return for_page(memory, entry.to_json())
 
 
-def listed(entries: list[Entry]) -> dict[str, Any]:
-    return {"entries": [shown(entry) for entry in entries]}
+def listed(memory: Memory, entries: list[Entry]) -> dict[str, Any]:
+    return {"entries": [shown(memory, entry) for entry in entries]}
 
 
 def _topic(memory: Memory, given: Given) -> str | None:
@@ -59,7 +60,7 @@ def browse(memory: Memory, given: Given) -> Any:
         offset=given.number("offset", 0),
         limit=given.number("limit", _PAGE, _MAX_PAGE) or _PAGE,
     )
-    return listed(page.entries) | {"total": page.total, "more": page.next is not None, "next": page.next}
+    return listed(memory, page.entries) | {"total": page.total, "more": page.next is not None, "next": page.next}
 
 
 def search(memory: Memory, given: Given) -> Any:
@@ -74,14 +75,14 @@ def search(memory: Memory, given: Given) -> Any:
     )
     found = [match.to_json() for match in matches[:limit]]
     if not budget:  # An excerpt is not the text that a key stands for.
-        found = [for_page(match) for match in found]
+        found = [for_page(memory, match) for match in found]
     return {"matches": found, "more": len(matches) > limit}
 
 
 def show(memory: Memory, given: Given) -> Any:
     entries = memory.show(given.text("id"))
     steps = memory.history(entries[0]) if len(entries) == 1 else []
-    return listed(entries) | {"history": [step.to_json() for step in steps]}
+    return listed(memory, entries) | {"history": [step.to_json() for step in steps]}
 
 
 def split_typed(text: str) -> tuple[str, dict[str, Any]]:
@@ -106,7 +107,9 @@ def add(memory: Memory, given: Given) -> Response:
     result = memory.add(text, **options | typed)
     # In full, since the owner may see what `related` leaves out: tags, and the words of other projects.
     related = [entry for found in result.related for entry in memory.show(found.id)]
-    return JSONResponse(result.to_json() | listed(related) | {"text": text, "typed": typed}, _STATUSES[result.status])
+    return JSONResponse(
+        result.to_json() | listed(memory, related) | {"text": text, "typed": typed}, _STATUSES[result.status]
+    )
 
 
 def edit(memory: Memory, given: Given) -> Any:
@@ -118,7 +121,7 @@ def edit(memory: Memory, given: Given) -> Any:
     typed: dict[str, Any] = {}
     if text is not None and given.flag("read_tags") and not _ends_like_a_tag(memory.show(given.text("id"))[0].text):
         text, typed = split_typed(text)
-    return shown(memory.edit(given.text("id"), text, **tags | typed)) | {"typed": typed}
+    return shown(memory, memory.edit(given.text("id"), text, **tags | typed)) | {"typed": typed}
 
 
 def _ends_like_a_tag(stored: str) -> bool:
@@ -136,17 +139,17 @@ def successor(memory: Memory, given: Given) -> Any:
         id_length=min(len(given.text("id")), BY_PLACE),
     )
     entry = memory.successor(given.text("key"), old)
-    return {"entry": entry and shown(entry)}
+    return {"entry": entry and shown(memory, entry)}
 
 
 def pin(memory: Memory, given: Given) -> Any:
-    return shown(memory.pin(given.text("id"), given.get("pinned", bool) is not False))
+    return shown(memory, memory.pin(given.text("id"), given.get("pinned", bool) is not False))
 
 
 def move(memory: Memory, given: Given) -> Any:
     topic, source = given.get("topic", str), given.get("from", str)
     global_, team = bool(given.get("global", bool)), bool(given.get("team", bool))
-    return listed(memory.move(*given.texts("ids"), topic=topic, global_=global_, from_=source, team=team))
+    return listed(memory, memory.move(*given.texts("ids"), topic=topic, global_=global_, from_=source, team=team))
 
 
 def purge(memory: Memory, given: Given) -> Any:

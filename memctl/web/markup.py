@@ -1,11 +1,16 @@
 """An entry's markdown as a tree that the page builds elements from. No HTML is made, so none can come from a note."""
 
 import re
+from collections.abc import Mapping
 from statistics import median_high
 from typing import Any
+from urllib.parse import urlencode
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from markdown_it.tree import SyntaxTreeNode
+
+from memctl.store.links import find_links
 
 # A text, or a list of a tag, its attributes and its children.
 Node = str | list[Any]
@@ -16,6 +21,7 @@ _WRAPPED_CHARS = range(60, 121)
 # Escapes, entities, images, HTML and link definitions are left out: each would hide or change what was typed.
 _BLOCKS = ["blockquote", "code", "fence", "heading", "list", "table"]
 _INLINE = ["backticks", "emphasis", "link", "newline"]
+_LABELLED = re.compile(r"\[\[(?:[^\[\]|]*\|)?([^\[\]]+)\]\]|\[([^\[\]]+)\]\([^()]+\)")
 
 
 class _Parser(MarkdownIt):
@@ -23,15 +29,31 @@ class _Parser(MarkdownIt):
         return url.lower().startswith(("https://", "http://"))
 
 
+def _topic_link(state: StateInline, silent: bool) -> bool:
+    """The parser's rule for a link that leads to a topic. One that leads nowhere stays as it was typed."""
+    typed = _LABELLED.match(state.src, state.pos, state.posMax)
+    link = next(find_links(typed[0]), None) if typed else None
+    if not typed or not link or link.name not in state.env["topics"]:
+        return False
+    if not silent:
+        token = state.push("topic_link", "a", 0)
+        token.content = typed[1] or typed[2]
+        token.attrs = {"href": "#memories?" + urlencode({"topic": state.env["topics"][link.name]}), "title": typed[0]}
+    state.pos = typed.end()
+    return True
+
+
 _PARSER = _Parser("zero").enable(_BLOCKS + _INLINE)
+_PARSER.inline.ruler.before("link", "topic_link", _topic_link)
 
 
-def markup(text: str) -> list[Node]:
+def markup(text: str, topics: Mapping[str, str] | None = None) -> list[Node]:
+    """`topics` has the topic that each of the text's links leads to, by the link's name."""
     as_typed: list[Node] = [["p", {}, text]]
     if len(text) > _MOST_CHARS or not re.search(r"[\n`*\[]", text):
         return as_typed
 
-    tree = _children(SyntaxTreeNode(_PARSER.parse(text)))
+    tree = _children(SyntaxTreeNode(_PARSER.parse(text, {"topics": topics or {}})))
     # Markdown drops some text, such as the cells of a row that is longer than its table's head.
     if set(_words(text)) - set(_words(_all_text(tree))):
         return as_typed
@@ -68,6 +90,8 @@ def _converted(node: SyntaxTreeNode) -> list[Node]:
             return [["pre", {"title": node.info}, ["code", {}, node.content.removesuffix("\n")]]]
         case "link":
             return [["a", {"href": node.attrs["href"], "rel": "noreferrer", "target": "_blank"}, *_children(node)]]
+        case "topic_link":
+            return [["a", node.attrs, node.content]]
         case "list_item":
             return [["li", {"value": node.info}, *_children(node)]]
         case "heading":
@@ -78,7 +102,7 @@ def _converted(node: SyntaxTreeNode) -> list[Node]:
 
 
 def _is_wrapped(node: SyntaxTreeNode) -> bool:
-    """Whether a line break is in a paragraph whose lines were only cut to fit an editor. An edit may leave some short."""
+    """Whether a line break is in a paragraph most of whose lines were only cut to fit an editor."""
     while node.type != "inline" and node.parent:
         node = node.parent
     *lines, _ = node.content.split("\n")

@@ -12,8 +12,10 @@ from rapidfuzz import fuzz
 from memctl.cache.browsing import notable_tags
 from memctl.cache.cache import Cache
 from memctl.cache.lookup import matching, topics_named
+from memctl.cache.wikilinks import Targets
 from memctl.errors import MemctlError, NotFoundError
 from memctl.store.entry import BY_PLACE, BY_TEXT, INDEX, Entry, bare_name, topic_path
+from memctl.store.links import find_links, linked_topic
 from memctl.store.tags import Tags
 from memctl.workspace.team import holder_of, is_team_topic, team_of
 from memctl.workspace.workspace import Workspace
@@ -125,6 +127,19 @@ def _archived(workspace: Workspace, topic: str | None) -> list[Entry]:
         records += holder.caches.archive.entries()
     wanted = [record for record in records if topic in (None, record.topic, bare_name(record.topic))]
     return sorted(wanted, key=lambda record: str(record.tags.archived))[::-1]
+
+
+def linked_topics(workspace: Workspace, text: str, origin: str) -> dict[str, str]:
+    if not (links := list(find_links(text))):
+        return {}
+    holder = holder_of(workspace, origin) if is_team_topic(origin) else workspace
+    targets, names = Targets(holder.caches.topics), holder.caches.topics.names()
+    found = {}
+    for link in links:
+        topic = targets.of(origin, link.name) if link.is_wikilink else linked_topic(origin, link.name)
+        if topic and topic in names:
+            found[link.name] = topic
+    return found
 
 
 def successor(workspace: Workspace, key: str, old: Entry) -> Entry | None:

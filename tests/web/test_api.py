@@ -191,6 +191,17 @@ def test_markup_leaves_these_as_they_were_typed(text):
     assert (tag, "".join(children)) == ("p", text)
 
 
+def test_links_lead_to_the_topics_that_there_are(store, call):
+    write_topic(store, "releases", "Tag each one")
+    write_topic(store, "shop/releases", "Ship on Mondays")
+    rest = ", not [[gone]], [this](gone.md) or "
+    write_topic(store, "shop/ops", f"[[Releases#Steps|Ours]] [all](../releases.md){rest}`[[releases]]`")
+    [[_, _, ours, _, everyones, *others]] = call("GET", "/memories?topic=shop/ops")["entries"][0]["markup"]
+    assert (ours[1]["href"], ours[2]) == ("#memories?topic=shop%2Freleases", "Ours")
+    assert (everyones[1]["href"], everyones[2]) == ("#memories?topic=releases", "all")
+    assert others == [rest, ["code", {}, "[[releases]]"]]
+
+
 def test_markup_joins_only_lines_that_were_wrapped():
     wrapped = "A failed command is not a delivered request, so the first one must be\nretried\nsoon"
     assert ["".join(markup(text)[0][2:]).count("\n") for text in (wrapped, "host: a\nport: 80")] == [0, 1]
