@@ -30,6 +30,8 @@ export function addForm(closed) {
   const options = { subject: place, label: "Add", save: () => save(), closed };
   const fields = placeFields("optional: memctl can choose one", { ...place, ...typed });
   const form = draftForm(ADD_DRAFT, options, el("h2", {}, "Add a memory"), textField(), fields, tagFields(typed), question);
+  // Its answers would now replace an entry with another fact, or store that one unchecked.
+  form.addEventListener("input", () => put(question));
   return form;
 }
 
