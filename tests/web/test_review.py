@@ -90,6 +90,7 @@ def test_proposals_repeats_and_a_double_click(memory, store, visit, tmp_path):
     expect(page.locator("article")).to_have_count(2)
     twice(page.get_by_role("button", name="Accept").first, lambda spot: page.mouse.click(*spot))
     press(page, "Drop")
+    expect_notice(page, "Dropped.")
     press(page, "Undo")
     expect(page.locator("article")).to_contain_text("Refunds need two approvals")
     assert texts(memory.entries("a")) == ["The kettle hums", "Uses uv"]

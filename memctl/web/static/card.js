@@ -11,6 +11,20 @@ import { side } from "./showing.js";
 import { textField } from "./storing.js";
 import { undoButton } from "./undoing.js";
 
+// The notice names the verdict, so that it is clear what its Undo takes back.
+const DONE = {
+  accept: "Accepted.",
+  drop: "Dropped.",
+  same: "Merged.",
+  replaces: "Replaced. The other entry is in the archive.",
+  rewrite: "Rewritten.",
+  file: "Filed.",
+  rename: "Renamed.",
+  leave: "Left as it is.",
+  "keep-both": "Kept as they are.",
+  "still-true": "Confirmed as true today.",
+};
+
 export const verdictDraft = (id) => `verdict ${id}`;
 
 export function card(item) {
@@ -21,7 +35,7 @@ export function card(item) {
   async function answer(verdict) {
     if (!(await mayRemovePins(item, verdict))) return;
     const done = await api("POST", "/review", { verdicts: [{ id: item.id, ...verdict }], read_tags: "text" in verdict });
-    notify("Done.", undoButton(done));
+    notify(DONE[verdict.verdict], undoButton(done));
     await form.close();
   }
 
