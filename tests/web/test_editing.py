@@ -34,12 +34,12 @@ def test_adding_with_cues_and_answering_contradictions(memory, store, visit):
     page.get_by_label("Text").fill("Staging uses port 6443")
     press(page, "Add")
     expect(page.locator(".clash")).to_be_visible()
-    page.get_by_label("Text").fill("Staging uses port 7443 [pined]")
+    page.get_by_label("Text").fill("Staging uses port 7443 `in [main]` [pined]")
     expect(page.locator(".clash")).to_be_empty()
     press(page, "Add")
     press(page, "Keep both")
     expect_notice(page, "[pined] stayed text")
-    expect_texts(page, ["Staging uses port 9443", "Staging uses port 7443 [pined]"])
+    expect_texts(page, ["Staging uses port 9443", "Staging uses port 7443 in [main] [pined]"])
     assert memory.review(all_projects=True) == []
 
 

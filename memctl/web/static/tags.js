@@ -35,6 +35,7 @@ const SHOWN_APART = ["pinned", "expires", "temporal", "date", "stale"];
 const NOT_OFFERED = ["derivable", "stale", "not_secret"];
 // Not a link, an index or a task's box.
 const LIKE_A_TAG = /(?<!\S)\[[a-z?-]{3,}(?::[^\]\n]*)?\](?![(\]])/gi;
+const CODE = /(`+)[^`]+\1/g;
 
 const spelled = (value) => (Array.isArray(value) ? value.join(", ") : String(value));
 
@@ -98,9 +99,9 @@ export function tagFields(values) {
 // What to add to a notice about the brackets that were typed: which became tags, and which only look like one.
 export function aboutBrackets(typed, stored, before = "") {
   const names = Object.keys(typed);
-  const left = (stored.match(LIKE_A_TAG) ?? []).filter((found) => !before.includes(found));
+  const left = (stored.replace(CODE, "").match(LIKE_A_TAG) ?? []).filter((found) => !before.includes(found));
   let said = "";
   if (names.length) said += ` Read as tags, not as text: ${names.join(", ")}.`;
-  if (left.length) said += ` ${left[0]} stayed text. A tag has to end the first line, and be spelled as under “Add a tag”.`;
+  if (left.length) said += ` ${left[0]} stayed text. A tag has to end the first or last line, and be spelled as under “Add a tag”.`;
   return said;
 }
