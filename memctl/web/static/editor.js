@@ -5,7 +5,7 @@ import { differences } from "./differences.js";
 import { actions, el, put } from "./dom.js";
 import { draftForm, drafts } from "./drafts.js";
 import { button } from "./guard.js";
-import { projectOf, shortName } from "./names.js";
+import { projectOf, shortName, topicLabel } from "./names.js";
 import { notify } from "./notice.js";
 import { destination } from "./places.js";
 import { headingsOf, side } from "./showing.js";
@@ -60,9 +60,10 @@ export function editor(key, closed) {
     }
     const [theirs, marked] = differences(now.text, mine);
     const draft = el("div", {}, el("h3", {}, "Your draft"), el("div", { class: "text" }, el("p", {}, marked)));
+    const happened = now.topic === entry.topic ? "changed" : `moved to ${topicLabel(now.topic)}`;
     put(
       clash,
-      el("h2", {}, "Not saved: this entry was changed while you were editing it."),
+      el("h2", {}, `Not saved: this entry was ${happened} while you were editing it.`),
       el("div", { class: "sides" }, side(now, { text: theirs, title: "Stored now" }), draft),
       actions(button("Save my changes over it", () => saveOver(now))),
     );
