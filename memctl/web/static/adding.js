@@ -64,5 +64,5 @@ function report(result, request) {
   }
 
   const quoted = closest.text.length > QUOTED_CHARS ? `${closest.text.slice(0, QUOTED_CHARS)}…` : closest.text;
-  notify(`${message} The closest entry is “${quoted}”`, button("It replaces that", replace), link);
+  notify(`${message} The closest entry is “${quoted}”`, button("Replace that entry", replace), link);
 }
