@@ -43,6 +43,17 @@ def test_adding_with_cues_and_answering_contradictions(memory, store, visit):
     assert memory.review(all_projects=True) == []
 
 
+def test_replacing_the_closest_entry_leaves_one_copy(memory, store, visit):
+    write(store / "topics/api.md", "# API\n\n## Production\n\n- The request timeout is 90 seconds\n")
+    page = visit("#memories?topic=api")
+    press(page, "Add a memory")
+    page.get_by_label("Text").fill("Requests are cut off after two minutes of waiting")
+    press(page, "Add")
+    press(page, "Replace that entry")
+    expect_notice(page, "Replaced.")
+    assert places(memory) == [(("Production",), "Requests are cut off after two minutes of waiting")]
+
+
 def test_editing_tags_and_a_doubtful_credential(memory, store, visit):
     write_topic(store, "demo", f"The demo is public [expires:{ago(-9)}] [kind:status] [files:demo/]")
     page = visit()
