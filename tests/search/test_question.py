@@ -20,6 +20,11 @@ def test_the_last_word_is_finished_as_the_store_has_it(cache, typed, finished):
     assert completed(cache, typed) == finished
 
 
+@pytest.mark.parametrize("typed", ["kuberrnetes", "kubrnetes", "kuberentes", "kubarnetes"])
+def test_a_letter_too_many_or_too_few_or_swapped_or_wrong_is_corrected(cache, typed):
+    assert read_question(cache, f"who runs {typed}?", date.today(), lambda word: False).text == "who runs kubernetes?"
+
+
 def test_only_a_very_long_question_loses_its_middle(cache):
     def read(lines):
         text = "first " + "line " * lines + "middle " + "line " * lines + "last"

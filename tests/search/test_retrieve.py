@@ -180,3 +180,28 @@ def test_a_month_with_a_year_is_not_any_such_month(memory, store):
     write_topic(store, "notes", "Dropped Redis [2026-03-14]", "Dropped Kafka [2025-03-10]")
     keywords = {match.text: match.why["keywords"] for match in memory.retrieve("dropped in March 2025")}
     assert keywords["Dropped Kafka"] > 0.9 and keywords.get("Dropped Redis", 0) < 0.4
+
+
+@pytest.mark.parametrize(("copies", "warns"), [(1, False), (10, True)])
+def test_a_search_says_so_only_if_much_is_not_yet_encoded(memory, store, caplog, copies, warns):
+    write_topic(store, "things", *(f"{fact}, says note {n}" for n in range(copies) for fact in unrelated_facts(40)))
+    assert memory.retrieve("kettle")
+    assert ("mostly by keyword" in caplog.text) == warns
+
+
+def test_a_stores_only_entry_is_found_by_the_file_that_it_is_about(memory, store):
+    write_topic(store, "rules", "Talk to Marta first [files:src/invoice.py]")
+    [match] = memory.retrieve("tidy up src/invoice.py")
+    assert match.why["named"]
+
+
+def test_a_missing_word_costs_less_where_the_model_cannot_see_a_synonym(memory, store):
+    write_topic(store, "notes", "The ferry leaves on Tuesday", "Паром уходит по вторникам")
+    [english], [russian] = memory.retrieve("ferry Tuesday departs"), memory.retrieve("паром вторникам отправляется")
+    assert russian.why["keywords"] > english.why["keywords"]
+
+
+def test_a_search_by_keyword_alone_does_not_load_the_models_runtime(store):
+    write_topic(store, "log", "The ferry leaves at dawn")
+    done = run("retrieve", "ferry", env={"MEMCTL_MODEL": "none", "PYTHONPROFILEIMPORTTIME": "1"})
+    assert "dawn" in done.stdout and "memctl.search.signals" in done.stderr and "onnxruntime" not in done.stderr
