@@ -25,6 +25,8 @@ from memctl.store.tags import DEFAULT_CONFIDENCE, DEFAULT_PRIORITY, Tags
 from memctl.text.repeats import is_repeat, plain_words
 
 _SPOKEN_DEPTH, _DEPTH_PER_MATCH = 100, 3
+# Until a consolidation archives them, expired entries can fill the shortlist. It is then made so much longer.
+_BEYOND_THE_EXPIRED = 20
 _PROJECT, _PRIORITY, _LINKED, _DECAY = 0.03, 0.01, 0.012, 0.01
 _OBSOLETE = 1.0  # More than relevance can make up for, since the obsolete entry often has the question's very words.
 _HALF_LIFE_DAYS = 120
@@ -71,9 +73,13 @@ class Ranker:
     def search(self, text: str, files: Files | None, limit: int) -> tuple[Found, int]:
         """The candidates among the topics, and the number of passages that were searched."""
         cache, today = self.caches.topics, date.today()
-        found = self._candidates(cache, text, files, max(DEPTH, _DEPTH_PER_MATCH * limit))
-        found = with_naming(cache, [(entry, signals) for entry, signals in found if not entry.tags.expired(today)])
-        return found, passages.count_in(cache, files)
+        depth = max(DEPTH, _DEPTH_PER_MATCH * limit)
+        for wider in (1, _BEYOND_THE_EXPIRED):
+            found = self._candidates(cache, text, files, depth * wider)
+            live = [(entry, signals) for entry, signals in found if not entry.tags.expired(today)]
+            if 2 * len(live) >= len(found):
+                break
+        return with_naming(cache, live), passages.count_in(cache, files)
 
     def ranked(self, found: Found, close: list[Entry]) -> list[Ranked]:
         if not close:

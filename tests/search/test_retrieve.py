@@ -205,3 +205,9 @@ def test_a_search_by_keyword_alone_does_not_load_the_models_runtime(store):
     write_topic(store, "log", "The ferry leaves at dawn")
     done = run("retrieve", "ferry", env={"MEMCTL_MODEL": "none", "PYTHONPROFILEIMPORTTIME": "1"})
     assert "dawn" in done.stdout and "memctl.search.signals" in done.stderr and "onnxruntime" not in done.stderr
+
+
+def test_many_expired_entries_hide_no_live_one(memory, store):
+    expired = [f"The deploy freeze lasts until day {day} [expires:{ago(2)}]" for day in range(100)]
+    write_topic(store, "releases", *expired, live := "During a freeze, a deploy needs Kai's approval")
+    assert texts(memory.retrieve("how long does the deploy freeze last?")) == [live]
