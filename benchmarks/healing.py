@@ -72,11 +72,16 @@ def ordinary_adds(data, scratch):
     yield "Ordinary adds: review items", len(memory.review())
 
 
+def doubted(memory):
+    """The review items that set entries against each other, and not those that only ask for a topic or its name."""
+    return [item for item in memory.review() if len(item.entries) > 1 and not item.topics]
+
+
 def real_notes(data, scratch):
     memory = Memory(scratch / "notes")
     memory.import_(data / "notes")
     memory.consolidate()
-    yield "Real notes: pairs in review", sum(len(item.entries) > 1 for item in memory.review())
+    yield "Real notes: pairs in review", len(doubted(memory))
 
 
 def observations(data, scratch):
@@ -90,7 +95,7 @@ def observations(data, scratch):
         before = len(memory.entries())
         memory.consolidate()
         removed += before - len(memory.entries())
-        in_review += len({entry.id for item in memory.review() for entry in item.entries})
+        in_review += len({entry.id for item in doubted(memory) for entry in item.entries})
         total += len(conversation.facts)
     yield "LoCoMo observations: stopped at `add`", stopped / total
     yield "LoCoMo observations: in review, counting both sides of a pair", in_review / total
