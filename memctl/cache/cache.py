@@ -152,6 +152,12 @@ class Cache:
         matching = "SELECT entry FROM passages WHERE no IN (SELECT rowid FROM keywords WHERE keywords MATCH ?)"
         return self.entries_where(f"length(text) <= ? AND no IN ({matching})", most_chars, " OR ".join(terms))
 
+    def containing(self, words: Iterable[str]) -> list[Entry]:
+        """The entries whose text, in lower case, has one of these in it. Only those are read whole."""
+        rows = self._query("SELECT no, text FROM entries")
+        numbers = {no for word in words for no, text in rows if word in text.lower()}
+        return self.entries_where(f"no IN {LISTED} ORDER BY no", numbers)
+
     def tag_counts(self) -> list[tuple[Tags, int]]:
         rows = self._query("SELECT tags, count(*) FROM entries GROUP BY tags")
         return [(read_tags(rendered), count) for rendered, count in rows]

@@ -15,7 +15,7 @@ from memctl.transcripts.keeping import shelf_lock
 from memctl.transcripts.messages import Message
 from memctl.transcripts.shelf import Transcript
 from memctl.transcripts.summaries import update_summaries
-from memctl.upkeep.purge.texts import holders, sentences, spaced, telling_words, with_sentences
+from memctl.upkeep.purge.texts import holders, longest_word, sentences, spaced, telling_words, with_sentences
 from memctl.writing.draft import Draft
 
 # An agent stores what it was told in words of its own. A sentence says the same if it has this share of the entry's
@@ -76,7 +76,8 @@ def still_holding(caches: Caches, entries: Sequence[Entry]) -> Holders:
     if len(texts) > _MOST_SEARCHED:
         return Holders([], [transcript.id for transcript in shelf.load_transcripts(caches.store)])
     transcripts = in_transcripts(caches.store, Sayings(texts))
-    return Holders(holders(texts, caches.fresh().entries()), [transcript.id for transcript in transcripts])
+    candidates = caches.fresh().containing([longest_word(text) for text in texts])
+    return Holders(holders(texts, candidates), [transcript.id for transcript in transcripts])
 
 
 def withdraw_proposals(draft: Draft, forgotten: Sequence[Entry]) -> None:
