@@ -10,13 +10,11 @@ from typing import NamedTuple
 
 from memctl.store.entry import Entry, as_headings, short_hash
 from memctl.store.records import Record
-from memctl.store.tags import Tags, read_tags
+from memctl.store.tags import CUES, Tags, read_tags
 from memctl.text.repeats import plain_words
 
 _MARK_CHARS = 4
 _UNMARKED = ("source", "stale", "timed")
-# A judge may add these to any entry, so they do not show that the owner has changed it.
-_CUES = ("when", "files", "commands")
 
 # A hash of each tag's value, by its name.
 Marks = dict[str, str]
@@ -88,7 +86,8 @@ def _spelled(marks: Marks) -> str:
 
 def is_retagged(entry: Entry, line: Line) -> bool:
     """Whether someone has pinned, renewed or otherwise tagged it since the import."""
-    return any(name not in _CUES for name, _ in marks_of(entry.tags).items() ^ line.marks.items())
+    # A judge may add cues to any entry, so they do not show that the owner has changed it.
+    return any(name not in CUES for name, _ in marks_of(entry.tags).items() ^ line.marks.items())
 
 
 def with_new_tags(entry: Entry, was: Marks, now: Marks, given: Tags) -> Entry:
@@ -103,5 +102,5 @@ def with_new_tags(entry: Entry, was: Marks, now: Marks, given: Tags) -> Entry:
 def with_cues(new: Entry, entry: Entry, line: Line) -> Entry:
     """A successor inherits the cues that did not come from the file."""
     own = marks_of(entry.tags)
-    inherited = [name for name in _CUES if name in own and own[name] != line.marks.get(name)]
+    inherited = [name for name in CUES if name in own and own[name] != line.marks.get(name)]
     return new.retagged(**{name: getattr(entry.tags, name) for name in inherited})
