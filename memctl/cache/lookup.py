@@ -6,7 +6,7 @@ from memctl.cache.cache import Cache
 from memctl.errors import MemctlError, NotFoundError
 from memctl.store.entry import BY_PLACE, INDEX, Entry, is_topic_path, one_line, project_of, topic_name, topic_path
 from memctl.store.keys import label_in
-from memctl.store.names import slug
+from memctl.store.names import slug, slug_path
 
 _LISTED = 6
 
@@ -69,7 +69,7 @@ def topics_named(topics: Cache, name: str) -> list[str]:
     names, given = topics.names(), topic_name(name)
     if given in names and topic_path(given) == name:
         return [given]
-    wanted = "/".join(map(slug, given.strip("/").split("/")))
+    wanted = slug_path(given.strip("/"))
     found = []
     for topic in names:
         parts = [slug(part) for part in topic.split("/")]

@@ -9,7 +9,7 @@ import numpy as np
 from memctl.consolidation.changes import Join
 from memctl.encoder.model import Floats
 from memctl.store.entry import bare_name, project_of
-from memctl.store.names import slug
+from memctl.store.names import slug, slug_path
 from memctl.text.terms import terms
 from memctl.writing.refiling import same_name
 from memctl.writing.themes import THEMES
@@ -21,18 +21,14 @@ _MOST_BY_NAME, _MOST_BY_WORD, _MOST_BY_THEME = 20, 50, 3
 
 def is_one_name(first: str, second: str) -> bool:
     """Whether `--topic` takes both for one, as it does `Build Notes` and `build-notes`."""
-    return _spelt_plainly(first) == _spelt_plainly(second)
-
-
-def _spelt_plainly(name: str) -> str:
-    return "/".join(map(slug, name.split("/")))
+    return slug_path(first) == slug_path(second)
 
 
 def _ordered(sizes: Mapping[str, int], *names: str) -> list[str]:
     """The topic that should take the others in comes last."""
 
     def claim(name: str) -> tuple[object, ...]:
-        return not _is_a_theme(name), name == _spelt_plainly(name), sizes[name], -len(name), name
+        return not _is_a_theme(name), name == slug_path(name), sizes[name], -len(name), name
 
     return sorted(names, key=claim)
 
@@ -45,7 +41,7 @@ def _is_a_theme(name: str) -> bool:
 def spelt_differently(sizes: Mapping[str, int]) -> Iterator[Join]:
     spellings = defaultdict(list)
     for name in sizes:
-        spellings[_spelt_plainly(name)].append(name)
+        spellings[slug_path(name)].append(name)
     for names in spellings.values():
         *sources, target = _ordered(sizes, *names)
         for source in sources:

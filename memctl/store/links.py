@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from memctl.store.entry import is_topic_path, topic_name, topic_path
-from memctl.store.names import slug
+from memctl.store.names import slug_path
 
 CODE_SPAN = r"(?<!`)(?P<ticks>`{1,10}+)(?s:.{1,4000}?)(?<!`)(?P=ticks)(?!`)"
 _WIKILINK = r"\[\[ *+(?P<wiki>[^\[\]|#:\\\n]{0,300}[^\[\]|#:\\\s]) *+(?:#(?P<part>[^\[\]|\\\n]*+))?[^\[\]\n]*+\]\]"
@@ -47,7 +47,7 @@ def relinked(text: str, new_name: Callable[[Link], str | None]) -> str:
 
 def link_key(name: str) -> str:
     """A wikilink's name in one spelling."""
-    return "/".join(map(slug, name.removesuffix(".md").split("/")))
+    return slug_path(name.removesuffix(".md"))
 
 
 def linked_topic(origin: str, path: str) -> str | None:

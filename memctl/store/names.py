@@ -25,3 +25,8 @@ def slug(text: str) -> str:
     kept = "".join(char if unicodedata.category(char)[0] in "LNM" else " " for char in spaced)
     name = "-".join(kept.split()).encode()[:_LONGEST_BYTES].decode(errors="ignore").strip("-")
     return f"{name}-notes" if re.fullmatch(_RESERVED_ON_WINDOWS, name) else name
+
+
+def slug_path(name: str) -> str:
+    """Each part of a name such as `PROJECT/NAME` as a slug."""
+    return "/".join(map(slug, name.split("/")))
