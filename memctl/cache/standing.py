@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memctl.cache.schema import FILE_SHIFT, LISTED, Files, Mark
 from memctl.store.entry import Entry
-from memctl.store.tags import DEFAULT_CONFIDENCE, DEFAULT_PRIORITY
+from memctl.store.tags import DEFAULT_PRIORITY
 
 if TYPE_CHECKING:
     from memctl.cache.cache import Cache
@@ -39,9 +39,8 @@ def origin(entry: Entry) -> str:
 def standing(entry: Entry) -> float:
     """Pins, then what was stated, then imports. Within each, by priority, then confidence, then the newest."""
     tags = entry.tags
-    confidence = DEFAULT_CONFIDENCE if tags.confidence is None else tags.confidence
     day = tags.as_of.toordinal() if tags.as_of else 0
-    within = (tags.priority or DEFAULT_PRIORITY) + confidence * _PER_CONFIDENCE + day * _PER_DAY
+    within = (tags.priority or DEFAULT_PRIORITY) + tags.confidence_or_default * _PER_CONFIDENCE + day * _PER_DAY
     if tags.pinned:
         return within + _BAND
     return within - _BAND if is_imported(entry) else within

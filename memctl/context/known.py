@@ -9,7 +9,7 @@ from typing import NamedTuple
 from memctl.cache import standing
 from memctl.context.source import Choice, Source, may_enter
 from memctl.store.entry import Entry
-from memctl.store.tags import DEFAULT_CONFIDENCE, DEFAULT_PRIORITY
+from memctl.store.tags import DEFAULT_PRIORITY
 
 _UNDER_WAY = 8
 _MOST_RECALLED = 200
@@ -72,7 +72,7 @@ def _in_turns(entries: Sequence[Entry], recalls: Mapping[str, int], project: str
 def _merit(entry: Entry, recalls: int, project: str) -> float:
     tags = entry.tags
     merit = _PER_PRIORITY * (tags.priority or DEFAULT_PRIORITY) + math.log2(1 + recalls)
-    merit += _PER_CONFIDENCE * (DEFAULT_CONFIDENCE if tags.confidence is None else tags.confidence)
+    merit += _PER_CONFIDENCE * tags.confidence_or_default
     merit -= math.log2(max(len(entry.text) / _ORDINARY_CHARS, 1))
     if recalls and standing.is_imported(entry):
         merit += _RECALLED_IMPORT

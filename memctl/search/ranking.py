@@ -21,7 +21,7 @@ from memctl.settings import Settings
 from memctl.store.entry import Entry
 from memctl.store.projects.project import Project
 from memctl.store.records import LINKS
-from memctl.store.tags import DEFAULT_CONFIDENCE, DEFAULT_PRIORITY, Tags
+from memctl.store.tags import DEFAULT_PRIORITY, Tags
 from memctl.text.repeats import is_repeat, plain_words
 
 _SPOKEN_DEPTH, _DEPTH_PER_MATCH = 100, 3
@@ -118,10 +118,9 @@ class Ranker:
         matches = []
         for entry, signals in found:
             tags = entry.tags
-            confidence = DEFAULT_CONFIDENCE if tags.confidence is None else tags.confidence
             parts = {
                 "similarity": self._settings.similarity_weight * relevance(signals),
-                "confidence": self._settings.confidence_weight * confidence,
+                "confidence": self._settings.confidence_weight * tags.confidence_or_default,
                 "priority": _PRIORITY * ((tags.priority or DEFAULT_PRIORITY) - DEFAULT_PRIORITY),
                 "project": self._for_project(entry),
                 "linked": _LINKED if entry.topic in linked else 0,

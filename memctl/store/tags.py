@@ -78,6 +78,10 @@ class Tags(NamedTuple):
     def may_be_stale(self, today: datetime.date) -> bool:
         return self.stale or (self.temporal is not None and (today - self.temporal).days > STALE_AFTER_DAYS)
 
+    @property
+    def confidence_or_default(self) -> float:
+        return DEFAULT_CONFIDENCE if self.confidence is None else self.confidence
+
     def warning(self, lapsed: bool = False) -> str:
         """`lapsed` says that the entry's text speaks of a time that is past."""
         if self.archived:
