@@ -270,7 +270,7 @@ class Memory:
 
         from memctl.consolidation.queue import open_items, within
 
-        items = open_items(self.workspace.caches)
+        items = open_items(self.workspace.caches.fresh())
         if not all_projects:
             here = self.workspace.caller.here
             items = within(items, here.scope, all_stored=all_projects is None and here.is_plain)

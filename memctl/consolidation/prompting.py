@@ -17,8 +17,9 @@ _OF_A_PAIR = {Answer.SAME: "--keep ID", Answer.REPLACES: "--keep ID", Answer.DRO
 
 def first_questions(caches: Caches, scope: set[str]) -> list[str]:
     """Each with the command that answers it."""
-    items = within(open_items(caches), scope)
-    if hidden := overridden(caches.fresh(), scope):
+    topics = caches.fresh()
+    items = within(open_items(topics), scope)
+    if hidden := overridden(topics, scope):
         items = (item for item in items if hidden.isdisjoint(entry.full_id for entry in item.entries))
     return [_question(item) for item in islice(items, _QUESTIONS)]
 

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import date
 
 from memctl.cache.cache import Cache
-from memctl.cache.caches import Caches
 from memctl.consolidation.questions import Item, items_of
 from memctl.store.entry import Entry, bare_name, project_of
 from memctl.store.layout import PROPOSALS, Store
@@ -38,9 +37,9 @@ def most_harmful(items: Iterable[Item], beside: Collection[Item] = ()) -> list[I
     return kept[: max(MOST - len(beside), 0)]
 
 
-def open_items(caches: Caches) -> Iterator[Item]:
-    """A kind's entries are looked up only when the reader gets that far."""
-    store, topics = caches.store, caches.fresh()
+def open_items(topics: Cache) -> Iterator[Item]:
+    """The cache must be fresh. A kind's entries are looked up only when the reader gets that far."""
+    store = topics.store
     records = defaultdict(list)
     for record in sorted(store.records(REVIEW)):
         records[record[0]].append(record)

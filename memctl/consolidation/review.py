@@ -138,7 +138,7 @@ def _rewritten(kept: Entry, others: Sequence[Entry], text: str, who: str) -> lis
 
 def resolve(workspace: Workspace, verdicts: Sequence[Verdict]) -> list[Verdict]:
     """Apply the verdicts as one commit, or none of them. One that an earlier verdict made moot is left out."""
-    offered = {item.id: item for item in open_items(workspace.caches)}
+    offered = {item.id: item for item in open_items(workspace.caches.fresh())}
     wanted = in_safe_order((_answered(offered, verdict), verdict) for verdict in verdicts)
     if not wanted:
         return []

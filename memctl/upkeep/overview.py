@@ -39,7 +39,7 @@ def overview(workspace: Workspace) -> dict[str, Any]:
         "version": version(workspace),  # First, so that a change during the rest is not missed.
         "topics": [{field: topic[field] for field in _OF_A_TOPIC} for topic in list_topics(workspace)["topics"]],
         "counts": {name: sizes.total() for name, sizes in filtered_sizes(workspace).items()},
-        "open": len(list(open_items(workspace.caches))),
+        "open": len(list(open_items(workspace.caches.fresh()))),
         "warnings": health.warnings(workspace),
         "project": workspace.caller.project,
         "in_checkout": workspace.caller.checkout is not None,

@@ -45,7 +45,7 @@ def status(workspace: Workspace, recalls: bool) -> dict[str, Any]:
             "bytes": len(index.encode()),
             "max_bytes": MAX_BYTES,
         },
-        "open_review_items": len(list(open_items(workspace.caches))),
+        "open_review_items": len(list(open_items(cache))),
         "model": model if workspace.settings.uses_model and prepared_folder(model).is_dir() else None,
         "exact_tokens": vocabulary.vocabulary() is not None,
         "writes_since_consolidation": health.pending_writes(store),
