@@ -154,8 +154,8 @@ class Cache:
 
     def containing(self, words: Iterable[str]) -> list[Entry]:
         """The entries whose text, in lower case, has one of these in it. Only those are read whole."""
-        rows = self._query("SELECT no, text FROM entries")
-        numbers = {no for word in words for no, text in rows if word in text.lower()}
+        rows = [(no, text.lower()) for no, text in self._query("SELECT no, text FROM entries")]
+        numbers = {no for word in words for no, text in rows if word in text}
         return self.entries_where(f"no IN {LISTED} ORDER BY no", numbers)
 
     def tag_counts(self) -> list[tuple[Tags, int]]:
