@@ -142,7 +142,7 @@ def _misplaced(text: str) -> str:
 
 def _contradictions(topics: Cache) -> Iterator[Finding]:
     for old, new, relation in related_pairs(topics):
-        if relation.kind in ("conflict", "replaces", "doubt"):
+        if relation.kind.opposes:
             message = f'"{one_line(new.text)}" may contradict {old.path}:{old.line}, "{one_line(old.text)}".'
             yield Finding(new.path, new.line, message)
 
