@@ -106,3 +106,8 @@ def retired_ids(text: str) -> set[str]:
 def revived(record: Entry) -> Entry:
     tags = record.tags._replace(archived=None, topic=None, under=(), reason=None, by=None, id=None, cause=None, spot=())
     return Entry(record.text, tags, record.topic, record.headings, record.line, record.lead)
+
+
+def record_identity(record: Entry) -> object:
+    """A record follows its topic to a new name, so its place is no part of this."""
+    return record.text, record.tags.archived, record.tags.id

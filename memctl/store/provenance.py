@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from rapidfuzz import fuzz
 
 from memctl.store import history, messages
-from memctl.store.archive import Cause, archive_pieces, archived_entries, cause_of, revived
+from memctl.store.archive import Cause, archive_pieces, archived_entries, cause_of, record_identity, revived
 from memctl.store.entry import BY_COPY, Entry, bare_line, is_topic_path, topic_name
 from memctl.store.git import NAME
 from memctl.store.layout import ARCHIVE, Store
@@ -94,9 +94,7 @@ class _Past:
         if first_line not in text:
             return None
         if entry.tags.archived:
-            # A record follows its topic to a new name, so its place says nothing.
-            wanted = (entry.text, entry.tags.archived, entry.tags.id)
-            found = [old for old in _records(text, first_line) if (old.text, old.tags.archived, old.tags.id) == wanted]
+            found = [old for old in _records(text, first_line) if record_identity(old) == record_identity(entry)]
         else:
             found = [old for old in read_topic(entry.topic, text).entries if old.text == entry.text]
             found = [old for old in found if old.place == entry.place]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from memctl.cache.caches import Caches
 from memctl.consolidation.account import about_no_entry
 from memctl.store import history, messages
-from memctl.store.archive import archive_pieces, archived_entries, revived
+from memctl.store.archive import archive_pieces, archived_entries, record_identity, revived
 from memctl.store.entry import BY_TEXT, Entry, one_line
 from memctl.store.history import Commit
 from memctl.store.layout import ARCHIVE, PROPOSALS, Store
@@ -102,16 +102,13 @@ def _happened(caches: Caches, commit: str) -> Happened:
     )
 
 
-def _identity(record: Entry) -> object:
-    """A record follows its topic to a new name, so its place is no part of this."""
-    return record.text, record.tags.archived, record.tags.id
-
-
 def _new_records(before: Tree, after: Tree) -> list[Entry]:
     was, now = (Counter(archive_pieces(tree.get(ARCHIVE, ""))) for tree in (before, after))
-    rewritten = set(map(_identity, archived_entries("".join(was - now))))
+    rewritten = set(map(record_identity, archived_entries("".join(was - now))))
     return [
-        record for record in archived_entries("".join((now - was).elements())) if _identity(record) not in rewritten
+        record
+        for record in archived_entries("".join((now - was).elements()))
+        if record_identity(record) not in rewritten
     ]
 
 
@@ -119,11 +116,12 @@ def _removals(caches: Caches, records: Sequence[Entry], then: Sequence[Entry]) -
     if not records:
         return []
     caches.archive.refresh()
-    in_archive = {_identity(record): record for record in caches.archive.with_words(*(r.text for r in records))}
+    same_words = caches.archive.with_words(*(record.text for record in records))
+    in_archive = {record_identity(record): record for record in same_words}
     named = _named(caches, [record.tags.by for record in records if record.tags.by], then)
     removals = []
     for record in records:
-        kept = in_archive.get(_identity(record))
+        kept = in_archive.get(record_identity(record))
         successor = named.get(record.tags.by or "")
         removals.append(Removal(revived(record), record.tags.reason or "", successor, kept.key if kept else None))
     return removals
