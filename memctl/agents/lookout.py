@@ -27,8 +27,6 @@ if TYPE_CHECKING:
 
 # What is not watched, such as a hand edit to one of thousands of topics, is seen after this long at the latest.
 _TRUSTED_SECONDS = 300
-# A file changed this recently can change again within one tick of the filesystem's clock.
-_SETTLE_NS, _COARSE_SETTLE_NS = 20_000_000, 2_000_000_000
 _VARIABLES = ("MEMCTL_", "XDG_CONFIG_HOME", "HOME", "CURSOR_PROJECT_DIR")
 
 
@@ -112,8 +110,7 @@ class Lookout:
             files.replace(Path(self._path), json.dumps(note))
 
     def _is_unsettled(self, changed_at: int) -> bool:
-        margin = _COARSE_SETTLE_NS if changed_at % 10**7 == 0 else _SETTLE_NS
-        return self._started - margin < changed_at <= time.time_ns()
+        return self._started - glance.settling_ns(changed_at) < changed_at <= time.time_ns()
 
 
 def _read(path: str, query: Callable[..., Any], *values: object) -> Any:

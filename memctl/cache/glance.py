@@ -9,9 +9,16 @@ from collections.abc import Collection, Sequence
 KEY_FOLDERS = 3
 # A repository can hold thousands of patterns that no key tells apart, and compiling each takes a while.
 _MOST_TRIED = 500
+_SETTLE_NS, _COARSE_SETTLE_NS = 20_000_000, 2_000_000_000
 _LISTED = "(SELECT value FROM json_each(?))"
 # An entry's full id, and its cue's pattern, kind and match.
 Met = tuple[str, str, int, re.Match[str]]
+
+
+def settling_ns(changed_at: int) -> int:
+    """For so long after a change, a file can change again within one tick of its filesystem's clock, unseen."""
+    is_coarse = changed_at % 10**7 == 0
+    return _COARSE_SETTLE_NS if is_coarse else _SETTLE_NS
 
 
 def command_key(command: str) -> str:

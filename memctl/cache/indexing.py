@@ -11,6 +11,7 @@ from typing import Any
 
 from memctl.cache.database import Database
 from memctl.cache.documents import Document, Outline, digest
+from memctl.cache.glance import settling_ns
 from memctl.cache.inputs import encoder_input, words_around
 from memctl.cache.schema import ENTRY_COLUMNS, Mark, file_range
 from memctl.cache.standing import origin, standing
@@ -24,8 +25,6 @@ from memctl.text.terms import terms
 
 # Transactions are short and have gaps, so that another process never waits long and a kill loses little.
 _TRANSACTION_SECONDS, _GAP_SECONDS = 0.5, 0.012
-# A file changed this recently can change again within one tick of the filesystem's clock, and keep its stamp.
-_SETTLE_NS, _COARSE_SETTLE_NS = 20_000_000, 2_000_000_000
 
 
 class Indexer:
@@ -147,9 +146,7 @@ def _is_recent(stamp: str) -> bool:
     if not stamp[0].isdigit():
         return False
     changed_at = int(stamp.partition(" ")[0])
-    is_coarse = changed_at % 10**7 == 0
-    settled_after = _COARSE_SETTLE_NS if is_coarse else _SETTLE_NS
-    return 0 <= time.time_ns() - changed_at < settled_after
+    return 0 <= time.time_ns() - changed_at < settling_ns(changed_at)
 
 
 def _row(entry: Entry) -> tuple[Any, ...]:
